@@ -360,7 +360,7 @@ class Ledger:
         tags: Sequence[str] = (),
         severity: str | None = None,
     ) -> Finding:
-        from auwai.review.findings import record
+        from auwai.review.recording import record
 
         with self._revising() as work:
             return record(
@@ -369,7 +369,7 @@ class Ledger:
 
     def resolve(self, id: str, status: str) -> Finding:
         """Close a finding as fixed or dismissed, or reopen it."""
-        from auwai.review.findings import resolve
+        from auwai.review.recording import resolve
 
         with self._revising() as work:
             return resolve(work, id, status)

@@ -10,7 +10,7 @@ import apsw
 
 from auwai.errors import InputError, LedgerError
 from auwai.formats.chunks import NAME as CHUNKS
-from auwai.formats.findings import NAME as FINDINGS
+from auwai.formats.finding_lines import NAME as FINDINGS
 from auwai.ledger import database, events
 from auwai.ledger.journal import Actor, Journal, writing
 from auwai.ledger.texts import is_own_index
@@ -101,7 +101,7 @@ class Workspace:
                 self.warn(message)
 
     def _note_stamps(
-        self, seen: dict[str, inputs.Seen], looks: dict[str, inputs.Seen | None]
+        self, seen: dict[str, inputs.InputState], looks: dict[str, inputs.InputState | None]
     ) -> None:
         """Spare the next command the hashing, but do not wait for that."""
         patience, self.db.patience = self.db.patience, 0

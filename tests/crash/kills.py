@@ -18,7 +18,7 @@ _MODULES = [
     "auwai.indexer.discovery",
     "auwai.indexer.pipeline",
     "auwai.reports.markdown",
-    "auwai.review.findings",
+    "auwai.review.recording",
 ]
 
 

@@ -87,8 +87,8 @@ def watch_in_foreground(
         sys.stdout.flush()
         return printed
 
-    voice = watcher.Voice(ready, synced, output.note, output.warning)
-    watcher.watch(root, watcher.Settings(poll, refresh, session, turn), voice)
+    reporter = watcher.Reporter(ready, synced, output.note, output.warning)
+    watcher.watch(root, watcher.Settings(poll, refresh, session, turn), reporter)
 
 
 @group("daemon", "auwai daemon start")
@@ -194,14 +194,14 @@ def run(
             for stream in (sys.stdout, sys.stderr):
                 os.dup2(nowhere.fileno(), stream.fileno())
 
-    voice = watcher.Voice(
+    reporter = watcher.Reporter(
         ready=ready,
         synced=lambda result: note(views.sync_summary(result)),
         note=note,
         warning=lambda message: note(f"warning: {message}"),
     )
     try:
-        watcher.watch(root, watcher.Settings(poll, not no_refresh, session, turn), voice)
+        watcher.watch(root, watcher.Settings(poll, not no_refresh, session, turn), reporter)
     except presence.AlreadyWatched:
         raise  # the log is the other watcher's
     except (AuwaiError, OSError) as error:

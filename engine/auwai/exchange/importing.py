@@ -13,12 +13,12 @@ from auwai.exchange import sarif, weaudit
 from auwai.exchange.marks import Marks, Remark, Reviewed, key_of
 from auwai.exchange.versions import Piece, Version, find_commit, piece_at
 from auwai.formats.fields import file_path, later_than, now
-from auwai.formats.findings import Line
+from auwai.formats.finding_lines import Line
 from auwai.ledger import findings, texts
 from auwai.ledger.database import Database, among
 from auwai.ledger.events import Data, Event
 from auwai.ledger.journal import CHUNKS_PER_EVENT, Journal
-from auwai.review import findings as review
+from auwai.review import recording
 from auwai.review.reading import parts
 from auwai.workspace import Workspace
 
@@ -64,7 +64,7 @@ def import_file(work: Workspace, file: Path, assume_current: bool = False) -> Im
         for marks in batches:
             _take(intake, file.name, replace(marks, commit="") if assume_current else marks)
         if intake.lines:
-            review.append(work, journal, list(intake.lines.values()))
+            recording.append(work, journal, list(intake.lines.values()))
         counts = {"reads": len(intake.read), "findings": len(intake.lines)}
         if intake.read or intake.keys:
             journal.append("sync", "imported", counts | {"remarks": intake.keys})
@@ -234,7 +234,7 @@ def _take_remarks(
             place: Line = {"chunk_id": UNPLACED, "path": path, "line": remark.line}
             if piece := piece_at(pieces(path), remark.line):
                 line = min(max(remark.line or 0, piece.start_line), piece.end_line)
-                place = review.placed(piece.anchor, piece.start_line, line)
+                place = recording.placed(piece.anchor, piece.start_line, line)
             if written and not path:
                 remark = replace(remark, text=f"{remark.text}\nAt {written}:{remark.line or 1}")
             if not _take_remark(intake, replace(remark, id=id), place, twins):
@@ -288,5 +288,5 @@ def _take_remark(
     else:
         # With no time, the line loses to a verdict on the same finding from any clone.
         line = place | said | {"id": remark.id, "status": remark.status, "session": remark.author}
-    intake.lines[remark.id] = review.checked(intake.work, line)
+    intake.lines[remark.id] = recording.checked(intake.work, line)
     return True

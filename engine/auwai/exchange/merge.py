@@ -8,15 +8,15 @@ import apsw
 
 from auwai.errors import InputError
 from auwai.exchange import logs
-from auwai.formats import findings as lines
+from auwai.formats import finding_lines
 from auwai.formats.fields import take_time, time_order
-from auwai.formats.findings import Line
+from auwai.formats.finding_lines import Line
 from auwai.formats.source import digest
 from auwai.ledger import events, findings, texts
 from auwai.ledger.database import Database
 from auwai.ledger.events import Data, Event
 from auwai.ledger.journal import Journal
-from auwai.review import findings as review
+from auwai.review import recording
 from auwai.workspace import Workspace
 
 
@@ -44,7 +44,7 @@ class _Theirs:
         elif event.action == "bound":
             id = event.data["id"]
             binding = {key: event.data[key] for key in ("id", "anchor", "line", "offset")}
-            self.bindings[id] = lines.place(self.standing[id]), event.time, binding
+            self.bindings[id] = finding_lines.place(self.standing[id]), event.time, binding
 
 
 def merge(work: Workspace, source: Path) -> Merged:
@@ -94,15 +94,15 @@ def _adopt(journal: Journal, event: Event, counts: Counter[str]) -> None:
 
 def _take_findings(work: Workspace, journal: Journal, theirs: _Theirs) -> int:
     new = {}
-    for line in (review.checked(work, dict(line)) for line in theirs.standing.values()):
+    for line in (recording.checked(work, dict(line)) for line in theirs.standing.values()):
         ours, withdrawn = findings.recorded(work.db, line["id"]) or (None, False)
-        if ours is None or withdrawn or lines.rank(line) > lines.rank(ours):
+        if ours is None or withdrawn or finding_lines.rank(line) > finding_lines.rank(ours):
             new[line["id"]] = line
     if new:
-        review.append(work, journal, list(new.values()))
+        recording.append(work, journal, list(new.values()))
     for id, (place, time, binding) in theirs.bindings.items():
         ours, _ = findings.recorded(work.db, id) or ({}, False)
-        if lines.place(ours) == place and not ("hash" in ours and "chunk_id" in ours):
+        if finding_lines.place(ours) == place and not ("hash" in ours and "chunk_id" in ours):
             _take_binding(journal, time, binding)
     return len(new)
 

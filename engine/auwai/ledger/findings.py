@@ -5,7 +5,7 @@ from typing import Any
 
 import orjson
 
-from auwai.formats.findings import Line, place
+from auwai.formats.finding_lines import Line, place
 from auwai.ledger import anchors
 from auwai.ledger.database import Database, among, as_json
 from auwai.ledger.events import Data, Event

@@ -8,8 +8,7 @@ from pathlib import Path
 from xxhash import xxh3_128
 
 from auwai.errors import InputError
-from auwai.formats import chunks, disk, files
-from auwai.formats import findings as lines
+from auwai.formats import chunks, disk, files, finding_lines
 from auwai.formats.files import Entry, Listing, Signature
 from auwai.indexer import publish
 from auwai.ledger import findings
@@ -31,7 +30,7 @@ def export(work: Workspace, to: Path | None, force: bool) -> Exported:
     in_place = folder == repo.folder.resolve()
     folder.mkdir(parents=True, exist_ok=True)
     place = repo.file if in_place else folder.joinpath
-    names = [lines.NAME, markdown.FINDINGS, markdown.MAP, plans.CACHE]
+    names = [finding_lines.NAME, markdown.FINDINGS, markdown.MAP, plans.CACHE]
     with work.writing() as journal:
         work.sync_in(journal)
         replaceable = force or _is_replaceable(place(chunks.NAME), place(files.NAME))
@@ -51,7 +50,7 @@ def export(work: Workspace, to: Path | None, force: bool) -> Exported:
             )
         if replaceable or work.can_refresh():
             names[:0] = [chunks.NAME, files.NAME]
-        _complete_findings(work, place(lines.NAME))
+        _complete_findings(work, place(finding_lines.NAME))
         work.sync_in(journal)
         disk.replace(place(markdown.FINDINGS), markdown.findings_page(work))
         disk.replace(place(markdown.MAP), markdown.map_page(work))
@@ -88,13 +87,16 @@ def _write_index(work: Workspace, index: Path, listing: Path) -> None:
 
 def _complete_findings(work: Workspace, path: Path) -> None:
     """Append what the file lacks. It may be someone's only copy, so it is never rewritten."""
-    present = lines.parse(work.repo.root, path.read_bytes()).winners if path.exists() else {}
+    present = (
+        finding_lines.parse(work.repo.root, path.read_bytes()).winners if path.exists() else {}
+    )
     missing = [
         line
         for line in findings.standing(work.db)
-        if line["id"] not in present or lines.rank(present[line["id"]]) < lines.rank(line)
+        if line["id"] not in present
+        or finding_lines.rank(present[line["id"]]) < finding_lines.rank(line)
     ]
     if not path.exists():
-        disk.replace(path, b"".join(map(lines.format_line, missing)))
+        disk.replace(path, b"".join(map(finding_lines.format_line, missing)))
     elif missing:
-        disk.append_lines(path, b"".join(map(lines.format_line, missing)))
+        disk.append_lines(path, b"".join(map(finding_lines.format_line, missing)))

@@ -7,7 +7,7 @@ from auwai.errors import InputError, TargetError
 from auwai.ledger import events
 from auwai.ledger.database import Database, among
 from auwai.ledger.events import Data, Event
-from auwai.review import findings, targets
+from auwai.review import recording, targets
 from auwai.workspace import Workspace
 
 
@@ -28,7 +28,7 @@ def subject(work: Workspace, target: str) -> Subject:
         ids = db.column("SELECT id FROM anchors WHERE id = ?1 OR path = ?1", target)
         if not ids:
             try:
-                return Subject(finding_ids=frozenset([findings.find(db, target).id]))
+                return Subject(finding_ids=frozenset([recording.find(db, target).id]))
             except TargetError:
                 raise error from None
     related = db.rows(

@@ -12,7 +12,7 @@ from auwai.ledger.database import Database, among, under
 from auwai.ledger.findings import line_in
 from auwai.ledger.queries import Chunk, Finding
 from auwai.ledger.texts import Tree
-from auwai.review import findings, targets
+from auwai.review import recording, targets
 from auwai.workspace import Workspace
 
 _SIMILAR = 0.3  # below this share of words in common, a chunk of another name is unrelated
@@ -132,10 +132,10 @@ def _unified(old_path: str, new_path: str | None, body: str) -> str:
 
 
 def _fresh(work: Workspace, id: str) -> Finding:
-    finding = findings.find(work.db, id)
+    finding = recording.find(work.db, id)
     if finding.path:
         work.refresh([finding.path])
-    return findings.find(work.db, id)
+    return recording.find(work.db, id)
 
 
 def diff(work: Workspace, name: str) -> list[Diff]:
@@ -202,7 +202,7 @@ def reanchor(work: Workspace, id: str, target: str | None) -> Finding:
         targets.refresh(work, [target])
     with work.writing() as journal:
         work.sync_in(journal)
-        finding, tree = findings.find(db, id), Tree(db, work.repo.root)
+        finding, tree = recording.find(db, id), Tree(db, work.repo.root)
         line = None
         if target:
             chunk, named_line = targets.one_chunk(work, target)
@@ -223,8 +223,8 @@ def reanchor(work: Workspace, id: str, target: str | None) -> Finding:
             else:
                 offset = _follow(texts.kept(db, hash), tree.text(chunk), offset)
             line = min(chunk.start_line + offset, chunk.end_line)
-        place = findings.placed(anchors.of_chunk(db, chunk.id), chunk.start_line, line)
-        return findings.revise(work, journal, finding.id, place)
+        place = recording.placed(anchors.of_chunk(db, chunk.id), chunk.start_line, line)
+        return recording.revise(work, journal, finding.id, place)
 
 
 def _follow(old: bytes | None, new: bytes | None, offset: int) -> int:

@@ -4,16 +4,16 @@ from pathlib import Path
 
 from auwai.formats.chunks import NAME, BadIndex, Parser
 from auwai.ledger.journal import Journal
-from auwai.sync import blocks, claims
+from auwai.sync import blocks, imported_marks
 from auwai.sync.change import Change, RepeatedId
 
 _MEGABYTE = 1024 * 1024
 
 
 def take(journal: Journal, root: Path, file: blocks.Reader, size: int, *, full: bool) -> Change:
-    """Apply the file. What its lines claim waits for `claims.take`."""
+    """Apply the file. What its lines claim waits for `imported_marks.take`."""
     db = journal.db
-    claims.prepare(db)
+    imported_marks.prepare(db)
     # Past this much change a fresh load is quicker, and it holds nothing in memory.
     budget = min(24 * _MEGABYTE, max(_MEGABYTE, size // 3))
     patchable = not full and db.row("SELECT 1 FROM blocks LIMIT 1")

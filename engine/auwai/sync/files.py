@@ -5,10 +5,10 @@ from auwai.formats.files import NAME, Entry, Listing
 from auwai.ledger.database import Database, among
 from auwai.repo import Repo
 from auwai.sync import inputs
-from auwai.sync.inputs import Seen
+from auwai.sync.inputs import InputState
 
 
-def take(db: Database, repo: Repo, *, full: bool) -> Seen:
+def take(db: Database, repo: Repo, *, full: bool) -> InputState:
     """Apply `files.json`, as far as it describes the chunks that the ledger has."""
     content, seen, _ = inputs.read(repo.file(NAME))
     listing = Listing([])

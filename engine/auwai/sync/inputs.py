@@ -7,15 +7,15 @@ from typing import NamedTuple
 
 import orjson
 
-from auwai.formats import chunks, disk, files, findings
+from auwai.formats import chunks, disk, files, finding_lines
 from auwai.ledger.database import Database, as_json
 from auwai.repo import Repo
 
-NAMES = (chunks.NAME, files.NAME, findings.NAME)
+NAMES = (chunks.NAME, files.NAME, finding_lines.NAME)
 SETTLE_SECONDS = 0.1
 
 
-class Seen(NamedTuple):
+class InputState(NamedTuple):
     stamp: str | None = disk.MISSING
     size: int = 0
     digest: str | None = None
@@ -24,16 +24,16 @@ class Seen(NamedTuple):
     whole: bool = True
 
 
-def load(db: Database) -> dict[str, Seen]:
-    seen = dict.fromkeys(NAMES, Seen())
+def load(db: Database) -> dict[str, InputState]:
+    seen = dict.fromkeys(NAMES, InputState())
     for name, stamp, size, digest, problems, warnings, whole in db.rows("SELECT * FROM inputs"):
-        seen[name] = Seen(
+        seen[name] = InputState(
             stamp, size, digest, orjson.loads(problems), orjson.loads(warnings), bool(whole)
         )
     return seen
 
 
-def save(db: Database, name: str, seen: Seen) -> None:
+def save(db: Database, name: str, seen: InputState) -> None:
     messages = as_json(seen.problems), as_json(seen.warnings)
     db.execute(
         "REPLACE INTO inputs VALUES (?, ?, ?, ?, ?, ?, ?)",
@@ -41,7 +41,7 @@ def save(db: Database, name: str, seen: Seen) -> None:
     )
 
 
-def look(path: Path, seen: Seen) -> Seen | None:
+def look(path: Path, seen: InputState) -> InputState | None:
     """`seen`, with today's stamp, if the file's content is the same; else None."""
     try:
         stat = os.stat(path)
@@ -54,11 +54,11 @@ def look(path: Path, seen: Seen) -> Seen | None:
     return seen._replace(stamp=stamp) if same else None
 
 
-def look_at_all(repo: Repo, seen: dict[str, Seen]) -> dict[str, Seen | None]:
+def look_at_all(repo: Repo, seen: dict[str, InputState]) -> dict[str, InputState | None]:
     return {name: look(repo.file(name), seen[name]) for name in NAMES}
 
 
-def read(path: Path) -> tuple[bytes, Seen, str]:
+def read(path: Path) -> tuple[bytes, InputState, str]:
     """The content, what to record of it, and the stamp to give to `holds_still`."""
     try:
         with path.open("rb") as file:
@@ -66,8 +66,8 @@ def read(path: Path) -> tuple[bytes, Seen, str]:
             stamp = disk.trusted_stamp(stat)
             content = file.read()
     except FileNotFoundError:
-        return b"", Seen(), disk.MISSING
-    return content, Seen(stamp, len(content), disk.digest_of(content)), disk.stamp_of(stat)
+        return b"", InputState(), disk.MISSING
+    return content, InputState(stamp, len(content), disk.digest_of(content)), disk.stamp_of(stat)
 
 
 def holds_still(path: Path, stamp: str) -> bool:

@@ -15,7 +15,7 @@ from auwai.formats.chunks import COLUMNS, Claim, Parser, Row
 from auwai.ledger import anchors, findings, fulltext, partitions
 from auwai.ledger.database import Database
 from auwai.ledger.journal import Journal
-from auwai.sync import blocks, claims
+from auwai.sync import blocks, imported_marks
 from auwai.sync.change import Change, RepeatedId
 
 _APPEND = f"INSERT INTO chunks ({', '.join(COLUMNS)}, words) VALUES "
@@ -85,7 +85,7 @@ def _fill(db: Database, source: Iterator[_Parsed]) -> tuple[int, set[str]]:
             first = count + 1
             for block in batch:
                 _append(db, block.values)
-                claims.note(db, block.claims)
+                imported_marks.note(db, block.claims)
                 blocks.remember(db, block.content, range(count + 1, count + 1 + len(block.values)))
                 count += len(block.values)
                 paths |= block.paths

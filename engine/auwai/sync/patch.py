@@ -8,7 +8,7 @@ from auwai.formats.chunks import COLUMNS, Parser, Row
 from auwai.ledger import anchors, findings, fulltext
 from auwai.ledger.database import Database, among
 from auwai.ledger.journal import Journal
-from auwai.sync import blocks, claims
+from auwai.sync import blocks, imported_marks
 from auwai.sync.change import Change, RepeatedId
 
 _NAMES = ", ".join(COLUMNS)
@@ -32,7 +32,7 @@ def patch(journal: Journal, parser: Parser, difference: blocks.Difference) -> Ch
     touched: list[Row] = []
     for number, content in difference.new:
         rows, claimed = parser.parse(content, number)
-        claims.note(db, claimed)
+        imported_marks.note(db, claimed)
         keys = []
         for row in rows:
             key, before = old.pop(row[0], (0, None))

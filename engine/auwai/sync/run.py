@@ -12,14 +12,14 @@ from auwai.formats.chunks import NAME as CHUNKS
 from auwai.formats.chunks import BadIndex
 from auwai.formats.fields import now
 from auwai.formats.files import NAME as FILES
-from auwai.formats.findings import NAME as FINDINGS
+from auwai.formats.finding_lines import NAME as FINDINGS
 from auwai.ledger import events, partitions, queries, texts
 from auwai.ledger.database import Database, as_json
 from auwai.ledger.journal import PROJECTIONS, Journal
 from auwai.repo import Repo, git
-from auwai.sync import chunks, claims, files, findings, inputs
+from auwai.sync import chunks, files, findings_file, imported_marks, inputs
 from auwai.sync.change import Change
-from auwai.sync.inputs import Seen
+from auwai.sync.inputs import InputState
 
 _ATTEMPTS = 10
 
@@ -68,13 +68,13 @@ def run(journal: Journal, repo: Repo, options: Options, outcome: Outcome) -> Non
         listing = files.take(db, repo, full=options.full)
     if change:
         files.derive(db, change.paths)
-    found = seen[FINDINGS] or findings.take(
+    found = seen[FINDINGS] or findings_file.take(
         journal, repo, before[FINDINGS], counts, full=options.full
     )
     after = {CHUNKS: index, FILES: listing, FINDINGS: found}
     news = [name for name in after if after[name].digest != before[name].digest]
     if index.whole and (news or options.explicit or options.refreshed):
-        outcome.waiting = findings.bind(journal, options.refreshed)
+        outcome.waiting = findings_file.bind(journal, options.refreshed)
     journal.settle()
 
     for name in after:
@@ -96,7 +96,9 @@ def totals(db: Database) -> dict[str, int]:
     return {"chunks": count or 0, "findings": found, "stale_findings": stale}
 
 
-def _take_chunks(journal: Journal, repo: Repo, options: Options) -> tuple[Seen, Change | None]:
+def _take_chunks(
+    journal: Journal, repo: Repo, options: Options
+) -> tuple[InputState, Change | None]:
     db, path = journal.db, repo.file(CHUNKS)
     for _ in range(_ATTEMPTS):
         stamp = disk.stamp(path)
@@ -112,10 +114,10 @@ def _take_chunks(journal: Journal, repo: Repo, options: Options) -> tuple[Seen, 
             db.execute("RELEASE chunks")
             return taken
     problem = f"{CHUNKS} keeps changing; write it beside its place, then rename it"
-    return Seen(None, digest="unsettled", problems=[problem], whole=False), None
+    return InputState(None, digest="unsettled", problems=[problem], whole=False), None
 
 
-def _read_chunks(journal: Journal, repo: Repo, options: Options) -> tuple[Seen, Change]:
+def _read_chunks(journal: Journal, repo: Repo, options: Options) -> tuple[InputState, Change]:
     db = journal.db
     had_chunks = db.row("SELECT 1 FROM chunks LIMIT 1")
     if options.replay:
@@ -127,7 +129,7 @@ def _read_chunks(journal: Journal, repo: Repo, options: Options) -> tuple[Seen, 
         if had_chunks and not options.allow_empty:
             raise _vanished("missing") from None
         nothing = io.BufferedReader(io.BytesIO())
-        return Seen(), chunks.take(journal, repo.root, nothing, 0, full=True)
+        return InputState(), chunks.take(journal, repo.root, nothing, 0, full=True)
     with file:
         stat = os.fstat(file.fileno())
         stamp = disk.trusted_stamp(stat)
@@ -138,7 +140,7 @@ def _read_chunks(journal: Journal, repo: Repo, options: Options) -> tuple[Seen, 
         raise _Unsettled
     if had_chunks and not options.allow_empty and not db.row("SELECT 1 FROM chunks LIMIT 1"):
         raise _vanished("empty")
-    return Seen(stamp, stat.st_size, change.digest), change
+    return InputState(stamp, stat.st_size, change.digest), change
 
 
 def _vanished(how: str) -> BadIndex:
@@ -148,11 +150,11 @@ def _vanished(how: str) -> BadIndex:
     )
 
 
-def _reject(journal: Journal, repo: Repo, problem: str) -> Seen:
-    path, seen = repo.file(CHUNKS), Seen()
+def _reject(journal: Journal, repo: Repo, problem: str) -> InputState:
+    path, seen = repo.file(CHUNKS), InputState()
     if path.exists():
         stat = path.stat()
-        seen = Seen(disk.trusted_stamp(stat), stat.st_size, disk.digest_file(path))
+        seen = InputState(disk.trusted_stamp(stat), stat.st_size, disk.digest_file(path))
     if not journal.db.row(
         "SELECT 1 FROM events WHERE action = 'rejected' AND data ->> 'digest' IS ?", seen.digest
     ):
@@ -163,7 +165,7 @@ def _reject(journal: Journal, repo: Repo, problem: str) -> Seen:
 def _follow_chunks(
     journal: Journal,
     repo: Repo,
-    index: Seen,
+    index: InputState,
     change: Change,
     options: Options,
     counts: Counter[str],
@@ -175,7 +177,7 @@ def _follow_chunks(
     for action, data in change.news:
         journal.append("finding", action, data)
         counts["went_stale" if action == "stale" else action] += 1
-    claims.take(journal)
+    imported_marks.take(journal)
     journal.settle()
     if options.full or index.digest != db.meta("chunks_digest"):
         head = git(repo.root, "rev-parse", "HEAD") if (repo.root / ".git").exists() else None

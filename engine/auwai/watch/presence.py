@@ -33,11 +33,11 @@ class State:
 
 
 @dataclass(frozen=True)
-class Claim:
+class HeldLock:
     """The lock, while this process holds it."""
 
     root: Path
-    lock: Path
+    path: Path
     taken: os.stat_result
 
     def holds(self) -> bool:
@@ -50,16 +50,16 @@ class Claim:
     def beat(self) -> None:
         """Show that the loop still turns. This cannot make a file in a folder being deleted."""
         with suppress(OSError):
-            os.utime(self.lock)
+            os.utime(self.path)
 
     def publish(self, state: State) -> None:
         """No fsync: after a power cut there is no watcher to describe."""
         if self.holds():
-            draft = self.lock.with_name(f".{STATE}.tmp")
+            draft = self.path.with_name(f".{STATE}.tmp")
             draft.unlink(missing_ok=True)
             with draft.open("xb") as file:
                 file.write(orjson.dumps(state, option=orjson.OPT_APPEND_NEWLINE))
-            os.replace(draft, self.lock.with_name(STATE))
+            os.replace(draft, self.path.with_name(STATE))
 
 
 def own_file(root: Path, name: str) -> Path:
@@ -70,7 +70,7 @@ def own_file(root: Path, name: str) -> Path:
 
 
 @contextmanager
-def claim(root: Path) -> Iterator[Claim]:
+def hold_lock(root: Path) -> Iterator[HeldLock]:
     path = own_file(root, LOCK)
     lock = FileLock(path)
     try:
@@ -82,7 +82,7 @@ def claim(root: Path) -> Iterator[Claim]:
             "`auwai daemon stop` ends it"
         ) from None
     try:
-        yield Claim(root, path, os.stat(path))
+        yield HeldLock(root, path, os.stat(path))
     finally:
         lock.release()
 

@@ -39,7 +39,7 @@ class Settings:
 
 
 @dataclass(frozen=True)
-class Voice:
+class Reporter:
     """Where the watcher's news goes."""
 
     ready: Callable[[presence.State], None]
@@ -56,12 +56,12 @@ class _Stop(BaseException):
     """A signal asked the watcher to end. It unwinds, and so rolls back, whatever is under way."""
 
 
-def watch(root: Path, settings: Settings, voice: Voice) -> None:
+def watch(root: Path, settings: Settings, reporter: Reporter) -> None:
     """Watch until a signal ends it. Call it from the main thread."""
     repo = repo_at(root)
     repo.prepare()
-    with suppress(_Stop), _stopped_by_signals(), presence.claim(root) as claim:
-        _Watcher(repo, claim, settings, voice).run()
+    with suppress(_Stop), _stopped_by_signals(), presence.hold_lock(root) as lock:
+        _Watcher(repo, lock, settings, reporter).run()
 
 
 @contextmanager
@@ -87,10 +87,12 @@ def describe(error: BaseException) -> str:
 
 
 class _Watcher:
-    def __init__(self, repo: Repo, claim: presence.Claim, settings: Settings, voice: Voice) -> None:
-        self.repo, self.claim, self.settings, self.voice = repo, claim, settings, voice
+    def __init__(
+        self, repo: Repo, lock: presence.HeldLock, settings: Settings, reporter: Reporter
+    ) -> None:
+        self.repo, self.lock, self.settings, self.reporter = repo, lock, settings, reporter
         self.database = repo.database
-        self.hints = Hints(repo.root, claim.lock.parent)
+        self.hints = Hints(repo.root, lock.path.parent)
         self.mode = POLLING if settings.poll else NOTIFICATIONS
         self.tree: tree.Tree | None = None  # None while the source is not followed
         self.state = presence.State(os.getpid(), "starting", started=now())
@@ -103,7 +105,7 @@ class _Watcher:
 
     def run(self) -> None:
         try:
-            self.claim.publish(self.state)
+            self.lock.publish(self.state)
             # A ledger that cannot be opened at all is the caller's to hear of, not the log's.
             with self._open(None) as ledger:
                 self.state = replace(self.state, follows_source=self._follows(ledger))
@@ -112,7 +114,7 @@ class _Watcher:
             self.sweep_at = time.monotonic() + _SWEEP_GAP[self.mode][0]
             self._beat()
             self._update(phase="watching")
-            self.voice.ready(self.state)
+            self.reporter.ready(self.state)
             while True:
                 self._turn()
         except BrokenPipeError:
@@ -128,9 +130,9 @@ class _Watcher:
         batch = self.hints.take(_POLL_SECONDS[self.mode])
         before, stamps = self.stamps, self._look()
         if any(disk.MISSING == stamps[path] != before.get(path) for path in stamps):
-            stamps = self._outwait(self.claim.lock.parent, _DELETION_SECONDS, 10.0)
+            stamps = self._wait_until_quiet(self.lock.path.parent, _DELETION_SECONDS, 10.0)
         elif stamps != before and not batch.inputs:
-            stamps = self._outwait(self.repo.folder / inputs.NAMES[0], 0.0, LONGEST_SETTLE)
+            stamps = self._wait_until_quiet(self.repo.folder / inputs.NAMES[0], 0.0, LONGEST_SETTLE)
         self._require_attached(stamps)
         self._beat()
         self.stamps = stamps
@@ -138,11 +140,13 @@ class _Watcher:
         moment = time.monotonic()
         changed = stamps != before or None in stamps.values()
         retry = self.failures and moment >= self.retry_at
-        deaf = self.mode == NOTIFICATIONS and not self.failures and not self.hints.is_listening()
+        notifications_stopped = (
+            self.mode == NOTIFICATIONS and not self.failures and not self.hints.is_listening()
+        )
         batch.sources = set(self._without_echoes(batch.sources))
         batch.everything |= bool(
             self.failures
-            or deaf
+            or notifications_stopped
             or stamps[config] != before[config]
             or before.get(ledger) == disk.MISSING
             or stamps[ledger] == disk.MISSING
@@ -169,7 +173,7 @@ class _Watcher:
                 stamps[path] = disk.MISSING
         return stamps
 
-    def _outwait(self, path: Path, least: float, longest: float) -> Stamps:
+    def _wait_until_quiet(self, path: Path, least: float, longest: float) -> Stamps:
         """Let a writer finish with `path`, and look again.
 
         For the folder: to make a file in it during `rm -r` would keep the folder alive.
@@ -183,8 +187,8 @@ class _Watcher:
         return self._look()
 
     def _require_attached(self, stamps: Stamps) -> None:
-        if not self.claim.holds():
-            self._outwait(self.claim.lock.parent, _DELETION_SECONDS, 10.0)
+        if not self.lock.holds():
+            self._wait_until_quiet(self.lock.path.parent, _DELETION_SECONDS, 10.0)
             gone = f"{FOLDER}/{presence.LOCK}" if self.repo.folder.is_dir() else f"{FOLDER}/"
         elif stamps.get(self.database) == disk.MISSING and not self.database.parent.is_dir():
             gone = f"the ledger's folder, {self.database.parent},"
@@ -197,7 +201,7 @@ class _Watcher:
     def _beat(self) -> None:
         if time.monotonic() >= self.beat_at:
             self.beat_at = time.monotonic() + _BEAT_SECONDS
-            self.claim.beat()
+            self.lock.beat()
 
     def _without_echoes(self, paths: Collection[str]) -> list[str]:
         return [path for path in paths if not tree.echoes(self.repo.root / path, self.printed)]
@@ -219,9 +223,9 @@ class _Watcher:
             self.failures = 0
         for message in dict.fromkeys(messages):
             if message not in self.said:
-                self.voice.warning(message)
+                self.reporter.warning(message)
         if self.state.last_error and not error:
-            self.voice.note("Recovered: the ledger is up to date again.")
+            self.reporter.note("Recovered: the ledger is up to date again.")
         self.said = set(messages)
         self._update(last_error=error)
 
@@ -277,7 +281,7 @@ class _Watcher:
             self.hints.close()
             self._require_attached(self._look())
             self.mode, self.sweep_at = POLLING, 0.0
-            self.voice.warning(f"no notifications ({error.strerror or error}); polling instead")
+            self.reporter.warning(f"no notifications ({error.strerror or error}); polling instead")
         return True
 
     def _catch_up(self, sources: Collection[str] | None, messages: list[str]) -> str | None:
@@ -289,7 +293,7 @@ class _Watcher:
             follows, last_sync = self._follows(ledger), _last_sync(self.database)
         self.state = replace(self.state, follows_source=follows, last_sync=last_sync)
         if result:
-            self.printed.append(self.voice.synced(result))
+            self.printed.append(self.reporter.synced(result))
         more = f" (and {len(problems) - 1:,} more)" if len(problems) > 1 else ""
         return problems[0] + more if problems else None
 
@@ -306,7 +310,7 @@ class _Watcher:
         self.state = replace(self.state, mode=self.mode, **changes)  # type: ignore[arg-type]
         if self.state != self.published:
             with suppress(OSError):  # a full disk is no reason to stop watching
-                self.claim.publish(self.state)
+                self.lock.publish(self.state)
                 self.published = self.state
 
 

@@ -4,7 +4,7 @@ import click
 
 from auwai.cli import output, views
 from auwai.cli.ledger import ledger_command
-from auwai.formats.findings import STATUSES
+from auwai.formats.finding_lines import STATUSES
 from auwai.store import Finding, Ledger
 
 

@@ -3,16 +3,15 @@
 from collections import Counter
 from collections.abc import Collection
 
-from auwai.formats import disk
-from auwai.formats import findings as lines
-from auwai.formats.findings import NAME, Line
+from auwai.formats import disk, finding_lines
+from auwai.formats.finding_lines import NAME, Line
 from auwai.ledger import anchors, findings, queries
 from auwai.ledger.database import Database
 from auwai.ledger.journal import Journal
 from auwai.ledger.texts import is_own_index
 from auwai.repo import Repo
 from auwai.sync import inputs
-from auwai.sync.inputs import Seen
+from auwai.sync.inputs import InputState
 
 _ATTEMPTS = 5
 _MOST_MESSAGES = 1000
@@ -20,12 +19,14 @@ _MOST_MESSAGES = 1000
 Step = tuple[str, Line]  # an event's action, and the finding
 
 
-def take(journal: Journal, repo: Repo, before: Seen, counts: Counter[str], *, full: bool) -> Seen:
+def take(
+    journal: Journal, repo: Repo, before: InputState, counts: Counter[str], *, full: bool
+) -> InputState:
     path = repo.file(NAME)
     for attempt in range(1, _ATTEMPTS + 1):
         content, seen, stamp = inputs.read(path)
         start = 0 if full else _unchanged_part(content, before)
-        parsed = lines.parse(repo.root, content[start:], content.count(b"\n", 0, start) + 1)
+        parsed = finding_lines.parse(repo.root, content[start:], content.count(b"\n", 0, start) + 1)
         whole = seen.digest is not None and not parsed.problems and not parsed.unfinished
         gains, losses = _compare(journal.db, parsed, sees_all=whole and not start)
         # A file caught in mid-rewrite must not withdraw anything, nor be blamed for a torn line.
@@ -45,7 +46,7 @@ def take(journal: Journal, repo: Repo, before: Seen, counts: Counter[str], *, fu
     )
 
 
-def _unchanged_part(content: bytes, before: Seen) -> int:
+def _unchanged_part(content: bytes, before: InputState) -> int:
     """How much of the file was taken in already, if it has only been appended to."""
     size = before.size
     if before.whole and size and content[size - 1 : size] == b"\n":
@@ -54,7 +55,7 @@ def _unchanged_part(content: bytes, before: Seen) -> int:
 
 
 def _compare(
-    db: Database, parsed: lines.Parsed, *, sees_all: bool
+    db: Database, parsed: finding_lines.Parsed, *, sees_all: bool
 ) -> tuple[list[Step], list[Step]]:
     """What the file adds, and what its missing lines take away."""
     gains: list[Step] = []
@@ -65,10 +66,10 @@ def _compare(
             gains.append(("recorded", line))
         elif withdrawn:
             gains.append(("restored", line))
-        elif not lines.same(line, current):
+        elif not finding_lines.same(line, current):
             if not sees_all:
-                parsed.warnings += lines.clash(current, line)
-            if lines.rank(line) > lines.rank(current):
+                parsed.warnings += finding_lines.clash(current, line)
+            if finding_lines.rank(line) > finding_lines.rank(current):
                 gains.append(("revised", line))
             elif sees_all:
                 losses.append(("revised", line))

@@ -4,10 +4,9 @@ import os
 from collections.abc import Sequence
 
 from auwai.errors import InputError, TargetError
-from auwai.formats import disk
-from auwai.formats import findings as lines
+from auwai.formats import disk, finding_lines
 from auwai.formats.fields import later_than, now
-from auwai.formats.findings import Line
+from auwai.formats.finding_lines import Line
 from auwai.ledger import anchors, findings, queries
 from auwai.ledger.database import Database
 from auwai.ledger.events import Data
@@ -55,8 +54,8 @@ def placed(anchor: Data, start_line: int, line: int) -> Line:
 
 
 def resolve(work: Workspace, id: str, status: str) -> Finding:
-    if status not in lines.STATUSES:
-        raise InputError(f"the status must be one of {', '.join(lines.STATUSES)}")
+    if status not in finding_lines.STATUSES:
+        raise InputError(f"the status must be one of {', '.join(finding_lines.STATUSES)}")
     with work.writing() as journal:
         work.sync_in(journal)
         return revise(work, journal, find(work.db, id).id, {"status": status})
@@ -71,16 +70,19 @@ def _apply(work: Workspace, journal: Journal, fields: Line) -> Finding:
     line = checked(work, fields)
     append(work, journal, [line])
     applied = findings.recorded(work.db, line["id"])
-    if not applied or applied[1] or lines.rank(applied[0]) < lines.rank(line):
-        raise InputError(f"{lines.NAME} was replaced while the finding was written; try again")
+    if not applied or applied[1] or finding_lines.rank(applied[0]) < finding_lines.rank(line):
+        raise InputError(
+            f"{finding_lines.NAME} was replaced while the finding was written; try again"
+        )
     return find(work.db, line["id"])
 
 
 def checked(work: Workspace, fields: Line) -> Line:
     """The line as a sync will read it. What a sync would refuse never reaches the file."""
     try:
-        return lines.parse_line(
-            work.repo.root, lines.format_line(lines.normalise(work.repo.root, fields))
+        return finding_lines.parse_line(
+            work.repo.root,
+            finding_lines.format_line(finding_lines.normalise(work.repo.root, fields)),
         )
     except ValueError as error:
         raise InputError(str(error)) from None
@@ -92,11 +94,13 @@ def append(work: Workspace, journal: Journal, new: Sequence[Line]) -> None:
     """The ledger's write lock is the file's lock too."""
     restore_file(work)
     if new:
-        disk.append_lines(work.repo.file(lines.NAME), b"".join(map(lines.format_line, new)))
+        disk.append_lines(
+            work.repo.file(finding_lines.NAME), b"".join(map(finding_lines.format_line, new))
+        )
     work.sync_in(journal)
 
 
 def restore_file(work: Workspace) -> None:
-    path = work.repo.file(lines.NAME)
+    path = work.repo.file(finding_lines.NAME)
     if not path.exists():
-        disk.replace(path, b"".join(map(lines.format_line, findings.standing(work.db))))
+        disk.replace(path, b"".join(map(finding_lines.format_line, findings.standing(work.db))))
