@@ -1,4 +1,4 @@
-"""(b) What any design must pay: `hash` or `parse` the index, or `tree-sitter` the source."""
+"""(b) What any design must pay: `hash`, `parse` or `copy` the index, or `tree-sitter` the source."""
 
 import sys
 
@@ -19,6 +19,17 @@ def parse_index() -> int:
 
     with open(".auwai/chunks.jsonl", "rb") as file:
         return sum(1 for line in file if orjson.loads(line))
+
+
+def copy_index() -> int:
+    import os
+
+    with open(".auwai/chunks.jsonl", "rb") as file, open(".auwai/copy", "wb") as copy:
+        while piece := file.read(1 << 18):
+            copy.write(piece)
+        copy.flush()
+        os.fsync(copy.fileno())
+        return copy.tell()
 
 
 def parse_c() -> int:
@@ -44,4 +55,5 @@ def parse_c() -> int:
 
 
 if __name__ == "__main__":
-    print({"hash": hash_index, "parse": parse_index, "tree-sitter": parse_c}[sys.argv[1]]())
+    floors = {"hash": hash_index, "parse": parse_index, "copy": copy_index, "tree-sitter": parse_c}
+    print(floors[sys.argv[1]]())

@@ -7,6 +7,7 @@ import sysconfig
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from benchmarks import editing
 from benchmarks.ledger import FLOOR
 from benchmarks.timing import AUWAI, Figure, Run, expect, measure, run
 
@@ -21,7 +22,11 @@ _PACKAGES = (
 
 def _commit(root: Path) -> None:
     who = ("-c", "user.name=bench", "-c", "user.email=bench@example.invalid")
-    for arguments in (("init",), ("add", "--all"), (*who, "commit", "-m", "Snapshot")):
+    for arguments in (
+        ("init",),
+        ("add", "--all"),
+        (*who, "-c", "gc.auto=0", "commit", "-m", "Snapshot"),
+    ):
         subprocess.run(["git", *arguments], cwd=root, check=True, capture_output=True)
 
 
@@ -34,15 +39,6 @@ def _copy(root: Path, packages: list[str]) -> str:
     return f"{count:,} files"
 
 
-def _edit(file: Path, name: str) -> None:
-    with file.open("a") as source:
-        source.write(
-            f"\nint {name}(void) {{ return 1; }}\n"
-            if file.suffix == ".c"
-            else f"\n\ndef {name}():\n    return 1\n"
-        )
-
-
 def _ours(root: Path, subject: str, edited: str, runs: int) -> Iterator[Figure]:
     def index(_: int) -> Run:
         shutil.rmtree(root / ".auwai", ignore_errors=True)
@@ -51,7 +47,7 @@ def _ours(root: Path, subject: str, edited: str, runs: int) -> Iterator[Figure]:
         return done
 
     def refresh(number: int) -> Run:
-        _edit(root / edited, f"ours_{number}")
+        editing.add_function(root / edited, f"ours_{number}")
         done = run([AUWAI, "refresh", "--json"], root)
         expect([done.json()[key] for key in ("parsed_files", "added", "removed")], [1, 1, 0])
         return done
@@ -66,7 +62,7 @@ def _rival(root: Path, subject: str, edited: str, runs: int, program: Path) -> I
             if command == "build":
                 shutil.rmtree(root / f".{RIVAL}", ignore_errors=True)
             else:
-                _edit(root / edited, f"{symbol}{number}")
+                editing.add_function(root / edited, f"{symbol}{number}")
             # It keeps a registry in the home folder.
             home = ("env", f"HOME={root.parent}")
             done = run([*home, program, command, "--skip-flows"], root, with_workers=True)
@@ -95,7 +91,9 @@ def figures(folder: Path, cache: Path, quick: bool) -> Iterator[Figure]:
     root, edited = folder / "packages", "json/decoder.py"
     subject = "standard library packages, " + _copy(root, ["json"] if quick else _PACKAGES.split())
     yield from _ours(root, subject, edited, 1 if quick else 5)
-    if not quick:
+    if quick:
+        yield from editing.figures(root, subject, edited, 1)
+    else:
         shutil.rmtree(root / ".auwai")
         yield from _rival(root, subject, edited, 5, _install_rival(cache / RIVAL))
         root = folder / "stdlib"
@@ -108,7 +106,9 @@ def linux_figures(folder: Path, tarball: Path) -> Iterator[Figure]:
     # Debian's copy ignores everything at its top level.
     (root / ".gitignore").unlink()
     subject = f"{root.name}, {sum(path.is_file() for path in root.rglob('*')):,} files"
+    _commit(root)
     yield from _ours(root, subject, "kernel/fork.c", 1)
+    yield from editing.figures(root, subject, "kernel/fork.c", 9)
 
     def bare(_: int) -> Run:
         done = run([*FLOOR, "tree-sitter"], root)

@@ -9,12 +9,12 @@ from collections.abc import Callable, Iterator
 from contextlib import closing
 from itertools import groupby
 from pathlib import Path
-from typing import Any
 
 import orjson
 
 from auwai import store
 from auwai.ledger import anchors, database, events
+from auwai.ledger.event_types import READ, SYNCED, ReadEntry, Reads
 from auwai.ledger.journal import Actor, writing
 from benchmarks import synthetic
 from benchmarks.timing import AUWAI, IMPORTS, Figure, Run, expect, measure, run, summarise
@@ -207,9 +207,9 @@ def _lengthen_log(case: Case, length: int) -> None:
     path = case.index.with_name("auwai.sqlite")
     with closing(database.connect(path)) as db, writing(db, Actor("bench"), case.root) as journal:
         ids, rng = db.column("SELECT id FROM chunks"), random.Random(length)
-        synced: dict[str, Any] = events.from_row(next(events.rows(db, "seq = 1"))).data
+        synced = SYNCED.decode(events.from_row(next(events.rows(db, "seq = 1"))))
         for number in range(events.head(db)[0], length):
             if number % 5:
-                journal.append("sync", "synced", synced)
+                journal.append(SYNCED, synced)
             else:
-                journal.append_chunks("read", "read", [anchors.of_chunk(db, rng.choice(ids))])
+                journal.append(READ, Reads([ReadEntry(anchors.of_chunk(db, rng.choice(ids)))]))

@@ -1,6 +1,7 @@
 """Timing whole processes."""
 
 import json
+import os
 import statistics
 import subprocess
 import sys
@@ -58,13 +59,23 @@ class Figure:
     megabytes: float
 
 
-def run(command: Sequence[object], folder: Path, *, with_workers: bool = False) -> Run:
+def run(
+    command: Sequence[object],
+    folder: Path,
+    *,
+    with_workers: bool = False,
+    input: Path = Path(os.devnull),
+) -> Run:
     """`with_workers` samples the memory of the whole process tree."""
     output, usage = folder.parent / "output", folder.parent / "usage"
     launcher = [sys.executable, "-IS", "-c", _LAUNCHER, str(usage), *map(str, command)]
     together = 0
-    with output.open("wb") as out, (folder.parent / "errors").open("w+") as errors:
-        process = subprocess.Popen(launcher, cwd=folder, stdout=out, stderr=errors)
+    with (
+        output.open("wb") as out,
+        (folder.parent / "errors").open("w+") as errors,
+        input.open("rb") as given,
+    ):
+        process = subprocess.Popen(launcher, cwd=folder, stdin=given, stdout=out, stderr=errors)
         while with_workers and process.poll() is None:
             together = max(together, _tree_memory(process.pid))
             time.sleep(0.1)

@@ -23,3 +23,22 @@ class BusyError(LedgerError):
 
 class NewerLedgerError(LedgerError):
     """A later release wrote the ledger, so no retry by this one can succeed."""
+
+
+class GitError(AuwaiError):
+    """git is not installed, or refused. The message has git's own words."""
+
+
+def describe_unexpected(error: BaseException) -> str:
+    """Keep the traceback in a file, and return a message that names it."""
+    import tempfile
+    import traceback
+
+    text = "".join(traceback.format_exception(error))
+    cause = f"unexpected {type(error).__name__}: {error}"
+    try:
+        with tempfile.NamedTemporaryFile(prefix="auwai-", suffix=".log", delete=False) as file:
+            file.write(text.encode(errors="backslashreplace"))
+    except OSError:
+        return f"{cause}; this is a bug in auwai. No file could take its traceback: {text}"
+    return f"{cause}; this is a bug in auwai, and its traceback is in {file.name}"

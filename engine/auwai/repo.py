@@ -95,24 +95,6 @@ def repo_at(root: Path) -> Repo:
         raise InputError(f"{FOLDER}/config.toml: {error}") from None
 
 
-def git(folder: Path, *arguments: str) -> bytes | None:
-    """What git prints when run in `folder`; None if it fails or is not installed."""
-    import subprocess
-
-    # A repository's own settings can name a program for core.fsmonitor.
-    command = ["git", "-c", "core.fsmonitor=false", "-C", str(folder), *arguments]
-    # Inside a git hook these point at the hook's repository, whatever `folder` is.
-    borrowed = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
-    environment = {name: value for name, value in os.environ.items() if name not in borrowed}
-    try:
-        done = subprocess.run(
-            command, stdin=subprocess.DEVNULL, capture_output=True, env=environment
-        )
-    except FileNotFoundError:
-        return None
-    return None if done.returncode else done.stdout
-
-
 def _confined(root: Path, path: Path) -> Path:
     real = Path(os.path.realpath(path))
     name = path.relative_to(root).as_posix()

@@ -9,25 +9,30 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, TypeVar
 
+from auwai import freshness
 from auwai.errors import InputError, LedgerError
-from auwai.ledger import database, queries
+from auwai.freshness import Extent, SyncResult
+from auwai.indexer.settings import Trust
+from auwai.ledger import database, inputs, queries
 from auwai.ledger.events import Event
 from auwai.ledger.journal import Actor
+from auwai.ledger.producer import is_own_index
 from auwai.ledger.queries import Chunk, Finding
 from auwai.repo import find_repo
 from auwai.review import targets
-from auwai.sync.run import Options, Outcome
-from auwai.workspace import SyncResult, Workspace
+from auwai.workspace import Workspace
 
 # Methods import what only they need: start-up is most of a command's time.
 if TYPE_CHECKING:
     from auwai.exchange.importing import Imported
     from auwai.exchange.merge import Merged
+    from auwai.ledger.credit import Sighting
     from auwai.ledger.summaries import Partition, Status
+    from auwai.ledger.uncounted import File
     from auwai.planning.leases import Done, Segment
     from auwai.planning.plans import Plan
     from auwai.reports.export import Exported
-    from auwai.review.reading import Excerpt, ReadResult, Sighting
+    from auwai.review.reading import Excerpt, ReadResult
     from auwai.review.triage import Diff
     from auwai.sync.verify import Verdict
 
@@ -38,6 +43,7 @@ __all__ = [
     "Event",
     "Excerpt",
     "Exported",
+    "File",
     "Finding",
     "Imported",
     "Ledger",
@@ -57,11 +63,13 @@ __all__ = [
 _LATE_TYPES = {
     "exchange.importing": ("Imported",),
     "exchange.merge": ("Merged",),
+    "ledger.credit": ("Sighting",),
+    "ledger.uncounted": ("File",),
     "ledger.summaries": ("Partition", "Status"),
     "planning.leases": ("Done", "Segment"),
     "planning.plans": ("Plan",),
     "reports.export": ("Exported",),
-    "review.reading": ("Excerpt", "ReadResult", "Sighting"),
+    "review.reading": ("Excerpt", "ReadResult"),
     "review.triage": ("Diff",),
     "sync.verify": ("Verdict",),
 }
@@ -90,6 +98,7 @@ def sync_index(repo: StrPath, *, full: bool = False, allow_empty: bool = False) 
 
 def verify(repo: StrPath, *, head: str | None = None) -> Verdict:
     """Check the chain, SQLite, the search index and the tables. Never syncs or writes."""
+    from auwai.ledger.migrations import upgraded_copy
     from auwai.sync.verify import verify
 
     found = find_repo(repo)
@@ -99,7 +108,10 @@ def verify(repo: StrPath, *, head: str | None = None) -> Verdict:
         database.explained(found.database),
         closing(database.connect_to_read(found.database)) as db,
     ):
-        return verify(db, found, head)
+        if db.pragma("user_version") == database.VERSION:
+            return verify(db, found, head)
+        with closing(upgraded_copy(db)) as copy:
+            return verify(copy, found, head)
 
 
 def _log_warning(message: str) -> None:
@@ -150,30 +162,16 @@ class Ledger:
         self.close()
 
     @contextmanager
-    def _current(self) -> Iterator[Workspace]:
+    def _working(self) -> Iterator[Workspace]:
+        """For a use case that asks `freshness` itself for what it relies on."""
         with database.explained(self._path):
-            self._work.catch_up()
-            self._drain()
             yield self._work
 
-    def _drain(self) -> None:
-        """Credit the reads that the hook left behind while the ledger was busy."""
-        folder = self._work.repo.folder / "spool"
-        if os.path.isdir(folder) and (
-            names := [name for name in os.listdir(folder) if name.endswith(".json")]
-        ):
-            from auwai.review.spool import drain
-
-            drain(self._work, names)
-
     @contextmanager
-    def _viewing(self, *, everything: bool = False) -> Iterator[Workspace]:
+    def _viewing(self, source: freshness.Source = Extent.MARKED) -> Iterator[Workspace]:
         """One state to answer from, in which nothing counts as read that has changed on disk."""
-        with self._current() as work:
-            if everything:
-                work.refresh(None)
-            else:
-                work.refresh_marked()
+        with self._working() as work:
+            freshness.ensure(work, source)
             with work.db.snapshot():
                 yield work
 
@@ -186,64 +184,72 @@ class Ledger:
 
     def sync(self, *, full: bool = False, allow_empty: bool = False) -> SyncResult:
         """A bad index raises InputError; bad findings are in the result's `problems`."""
-        with database.explained(self._path):
-            result = self._work.sync(Options(full=full, allow_empty=allow_empty))
-            self._drain()
-            return result
+        with self._working() as work:
+            return freshness.sync(work, full=full, allow_empty=allow_empty)
 
     def rebuild(self) -> SyncResult:
         """Make every derived table again, from the log and the index."""
-        with database.explained(self._path):
-            return self._work.sync(Options(full=True, replay=True))
+        with self._working() as work:
+            return freshness.rebuild(work)
 
     def index(self, *, force: bool = False, progress: Progress | None = None) -> SyncResult:
         """Chunk every file. `force` replaces another producer's index."""
-        return self._index(True, force, progress)
+        return self._index(Trust.NOTHING, force, progress)
 
     def refresh(self, *, progress: Progress | None = None) -> SyncResult:
         """Chunk the files that changed."""
-        return self._index(False, False, progress)
+        return self._index(Trust.SELECTION, False, progress)
 
-    def _index(self, everything: bool, force: bool, progress: Progress | None) -> SyncResult:
+    def _index(self, trust: Trust, force: bool, progress: Progress | None) -> SyncResult:
         from auwai.reports.markdown import write_pages
 
-        with database.explained(self._path):
-            result = self._work.index(everything=everything, force=force, progress=progress)
-            self._drain()
-            write_pages(self._work)
+        with self._working() as work:
+            result = freshness.reindex(work, trust, force=force, progress=progress)
+            write_pages(work)
             return result
 
-    def catch_up(self, sources: Collection[str] | None = ()) -> SyncResult | None:
+    def catch_up(
+        self, sources: Collection[str] | None = (), *, export: bool = False
+    ) -> SyncResult | None:
         """Sync only if something changed; else None. With our own index, also refresh these
-        files and folders (relative to the root), or all for None."""
-        outcome = Outcome()
-        with database.explained(self._path):
-            self._work.catch_up(outcome)
-            self._drain()
-            if sources is None or sources:
-                self._work.refresh(sources, outcome)
-            return self._work.result(outcome) if outcome.logged else None
+        files and folders (relative to the root), or all for None; and with `export`, write what
+        changed in it to `chunks.jsonl`."""
+        with self._working() as work:
+            result = freshness.ensure(work, Extent.EVERYTHING if sources is None else sources)
+            if export:
+                freshness.update_export(work, for_marks=False)
+            return result
 
     def problems(self) -> list[str]:
         """What the last sync refused of the input files. Does not sync."""
-        with database.explained(self._path):
-            return self._work.problems()
+        with self._working() as work:
+            return [problem for seen in inputs.load(work.db).values() for problem in seen.problems]
+
+    def doubts(self) -> list[str]:
+        """Why the source could not be checked; a gate should fail on any. Does not sync."""
+        with self._working() as work:
+            return freshness.doubts(work)
 
     def has_own_index(self) -> bool:
-        """Whether `index` wrote the current index. Does not sync."""
-        with database.explained(self._path):
-            return self._work.can_refresh()
+        """Whether `index` made the current index. Does not sync."""
+        with self._working() as work:
+            return is_own_index(work.db)
 
     # Looking around
 
     def status(self, path: str | None = None, *, refresh: bool = False) -> Status:
         """With `refresh`, look for new and changed code in every file first, as a gate should."""
-        from auwai.ledger import summaries
+        from auwai.review.overview import status
 
-        with self._viewing(everything=refresh) as work:
-            return summaries.status(
-                work.db, targets.place(work, path), work.repo.config.counted_scopes
-            )
+        with self._working() as work:
+            return status(work, path, as_gate=refresh)
+
+    def files(self, path: str | None = None, *, uncounted: bool = False) -> list[File]:
+        """Every file that git sees, and whether it is in the count."""
+        from auwai.review.overview import files
+
+        with self._working() as work:
+            return files(work, path, only_uncounted=uncounted)
 
     def map(
         self, path: str | None = None, *, depth: int | None = None, rows: int | None = None
@@ -264,18 +270,24 @@ class Ledger:
 
     def search(self, words: str, *, raw: bool = False, limit: int = 50) -> list[Chunk]:
         """The best matches first. `raw` takes FTS5's query syntax."""
-        with self._current() as work:
-            hits = queries.search(work.db, words, raw=raw, limit=limit)
-            outcome = Outcome()
-            work.refresh({chunk.path for chunk in hits}, outcome)
-            return queries.search(work.db, words, raw=raw, limit=limit) if outcome.logged else hits
+        from auwai.review.overview import search
 
-    def show(self, target: str) -> list[Excerpt]:
-        """Source and open findings. Records nothing."""
+        with self._working() as work:
+            return search(work, words, raw=raw, limit=limit)
+
+    def show(self, target: str, *, remember: bool = True) -> list[Excerpt]:
+        """Source and open findings. Marks nothing as read, but remembers what the session saw. To
+        pass on only some of it, turn that off and call `remember_shown`."""
         from auwai.review.reading import show
 
-        with self._current() as work:
-            return show(work, target)
+        with self._working() as work:
+            return show(work, target, remember=remember)
+
+    def remember_shown(self, excerpts: Sequence[Excerpt]) -> None:
+        from auwai.review.reading import remember_shown
+
+        with self._working() as work:
+            remember_shown(work, excerpts)
 
     def events(
         self, *, kind: str | None = None, since: int = 0, target: str | None = None
@@ -284,7 +296,7 @@ class Ledger:
         from auwai.review import history
 
         history.check_kind(kind)
-        with self._current() as work:
+        with self._viewing(()) as work:
             about = None if target is None else history.subject(work, target)
         return self._stream(lambda db: history.chosen(db, kind, since, about))
 
@@ -293,21 +305,21 @@ class Ledger:
     def read(self, *targets: str, undo: bool = False) -> ReadResult:
         from auwai.review import reading
 
-        with self._current() as work:
+        with self._working() as work:
             return (reading.undo if undo else reading.read)(work, targets)
 
     def read_seen(self, sightings: Sequence[Sighting], *, call: str | None = None) -> ReadResult:
         """Credit lines that match the source. The same `call` counts once."""
         from auwai.review.reading import read_seen
 
-        with self._current() as work:
+        with self._working() as work:
             return read_seen(work, sightings, call)
 
     def label(self, target: str, text: str) -> Chunk:
         """Say what a chunk is for; empty text clears it."""
         from auwai.review.reading import label
 
-        with self._current() as work:
+        with self._working() as work:
             return label(work, target, text)
 
     def plan(
@@ -316,7 +328,7 @@ class Ledger:
         """Pack all that is unread into segments. The new plan replaces the last."""
         from auwai.planning.plans import create
 
-        with self._current() as work:
+        with self._working() as work:
             return create(work, path, budget, diffs)
 
     def next(self, *, lease: float = DEFAULT_LEASE, max_bytes: int | None = None) -> Segment:
@@ -324,20 +336,20 @@ class Ledger:
         the chunks that fit as JSON, one at least; the rest wait again after `done`."""
         from auwai.planning.leases import next_segment
 
-        with self._current() as work:
+        with self._working() as work:
             return next_segment(work, lease, max_bytes)
 
     def done(self, segment: int) -> Done:
         """Mark as read exactly the text that this session was handed."""
         from auwai.planning.leases import done
 
-        with self._current() as work:
+        with self._working() as work:
             return done(work, segment)
 
     def release(self, segment: int | None = None) -> list[int]:
         from auwai.planning.leases import release
 
-        with self._current() as work:
+        with self._working() as work:
             return release(work, segment)
 
     # Findings
@@ -385,7 +397,7 @@ class Ledger:
     def _revising(self) -> Iterator[Workspace]:
         from auwai.reports.markdown import update_findings_page
 
-        with self._current() as work:
+        with self._working() as work:
             yield work
             update_findings_page(work)
 
@@ -393,7 +405,7 @@ class Ledger:
         """What changed since a finding was recorded, or since a target's chunks were read."""
         from auwai.review.triage import diff
 
-        with self._current() as work:
+        with self._working() as work:
             return diff(work, name)
 
     # Sharing
@@ -401,14 +413,14 @@ class Ledger:
     def export(self, to: StrPath | None = None, *, force: bool = False) -> Exported:
         from auwai.reports.export import export
 
-        with self._current() as work:
+        with self._working() as work:
             return export(work, None if to is None else Path(to), force)
 
     def report(self, format: str) -> bytes:
         """An HTML page, a SARIF log or an LCOV tracefile."""
         if format not in REPORT_FORMATS:
             raise InputError(f"the format must be one of {', '.join(REPORT_FORMATS)}")
-        with self._viewing(everything=True) as work:
+        with self._viewing(Extent.EVERYTHING) as work:
             content: bytes = import_module(f"auwai.reports.{format}").render(work)
             return content
 
@@ -417,7 +429,6 @@ class Ledger:
         from auwai.exchange.merge import merge
 
         with self._revising() as work:
-            work.refresh(None)
             return merge(work, Path(source))
 
     def import_file(self, file: StrPath, *, assume_current: bool = False) -> Imported:

@@ -103,7 +103,7 @@ def test_every_tool_and_its_errors(project):
     async def converse():
         async with serving(project.root) as use:
             tools = (await use.client.list_tools()).tools
-            names = "status map search show plan next done read record label findings resolve"
+            names = "files status map search show plan next done read record label findings resolve"
             assert {tool.name for tool in tools} == set(names.split())
             await use("status", error="auwai index")
             assert not project.folder.exists()

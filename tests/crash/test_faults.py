@@ -121,7 +121,8 @@ def test_every_fsync_and_rename_of_the_other_files_fails_in_turn(scene, operatio
 
     faults = (Fault(first, full) for first in itertools.count(1))
     outcomes = fail_in_turn(scene, operation, failing_files, faults, OSError)
-    assert (False in outcomes) == (operation in ("record", "refresh"))  # the rest only read them
+    # The others only read those files, or export to them after the commit.
+    assert (False in outcomes) == (operation == "record")
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs ulimit")

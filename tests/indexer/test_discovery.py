@@ -5,6 +5,7 @@ import subprocess
 import pytest
 
 from auwai.errors import InputError
+from auwai.git.working_tree import WorkingTree
 from auwai.indexer.discovery import discover, ignored_folders
 from auwai.repo import Config, Repo
 
@@ -28,7 +29,8 @@ def commit(root, *paths):
 
 
 def found(root, only=None, **settings):
-    return discover(Repo(root, Config(**settings)), only)
+    names = discover(Repo(root, Config(**settings)), WorkingTree(root), only)
+    return sorted(name for name, skip_reason in names.items() if not skip_reason)
 
 
 @pytest.fixture(params=["git", "plain"])

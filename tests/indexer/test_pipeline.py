@@ -153,7 +153,7 @@ def test_a_change_of_settings_takes_effect_on_refresh(marked):
     assert "did you mean 'exclude'" in marked.run("refresh", code=1).stderr
 
 
-@pytest.mark.parametrize("content", [json.dumps(chunk("theirs")), "{broken"])
+@pytest.mark.parametrize("content", [json.dumps(chunk("theirs")) + end for end in ("", "\n{")])
 def test_another_producers_index_is_replaced_only_by_force(marked, content):
     marked.write(".auwai/chunks.jsonl", content)
     marked.write("a.py", f"{KEPT}\n# edited\n")
@@ -175,15 +175,6 @@ def test_the_index_stays_ours_through_a_crash_between_its_files(marked, lose_led
     if lose_ledger:
         marked.delete_ledger()
     assert marked.call("refresh").chunks == 3
-
-
-@pytest.mark.parametrize("edit", [{"path": "../a.py"}, {"size": -1}, {"hash": []}])
-def test_our_own_listing_is_checked_like_any_other(marked, edit):
-    listing = json.loads((marked.folder / "files.json").read_text())
-    listing["files"][0] |= edit
-    marked.write(".auwai/files.json", json.dumps(listing))
-    assert "files.json" in marked.run("sync").stderr
-    assert marked.call("refresh").parsed_files == 1
 
 
 def test_an_interrupt_leaves_the_last_good_state(marked):

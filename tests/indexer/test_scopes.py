@@ -6,13 +6,14 @@ from auwai.repo import Config
 PATHS = {
     "source": "src/pool.py latest.py contest/a.c src/Latest.java src/lock.rs license.py build/a.py"
     " src/docs/render.py app/models/vendor/a.rb src/main/java/shop/vendor/A.java vendor.go"
-    " src/generated/a.ts scripts/run api/spec/a.go",
+    " docs/conf.py doc/render.sol src/shop/vendor/pay.py src/generated/a.ts scripts/run api/spec/a.go",
     "test": "tests/a.py pkg/a_test.go test_a.py conftest.py a.spec.tsx src/PoolTest.java"
     " spec/helper.rb src/__tests__/a.js testdata/a.json",
-    "docs": "README.md README LICENSE-MIT docs/conf.py src/notes.rst CHANGES.txt",
+    "docs": "README.md README LICENSE-MIT docs/guide.html docs/ABI/sysfs src/notes.rst CHANGES.txt",
     "config": "pyproject.toml .gitignore Makefile CMakeLists.txt go.mod vite.config.ts"
     " .github/workflows/ci.yml requirements-dev.txt",
-    "vendor": "vendor/a/b.go src/pip/_vendor/a.py third_party/a/tests/b.c web/node_modules/a.js",
+    "vendor": "vendor/a/b.go src/pip/_vendor/a.py third_party/a/tests/b.c web/node_modules/a.js"
+    " web/static/js/vendor/a.js tools/vendor/github.com/a/b.go",
     "generated": "Cargo.lock package-lock.json web/pnpm-lock.yaml go.sum a.min.js a.js.map"
     " api/a.pb.go a_pb2.py",
 }

@@ -4,7 +4,7 @@ import subprocess
 import pytest
 
 from auwai.errors import LedgerError
-from auwai.ledger import database
+from auwai.ledger import database, migrations
 from tests.support import chunk
 
 TABLES = "meta files chunks partitions coverage findings reads plans segments events chunk_fts"
@@ -24,7 +24,7 @@ def test_the_stock_shell_can_query_every_table(project):
     shell = subprocess.run(["sqlite3", project.database, *queries], capture_output=True, text=True)
     assert (shell.stderr, shell.stdout.split()) == (
         "",
-        ["syncIndex", "1", "project", "1", '{"source":1}'],
+        ["syncIndex", "2", "project", "2", '{"source":1}'],
     )
 
 
@@ -36,17 +36,17 @@ def test_a_migration_makes_a_backup_first_and_is_all_or_nothing(project, monkeyp
         migrate(db)
         db.execute("not SQL")
 
-    monkeypatch.setattr(database, "VERSION", 2)
-    monkeypatch.setitem(database.MIGRATIONS, 1, fail)
+    monkeypatch.setattr(database, "VERSION", 3)
+    monkeypatch.setitem(migrations.STEPS, 2, fail)
     with pytest.raises(LedgerError):
         project.ledger()
-    assert project.sql("PRAGMA user_version") == [(1,)]
-    monkeypatch.setitem(database.MIGRATIONS, 1, migrate)
+    assert project.sql("PRAGMA user_version") == [(2,)]
+    monkeypatch.setitem(migrations.STEPS, 2, migrate)
     assert project.read_ids() == {"a"}
-    assert project.sql("SELECT value FROM meta WHERE key = 'schema_version'") == [(2,)]
-    project.database = project.folder / "auwai.sqlite.v1.backup"
+    assert project.sql("SELECT value FROM meta WHERE key = 'schema_version'") == [(3,)]
+    project.database = project.folder / "auwai.sqlite.v2.backup"
     assert project.sql("SELECT * FROM pragma_user_version, (SELECT count(*) FROM reads)") == [
-        (1, 1)
+        (2, 1)
     ]
 
 

@@ -4,7 +4,8 @@ import json
 import re
 from datetime import UTC, datetime
 
-from auwai.ledger import anchors
+from auwai.ledger import anchors, codec
+from auwai.ledger.event_types import READ, ReadEntry, Reads
 from auwai.ledger.journal import Actor
 from auwai.reports import page_data
 from auwai.workspace import Workspace
@@ -33,7 +34,8 @@ def log_reads(project, *reads):
         for after, id, more in reads:
             time = datetime.fromtimestamp((START + after) / 1000, UTC)
             stamp = time.isoformat(timespec="milliseconds").replace("+00:00", "Z")
-            journal.append_chunks("read", "read", [anchors.of_chunk(work.db, id) | more], stamp)
+            entry = codec.decode(ReadEntry, anchors.of_chunk(work.db, id)._asdict() | more)
+            journal.append(READ, Reads([entry]), time=stamp)
     work.db.close()
 
 
@@ -87,10 +89,10 @@ def test_large_missing_and_outside_files_are_left_out(project, tmp_path):
     assert str(tmp_path).encode() not in project.call("report", "html")
 
 
-def test_source_that_the_index_cannot_catch_up_with_is_left_out(project):
+def test_source_that_was_edited_after_the_refresh_is_left_out(project):
     project.write("a.py", "a = 1\n")
     project.call("index")
     project.call("read", "a.py")
-    project.write(".auwai/chunks.jsonl", "broken\n")
     project.write("a.py", "a = 2\n")
-    assert omitted(project) == {"a.py": "differs"}
+    with project.ledger() as ledger:
+        assert page_data.collect(ledger._work)["files"][0]["omitted"] == "differs"

@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
-from auwai.sync import inputs
+from auwai.ledger import inputs
 from tests.support import Project, chunk
 
 picks = st.integers(0, 20)
@@ -27,9 +27,8 @@ def resolve(anchor, index):
         return exact[0]
     if not anchor["unique"] or len(same) != 1:
         return None
-    lives_on = anchor["symbol"] and any(
-        (row["path"], row["symbol"]) == (anchor["path"], anchor["symbol"]) for row in index
-    )
+    at_home = [row["symbol"] for row in index if row["path"] == anchor["path"]]
+    lives_on = anchor["symbol"] in at_home if anchor["symbol"] else at_home
     return None if lives_on and same[0]["path"] != anchor["path"] else same[0]
 
 

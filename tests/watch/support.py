@@ -27,7 +27,7 @@ def symbols(project):
 
 
 def paths(project):
-    return {path for (path,) in project.sql("SELECT path FROM files")}
+    return {path for (path,) in project.sql("SELECT path FROM files WHERE skip_reason IS NULL")}
 
 
 def texts(project):

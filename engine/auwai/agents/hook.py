@@ -14,7 +14,7 @@ from auwai.repo import FOLDER, find_root, repo_at
 
 # The hook runs after most tool calls, and most earn nothing: those never import the ledger.
 if TYPE_CHECKING:
-    from auwai.review.reading import Sighting
+    from auwai.ledger.credit import Sighting
 
 _PATIENCE = 0.2
 _PREVIEW = 2000  # characters that Claude Code shows of an output that it saved to a file
@@ -49,10 +49,15 @@ def credit(content: bytes, session: str | None = None) -> dict[str, int]:
         with Ledger(
             root, session=session, turn=turn, create=False, timeout=_PATIENCE, warn=None
         ) as ledger:
-            return _NOTHING | vars(ledger.read_seen(seen, call=call))
+            read = ledger.read_seen(seen, call=call)
+            return _NOTHING | {
+                "chunks": read.chunks,
+                "tokens": read.tokens,
+                "partial": read.partial,
+            }
     except BusyError:
         from auwai.ledger.journal import Actor
-        from auwai.review import spool
+        from auwai.sync import spool
 
         spool.put(repo_at(root), Actor(session, turn), call, seen)
         return _NOTHING | {"spooled": True}
@@ -84,7 +89,7 @@ def _of_read(file: dict[str, Any], root: Path, cwd: Path) -> list[Sighting]:
     match file:
         case {"filePath": str(name), "content": str(content), "startLine": int(first)}:
             from auwai.agents.shell import relative
-            from auwai.review.reading import Sighting
+            from auwai.ledger.credit import Sighting
 
             path = relative(root, cwd / name)
             text = content.removeprefix("\ufeff").removesuffix("\n")

@@ -14,7 +14,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 
 from auwai import __version__
 from auwai.agents import tools, transport
-from auwai.errors import AuwaiError, InputError
+from auwai.errors import AuwaiError, InputError, describe_unexpected
 from auwai.repo import find_root
 from auwai.store import Ledger
 
@@ -57,6 +57,8 @@ def serve(session: str | None = None) -> None:
             reply = await asyncio.to_thread(call, params.name, params.arguments or {})
         except (AuwaiError, OSError) as error:
             reply = {"error": str(error).replace("--session", "session")}
+        except Exception as error:
+            reply = {"error": describe_unexpected(error)}
         text = types.TextContent(type="text", text=orjson.dumps(reply).decode())
         return types.CallToolResult(
             content=[text], structured_content=reply, is_error="error" in reply

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import groupby, pairwise
 
 from auwai.agents.shell import Block, Line
-from auwai.review.reading import Sighting
+from auwai.ledger.credit import Sighting
 
 # What Claude Code and Codex put in the place of output that they cut out.
 _CUT = re.compile(

@@ -39,6 +39,19 @@ def map(ledger: Ledger, path: Place = None, offset: Offset = 0) -> Reply:
     return _page("partitions", rows, offset)
 
 
+def files(
+    ledger: Ledger,
+    path: Place = None,
+    uncounted: Annotated[bool, Field(description="Only those left out of the count.")] = False,
+    offset: Offset = 0,
+) -> Reply:
+    """Every file that git sees, whether `status` counts it, and if not, why. A `hole` is source
+    that cannot be read: tell the user, since 100% is out of reach until it is mended."""
+    return _page(
+        "files", [asdict(each) for each in ledger.files(path, uncounted=uncounted)], offset
+    )
+
+
 def search(
     ledger: Ledger,
     words: Annotated[str, Field(description="Plain words; all must match.")],
@@ -52,12 +65,15 @@ def search(
 def show(ledger: Ledger, target: Target, offset: Offset = 0) -> Reply:
     """The source of a target, with its open findings. Each `text` begins at line `first_line`.
     Records nothing: afterwards, call `read` with the ids of the chunks that you read whole."""
+    excerpts = ledger.show(target, remember=False)
     rows = [
         _chunk(each.chunk)
         | {"first_line": each.first_line, "text": each.text, "findings": _findings(each.findings)}
-        for each in ledger.show(target)
+        for each in excerpts
     ]
-    return _page("chunks", rows, offset)
+    page = _page("chunks", rows, offset)
+    ledger.remember_shown(excerpts[offset : page["next_offset"]])
+    return page
 
 
 def plan(
@@ -148,7 +164,7 @@ def resolve(
     return _finding(ledger.resolve(id, status))
 
 
-LOOKING: tuple[Callable[..., Reply], ...] = (status, map, search, show, findings)
+LOOKING: tuple[Callable[..., Reply], ...] = (status, map, files, search, show, findings)
 ACTING: tuple[Callable[..., Reply], ...] = (plan, next, done, read, record, label, resolve)
 
 

@@ -11,7 +11,7 @@ import click
 from auwai import __version__
 from auwai.cli import output
 from auwai.cli.options import Command, Group
-from auwai.errors import AuwaiError
+from auwai.errors import AuwaiError, describe_unexpected
 
 # Task -> command -> module. Only the module of the command that runs is imported.
 TASKS = {
@@ -25,6 +25,7 @@ TASKS = {
     "Look around": {
         "status": "coverage",
         "map": "coverage",
+        "files": "coverage",
         "chunks": "browsing",
         "search": "browsing",
         "show": "browsing",
@@ -87,6 +88,10 @@ class Auwai(click.Group):
             output.error(str(error))
         except OSError as error:
             output.error(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+        except (click.ClickException, click.exceptions.Exit, click.Abort):
+            raise
+        except Exception as error:
+            output.error(describe_unexpected(error))
         raise click.exceptions.Exit(1)
 
 
@@ -98,10 +103,13 @@ class Auwai(click.Group):
     type=click.Path(exists=True, file_okay=False),
     help="Run as if started in DIR.",
 )
+@click.option("--verbose", "-v", is_flag=True, help="Say what is checked, waited for and skipped.")
 @click.version_option(__version__, prog_name="auwai", message="%(prog)s %(version)s")
-def auwai(folder: str | None) -> None:
+def auwai(folder: str | None, verbose: bool) -> None:
     """A coverage ledger for reading code: what was read, what was found, and whether it
     still holds. Start with `auwai index`."""
+    if verbose:
+        output.show_traces()
     if folder:
         os.chdir(folder)
 

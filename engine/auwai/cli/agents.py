@@ -6,7 +6,7 @@ import click
 
 from auwai.cli import output
 from auwai.cli.options import command
-from auwai.errors import AuwaiError
+from auwai.errors import AuwaiError, describe_unexpected
 from auwai.repo import find_repo
 
 _NO_SDK = "the MCP server needs the mcp extra: pip install 'auwai[mcp]'"
@@ -90,7 +90,10 @@ def hook(session: str | None, as_json: bool) -> None:
             raise AuwaiError("it takes an agent's payload on standard input; see `auwai install`")
         result = credit(sys.stdin.buffer.read(), session)
     except Exception as error:  # any exit but 0 would interrupt the agent
-        output.warning(f"the hook credited nothing: {error}")
+        expected = isinstance(error, AuwaiError | OSError)
+        output.warning(
+            f"the hook credited nothing: {error if expected else describe_unexpected(error)}"
+        )
     else:
         if as_json:
             output.json(result)

@@ -9,6 +9,7 @@ from auwai.cli import output, views
 from auwai.cli.ledger import actor_options, ledger_command, open_ledger
 from auwai.cli.options import command
 from auwai.cli.output import count, paint
+from auwai.ledger.event_types import type_of
 from auwai.ledger.events import KINDS
 from auwai.store import Event, Ledger
 
@@ -59,6 +60,11 @@ def _row(event: Event) -> list[str]:
 
 def _summary(event: Event) -> str:
     data = event.data
+    if type_of(event) is None:
+        return "(from a later release)"
+    if event.action == "renamed":
+        (old, new), more = data["files"][0], len(data["files"]) - 1
+        return f"{old} to {new}" + (f" and {count(more, 'more file')}" if more else "")
     if event.kind == "finding":
         line = data.get("finding", data)
         path = line.get("path") or line.get("anchor", {}).get("path")
@@ -77,7 +83,7 @@ def _summary(event: Event) -> str:
         return f"segment {data['segment']}"
     counts = {key: value for key, value in data.items() if type(value) is int and key != "turn"}
     numbers = (f"{value:,} {key.replace('_', ' ')}" for key, value in counts.items() if value)
-    return data.get("problem") or ", ".join(numbers)
+    return data.get("problem") or data.get("producer") or ", ".join(numbers)
 
 
 @command("verify", "auwai verify --head 9b1f...")

@@ -33,7 +33,7 @@ def search(ledger: Ledger, words: tuple[str, ...], raw: bool, limit: int, as_jso
 @ledger_command("show", "auwai show src/pool.py::Pool.acquire")
 @click.argument("target")
 def show(ledger: Ledger, target: str, as_json: bool) -> None:
-    """Print source with its findings. Records nothing."""
+    """Print source with its findings. Marks nothing as read."""
     for number, excerpt in enumerate(ledger.show(target)):
         chunk = excerpt.chunk
         if as_json:

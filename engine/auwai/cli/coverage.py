@@ -1,4 +1,5 @@
 import sys
+from typing import TYPE_CHECKING
 
 import click
 
@@ -6,6 +7,9 @@ from auwai.cli import output, views
 from auwai.cli.ledger import ledger_command
 from auwai.cli.output import paint
 from auwai.store import Ledger, Partition
+
+if TYPE_CHECKING:
+    from auwai.store import File
 
 _MAP_ROWS = 120
 
@@ -33,11 +37,41 @@ def status(ledger: Ledger, path: str | None, fail_under: float | None, as_json: 
         output.json(result)
     else:
         views.coverage(result.path or ledger.root.name, result)
-        if not result.chunks + result.uncounted_chunks:
+        if not result.chunks + result.uncounted_files:
             output.note("Nothing is indexed yet: run `auwai index`.")
-    if fail_under is not None and result.percent < fail_under:
+    if fail_under is None:
+        return
+    views.fail_on_doubts(result.doubts)
+    if result.percent < fail_under:
         output.note(f"{result.percent:g}% is read, which is under {fail_under:g}%.")
+        if result.holes:
+            first = result.first_holes[0]
+            output.note(
+                f"100% needs every hole, such as {first.path} ({first.reason}), mended or named in "
+                "[index] exclude."
+            )
         sys.exit(1)
+
+
+@ledger_command("files", "auwai files --uncounted")
+@click.argument("path", required=False)
+@click.option("--uncounted", is_flag=True, help="Only those that are left out of the count.")
+def files(ledger: Ledger, path: str | None, uncounted: bool, as_json: bool) -> None:
+    """List every file, and why any is not counted."""
+    listed = ledger.files(path, uncounted=uncounted)
+    if as_json:
+        output.json_lines(listed)
+    elif listed:
+        output.table(map(_file_row, listed))
+    else:
+        output.note("Every file is counted." if uncounted else "There are no files.")
+
+
+def _file_row(file: "File") -> list[str]:
+    if file.counted:
+        return [paint("counted", fg="green"), file.path, paint(file.scope or "", dim=True)]
+    state = paint("hole", fg="red") if file.hole else paint("left out", fg="yellow")
+    return [state, file.path, file.reason or ""]
 
 
 @ledger_command("map", "auwai map src --depth 2")

@@ -1,6 +1,7 @@
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 from typing import Any
 
 import click
@@ -49,6 +50,12 @@ def index(
         with _progress() as progress:
             result = ledger.index(force=force, progress=progress)
         root = ledger.root
+        if (named := Path(folder).resolve()) != root:
+            part = named.relative_to(root).as_posix()
+            output.warning(
+                f"{part} is inside the repository at {root}, so all of that was indexed; "
+                f"`auwai status {part}` and `auwai plan {part}` keep to the folder"
+            )
         if not as_json:
             output.line(f"Indexed {output.count(result.parsed_files, 'file')} in {root}")
         if not (watch and result.problems):  # the watcher reports them, and carries on

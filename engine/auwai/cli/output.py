@@ -83,6 +83,20 @@ def note(message: str) -> None:
     print(plain(message), file=sys.stderr)
 
 
+def show_traces() -> None:
+    """Print the `auwai` logger's debug messages, with the time since the start."""
+    import logging
+
+    class Traces(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            note(f"[{record.relativeCreated / 1000:7.3f}] {record.getMessage()}")
+
+    logger = logging.getLogger("auwai")
+    logger.setLevel(logging.DEBUG)
+    logger.addHandler(Traces())
+    logger.propagate = False
+
+
 def warning(message: str) -> None:
     _complain("warning", "yellow", message)
 

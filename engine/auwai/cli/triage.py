@@ -54,6 +54,8 @@ def findings(
         output.note(
             "For a stale one: `auwai diff ID`, then `auwai reanchor ID` or `auwai resolve ID`."
         )
+    if check:
+        views.fail_on_doubts(ledger.doubts())
     if check and found:
         sys.exit(1)
 

@@ -6,10 +6,13 @@ from typing import TYPE_CHECKING
 
 from auwai.cli import output
 from auwai.cli.output import Styled, count, paint
+from auwai.errors import AuwaiError
 from auwai.store import Chunk, Finding, SyncResult
 
 if TYPE_CHECKING:
     from auwai.store import Status
+
+_HOLES_SHOWN = 5
 
 
 def place(path: str | None, first: int | None, last: int | None = None) -> str:
@@ -99,10 +102,10 @@ def coverage(name: str, status: "Status") -> None:
     output.line(paint(name, bold=True), bar(status.percent, 30), share(status.percent), "read")
     found = f"{status.findings:,} open, {status.stale_findings:,} of them stale"
     withdrawn = f"; {status.withdrawn_findings:,} withdrawn" if status.withdrawn_findings else ""
-    left_out = [
-        status.uncounted_chunks and f"{count(status.uncounted_chunks, 'chunk')} in other scopes",
-        status.skipped_files and f"{count(status.skipped_files, 'file')} skipped (see files.json)",
-    ]
+    reasons = ", ".join(f"{files:,} {why}" for why, files in status.uncounted_reasons.items())
+    holes = [f"{file.path} ({file.reason})" for file in status.first_holes[:_HOLES_SHOWN]]
+    if status.holes > len(holes):
+        holes.append(f"and {status.holes - len(holes):,} more")
     rows = {
         "tokens": f"{status.read_tokens:,} of {status.tokens:,}",
         "chunks": f"{status.read_chunks:,} of {status.chunks:,}",
@@ -110,9 +113,19 @@ def coverage(name: str, status: "Status") -> None:
         "findings": (found if status.findings else "none open") + withdrawn,
         "imported": status.imported_reads
         and f"{count(status.imported_reads, 'read')}, from chunks.jsonl",
-        "not counted": ", ".join(part for part in left_out if part),
+        "not counted": status.uncounted_files
+        and f"{count(status.uncounted_files, 'file')} ({reasons}); see `auwai files --uncounted`",
     }
-    output.table((paint(f"  {key}", dim=True), value) for key, value in rows.items() if value)
+    table = [(key, value) for key, value in rows.items() if value]
+    for key, lines in (("holes", holes), ("in doubt", status.doubts)):
+        table += (("" if n else key, paint(line, fg="red")) for n, line in enumerate(lines))
+    output.table((paint(f"  {key}", dim=True), value) for key, value in table)
+
+
+def fail_on_doubts(doubts: list[str]) -> None:
+    """A gate that could not check the source must not pass."""
+    if doubts:
+        raise AuwaiError(f"the source could not be checked: {doubts[0]}")
 
 
 def sync_summary(result: SyncResult) -> str:

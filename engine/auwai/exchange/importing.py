@@ -8,18 +8,22 @@ from functools import lru_cache
 from itertools import groupby
 from pathlib import Path
 
+from auwai import freshness
 from auwai.errors import InputError
 from auwai.exchange import sarif, weaudit
 from auwai.exchange.marks import Marks, Remark, Reviewed, key_of
-from auwai.exchange.versions import Piece, Version, find_commit, piece_at
-from auwai.formats.fields import file_path, later_than, now
+from auwai.exchange.versions import Piece, Version, piece_at
+from auwai.formats.fields import file_path, later_than
 from auwai.formats.finding_lines import Line
-from auwai.ledger import findings, texts
+from auwai.git import commits
+from auwai.ledger import credit, findings, texts
+from auwai.ledger.anchors import Anchor
+from auwai.ledger.credit import Evidence
 from auwai.ledger.database import Database, among
-from auwai.ledger.events import Data, Event
-from auwai.ledger.journal import CHUNKS_PER_EVENT, Journal
+from auwai.ledger.event_types import IMPORTED, ImportCounts, ReadEntry
+from auwai.ledger.journal import Actor, Journal
+from auwai.ledger.producer import is_own_index
 from auwai.review import recording
-from auwai.review.reading import parts
 from auwai.workspace import Workspace
 
 MAX_BYTES = 256 * 1024 * 1024
@@ -53,9 +57,7 @@ class _Intake:
 
 def import_file(work: Workspace, file: Path, assume_current: bool = False) -> Imported:
     db, batches = work.db, _load(work, file)
-    work.refresh(None)
-    with work.writing() as journal:
-        work.sync_in(journal)
+    with freshness.writing(work, freshness.Extent.EVERYTHING) as journal:
         if not db.row("SELECT 1 FROM chunks LIMIT 1"):
             raise InputError("nothing is indexed yet; run `auwai index`, then import")
         seen = """SELECT value FROM events, json_each(data, '$.remarks')
@@ -65,9 +67,8 @@ def import_file(work: Workspace, file: Path, assume_current: bool = False) -> Im
             _take(intake, file.name, replace(marks, commit="") if assume_current else marks)
         if intake.lines:
             recording.append(work, journal, list(intake.lines.values()))
-        counts = {"reads": len(intake.read), "findings": len(intake.lines)}
         if intake.read or intake.keys:
-            journal.append("sync", "imported", counts | {"remarks": intake.keys})
+            journal.append(IMPORTED, ImportCounts(len(intake.read), len(intake.lines), intake.keys))
         resolving = "SELECT 1 FROM anchors WHERE id = ? AND hash IS ? AND chunk IS NOT NULL"
         outdated = sum(not db.row(resolving, *anchor) for anchor in intake.read)
         stale = db.value(
@@ -108,7 +109,7 @@ def _load(work: Workspace, file: Path) -> list[Marks]:
 
 def _take(intake: _Intake, name: str, marks: Marks) -> None:
     work = intake.work
-    version = Version(work, find_commit(work, marks.commit))
+    version = Version(work, commits.by_hash(work.repo.root, marks.commit))
     missing = bool(marks.commit and not version.commit)
     pieces: Pieces = (lambda path: []) if missing else lru_cache(1)(version.pieces)
     written = {mark.path for mark in marks.reviewed} | {mark.path for mark in marks.remarks}
@@ -116,7 +117,9 @@ def _take(intake: _Intake, name: str, marks: Marks) -> None:
     known, lost = intake.known, set()
     for mark in sorted(marks.reviewed, key=lambda mark: mark.path):
         path = paths[mark.path]
-        found = _take_read(intake, replace(mark, path=path), version.commit, pieces)
+        found = _take_read(
+            intake, replace(mark, path=path), version.commit.id if version.commit else None, pieces
+        )
         if not found and (mark.span or not version.has(path)):  # an empty file is no loss
             lost.add(path or mark.path)
     unplaced = _take_remarks(intake, marks.remarks, paths, pieces)
@@ -132,12 +135,12 @@ def _take(intake: _Intake, name: str, marks: Marks) -> None:
         return
     if not version.commit:
         warn(f"with no commit to go by, {name} is assumed to be about the files as they are now")
-    if not texts.is_own_index(work.db):
+    if not is_own_index(work.db):
         warn(
             "the index is another producer's, and is assumed to match the files as they are now"
             + ("; only chunks whose lines are as in the commit were marked" * bool(version.commit))
         )
-    where = f"commit {version.commit[:12]}" if version.commit else "the index"
+    where = f"commit {version.commit.id[:12]}" if version.commit else "the index"
     if lost:
         warn(f"not counted as read, as {where} has no such code: {_some(lost)}")
     if unplaced:
@@ -174,31 +177,27 @@ def _take_read(intake: _Intake, mark: Reviewed, commit: str | None, pieces: Piec
     """False if there is no code where the mark is."""
     db = intake.work.db
     call = f"weaudit:{key_of(commit, mark.author, mark.path, mark.span)}"
-    if db.row("SELECT 1 FROM calls WHERE call = ?", call):
+    if credit.was_credited(db, call):
         intake.known += 1
         return True
     first, last = mark.span or (0, 2**53)
     marked = [p for p in pieces(mark.path) if p.start_line <= last and p.end_line >= first]
-    items = []
+    evidence = []
     for piece in marked:
-        start, length = piece.start_line, piece.end_line - piece.start_line + 1
-        span = max(first - start, 0), min(last - start, length - 1)
+        span = credit.overlap(piece.start_line, piece.end_line, (first, last))
         if spans := _not_yet_imported(db, piece.anchor, mark.author, span):
-            lines = [] if piece.text is None else piece.text.split(b"\n")
-            items += parts(piece.anchor, length, lines, spans)
-            intake.read.add((piece.anchor["id"], piece.anchor["hash"]))
+            length = piece.end_line - piece.start_line + 1
+            evidence.append(Evidence(ReadEntry(piece.anchor), spans, length, piece.text))
+            intake.read.add((piece.anchor.id, piece.anchor.hash))
             _keep(db, piece)
-    for offset in range(0, len(items), CHUNKS_PER_EVENT):
-        data = {"via": "weaudit", "call": call, "chunks": items[offset : offset + CHUNKS_PER_EVENT]}
-        # Its identity is its content: clones that import one file, then merge, count it once.
-        identity = key_of(data)
-        intake.journal.adopt(Event(0, now(), "read", "read", mark.author, data, identity, ""))
-    intake.known += bool(marked and not items)
+    by = Actor(mark.author)
+    credit.credit(intake.journal, evidence, via="weaudit", call=call, by=by, repeatable=True)
+    intake.known += bool(marked and not evidence)
     return bool(marked)
 
 
 def _not_yet_imported(
-    db: Database, anchor: Data, author: str, span: tuple[int, int]
+    db: Database, anchor: Anchor, author: str, span: tuple[int, int]
 ) -> list[tuple[int, int]]:
     """weAudit joins regions as they grow. Their old lines must not count twice, nor revive."""
     first, last = span
@@ -207,7 +206,7 @@ def _not_yet_imported(
         """SELECT coalesce(r.first, 0), coalesce(r.last, ?) FROM anchors a
            JOIN reads r ON r.anchor = a.key
            WHERE a.id = ? AND a.hash IS ? AND r.via = 'weaudit' AND r.session = ? ORDER BY 1""",
-        *(last, anchor["id"], anchor["hash"], author),
+        *(last, anchor.id, anchor.hash, author),
     ):
         spans.append((first, min(start - 1, last)))
         first = max(first, end + 1)
@@ -215,8 +214,8 @@ def _not_yet_imported(
 
 
 def _keep(db: Database, piece: Piece) -> None:
-    if piece.text is not None and piece.anchor["hash"]:
-        texts.keep_text(db, piece.anchor["hash"], piece.text)
+    if piece.text is not None and piece.anchor.hash:
+        texts.keep_text(db, piece.anchor.hash, piece.text)
 
 
 def _take_remarks(
@@ -234,7 +233,7 @@ def _take_remarks(
             place: Line = {"chunk_id": UNPLACED, "path": path, "line": remark.line}
             if piece := piece_at(pieces(path), remark.line):
                 line = min(max(remark.line or 0, piece.start_line), piece.end_line)
-                place = recording.placed(piece.anchor, piece.start_line, line)
+                place = findings.placed(piece.anchor, piece.start_line, line)
             if written and not path:
                 remark = replace(remark, text=f"{remark.text}\nAt {written}:{remark.line or 1}")
             if not _take_remark(intake, replace(remark, id=id), place, twins):
@@ -253,7 +252,7 @@ def _twins(db: Database, pieces: list[Piece]) -> set[tuple[object, ...]]:
             """SELECT a.id, a.hash, f.offset, f.session, f.text
                FROM anchors a JOIN findings f ON f.anchor = a.key
                WHERE a.id IN (SELECT value FROM json_each(?))""",
-            among([piece.anchor["id"] for piece in pieces]),
+            among([piece.anchor.id for piece in pieces]),
         )
     )
 

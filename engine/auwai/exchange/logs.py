@@ -61,7 +61,9 @@ def _rows_of_file(path: Path) -> Iterator[events.Row]:
                 if type(head[0]) is not int:
                     raise TypeError
                 data = as_json(event["data"])
-                yield *head, event.get("session"), data, event.get("origin"), event["hash"]
+                yield events.Row._make(
+                    [*head, event.get("session"), data, event.get("origin"), event["hash"]]
+                )
             except (ValueError, KeyError, TypeError):
                 raise InputError(
                     f"{path}:{number}: not an event; expected a ledger, or the whole output of "

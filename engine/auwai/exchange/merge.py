@@ -3,21 +3,35 @@
 from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import apsw
 
+from auwai import freshness
 from auwai.errors import InputError
 from auwai.exchange import logs
 from auwai.formats import finding_lines
 from auwai.formats.fields import take_time, time_order
 from auwai.formats.finding_lines import Line
 from auwai.formats.source import digest
+from auwai.ledger import event_types as types
 from auwai.ledger import events, findings, texts
 from auwai.ledger.database import Database
-from auwai.ledger.events import Data, Event
+from auwai.ledger.event_types import Binding, FindingId, FindingLine, MergeCounts
+from auwai.ledger.events import Event
 from auwai.ledger.journal import Journal
 from auwai.review import recording
 from auwai.workspace import Workspace
+
+# The events that another ledger takes as they are, and what `Merged` counts them as.
+_SHARED: dict[types.EventType[Any], str | None] = {
+    types.READ: "reads",
+    types.READ_IMPORTED: "reads",
+    types.READ_UNDONE: "undos",
+    types.LABEL_SET: "labels",
+    types.LABEL_IMPORTED: "labels",
+    types.RENAMED: None,
+}
 
 
 @dataclass(frozen=True)
@@ -34,17 +48,21 @@ class _Theirs:
     """Their findings, folded from their log."""
 
     standing: dict[str, Line] = field(default_factory=dict)
-    bindings: dict[str, tuple[tuple[object, ...], str, Data]] = field(default_factory=dict)
+    bindings: dict[str, tuple[tuple[object, ...], str, Binding]] = field(default_factory=dict)
 
-    def follow(self, event: Event) -> None:
-        if event.action in ("recorded", "revised", "restored"):
-            self.standing[event.data["finding"]["id"]] = event.data["finding"]
-        elif event.action == "withdrawn":
-            del self.standing[event.data["id"]]
-        elif event.action == "bound":
-            id = event.data["id"]
-            binding = {key: event.data[key] for key in ("id", "anchor", "line", "offset")}
-            self.bindings[id] = finding_lines.place(self.standing[id]), event.time, binding
+    def follow(self, event: Event, body: object) -> None:
+        match body:
+            case FindingLine(line):
+                self.standing[line["id"]] = line
+            case FindingId(id):
+                del self.standing[id]
+            case Binding(id):
+                self.bindings[id] = _place_and_text(self.standing[id]), event.time, body
+
+
+def _place_and_text(line: Line) -> tuple[object, ...]:
+    """A binding holds for the lines that agree in this."""
+    return *finding_lines.place(line), line.get("hash")
 
 
 def merge(work: Workspace, source: Path) -> Merged:
@@ -55,20 +73,16 @@ def merge(work: Workspace, source: Path) -> Merged:
             raise InputError(f"{source}: {faults[0]}; nothing was merged. It needs the whole log")
         if not their_db and next(log(), None) is None:
             raise InputError(f"{source} is empty; expected the output of `auwai events --json`")
-        with work.writing() as journal:
-            work.sync_in(journal)
-            known = set(
-                db.column(
-                    "SELECT coalesce(origin, hash) FROM events WHERE kind IN ('read', 'label')"
-                )
-            )
+        with freshness.writing(work, freshness.Extent.EVERYTHING) as journal:
+            known = set(db.column("SELECT coalesce(origin, hash) FROM events"))
             counts: Counter[str] = Counter(events=0)
             theirs = _Theirs()
             try:
                 for event in map(events.from_row, log()):
-                    if event.kind == "finding":
-                        theirs.follow(event)
-                    elif event.kind in ("read", "label") and event.identity not in known:
+                    type = types.type_of(event)
+                    if type and event.kind == "finding":
+                        theirs.follow(event, type.decode(event))
+                    elif (type is None or type in _SHARED) and event.identity not in known:
                         known.add(event.identity)
                         _adopt(journal, event, counts)
                 journal.settle()
@@ -80,7 +94,7 @@ def merge(work: Workspace, source: Path) -> Merged:
             if their_db:
                 _take_texts(db, their_db)
             if counts.total():
-                journal.append("sync", "merged", dict(+counts))
+                journal.append(types.MERGED, MergeCounts(**counts))
     return Merged(**counts)
 
 
@@ -88,8 +102,9 @@ def _adopt(journal: Journal, event: Event, counts: Counter[str]) -> None:
     if take_time({"time": event.time}) != event.time:
         raise ValueError(f"event {event.seq} has a bad time")
     journal.adopt(event)
-    what = "labels" if event.kind == "label" else "undos" if event.action == "undone" else "reads"
-    counts.update({"events": 1, what: len(event.data["chunks"])})
+    counts["events"] += 1
+    if (type := types.type_of(event)) and (what := _SHARED[type]):
+        counts[what] += len(event.data["chunks"])
 
 
 def _take_findings(work: Workspace, journal: Journal, theirs: _Theirs) -> int:
@@ -102,16 +117,16 @@ def _take_findings(work: Workspace, journal: Journal, theirs: _Theirs) -> int:
         recording.append(work, journal, list(new.values()))
     for id, (place, time, binding) in theirs.bindings.items():
         ours, _ = findings.recorded(work.db, id) or ({}, False)
-        if finding_lines.place(ours) == place and not ("hash" in ours and "chunk_id" in ours):
+        if _place_and_text(ours) == place:
             _take_binding(journal, time, binding)
     return len(new)
 
 
-def _take_binding(journal: Journal, time: str, binding: Data) -> None:
+def _take_binding(journal: Journal, time: str, binding: Binding) -> None:
     """A line without a hash means the code that was there when it was first seen, anywhere."""
-    bound = journal.db.value("SELECT bound FROM findings WHERE id = ?", binding["id"])
+    bound = journal.db.value("SELECT bound FROM findings WHERE id = ?", binding.id)
     if bound is None or time_order(time) < time_order(bound):
-        journal.append("finding", "bound", binding, time)
+        journal.append(types.BOUND, binding, time=time)
 
 
 def _take_texts(db: Database, theirs: Database) -> None:

@@ -1,7 +1,5 @@
 """The chunks of a file as they were when someone marked it."""
 
-import hashlib
-import re
 from collections import Counter
 from dataclasses import dataclass
 from difflib import SequenceMatcher
@@ -9,18 +7,19 @@ from functools import cached_property
 
 from auwai.formats import source
 from auwai.formats.chunks import Row
-from auwai.indexer.source import chunk_rows
+from auwai.git.commits import Commit
+from auwai.indexer.scan import chunk_rows, why_not_text
+from auwai.indexer.survey import spelling
 from auwai.ledger import anchors, queries
-from auwai.ledger.events import Data
+from auwai.ledger.anchors import Anchor
+from auwai.ledger.producer import is_own_index
 from auwai.ledger.queries import Chunk
-from auwai.ledger.texts import Tree, is_own_index
-from auwai.repo import git
 from auwai.workspace import Workspace
 
 
 @dataclass(frozen=True)
 class Piece:
-    anchor: Data
+    anchor: Anchor
     start_line: int  # in the marked version
     end_line: int
     text: bytes | None
@@ -38,7 +37,7 @@ def piece_at(pieces: list[Piece], line: int | None) -> Piece | None:
     )
 
 
-def _piece(anchor: Data, start: int, end: int, lines: list[bytes]) -> Piece:
+def _piece(anchor: Anchor, start: int, end: int, lines: list[bytes]) -> Piece:
     if not 1 <= start <= end <= len(lines):
         return Piece(anchor, start, end, None, (start, end))
     first, last = start, end
@@ -50,26 +49,17 @@ def _piece(anchor: Data, start: int, end: int, lines: list[bytes]) -> Piece:
     return Piece(anchor, start, end, b"\n".join(lines[start - 1 : end]), (first, last))
 
 
-def find_commit(work: Workspace, written: str) -> str | None:
-    """Only a hash will do: a branch's name has moved on since it was written down."""
-    if not re.fullmatch(r"[0-9a-fA-F]{4,64}", written):
-        return None
-    found = git(work.repo.root, "rev-parse", "--verify", "--quiet", f"{written}^{{commit}}")
-    commit = (found or b"").decode().strip()
-    return commit if commit.startswith(written.lower()) else None
-
-
 class Version:
     """The code at a commit; with no commit, as it is now."""
 
-    def __init__(self, work: Workspace, commit: str | None) -> None:
+    def __init__(self, work: Workspace, commit: Commit | None) -> None:
         self.commit = commit
         self._db, self._repo = work.db, work.repo
-        self._tree = Tree(work.db, work.repo.root)
+        self._tree = work.tree()
 
     def has(self, path: str) -> bool:
         if self.commit:
-            return path in self._blobs
+            return path in self._files
         return bool(self._db.row("SELECT 1 FROM files WHERE path = ?", path))
 
     def pieces(self, path: str) -> list[Piece]:
@@ -79,10 +69,15 @@ class Version:
         lines = self._lines(path)
         if not is_own_index(self._db):
             return self._unchanged(path, lines)
-        return [
-            _piece(self._anchor(row), row[2], row[3], lines)
-            for row in chunk_rows(path, lines, "source")
-        ]
+        rows = chunk_rows(path, lines, "source")
+        twins = Counter((row.symbol, row.hash) for row in rows)
+        pieces, after = [], ""
+        for row in rows:
+            place = (row.id, row.hash, row.path, row.symbol)
+            anchor = Anchor(*place, self._is_unique(row), twins[row.symbol, row.hash], after)
+            pieces.append(_piece(anchor, row.start_line, row.end_line, lines))
+            after = str(row.hash)[: anchors.AFTER_DIGITS]
+        return pieces
 
     def _chunks(self, path: str) -> list[Chunk]:
         return list(queries.chunks(self._db, "c.path = ?", path))
@@ -104,50 +99,40 @@ class Version:
             if now < chunk.start_line and chunk.end_line <= now + length
         ]
 
-    def _anchor(self, row: Row) -> Data:
-        id, path, symbol, hash = row[0], row[1], row[4], row[9]
-        holders = self._db.column("SELECT id FROM chunks WHERE hash = ? LIMIT 2", hash)
+    def _is_unique(self, row: Row) -> bool:
+        holders = self._db.column("SELECT id FROM chunks WHERE hash = ? LIMIT 2", row.hash)
         # Unique lets a mark follow its text. Where the text is elsewhere now, that must not be
         # a twin which was there all along.
-        unique = holders == [id] or (len(holders) == 1 and self._hash_counts[hash] == 1)
-        return {"id": id, "hash": hash, "path": path, "symbol": symbol, "unique": unique}
+        return holders == [row.id] or (len(holders) == 1 and self._hash_counts[row.hash] == 1)
 
     @cached_property
-    def _blobs(self) -> dict[str, str]:
-        """The commit's regular files that are small enough to index."""
-        blobs = {}
-        listing = git(self._repo.root, "ls-tree", "-r", "-l", "-z", str(self.commit)) or b""
-        for entry in filter(None, listing.split(b"\0")):
-            about, _, path = entry.partition(b"\t")
-            mode, _, blob, size = about.decode().split()
-            small = size.isdecimal() and int(size) <= self._repo.config.max_file_bytes
-            if mode.startswith("100") and small:
-                blobs[source.as_text(path)] = blob
-        return blobs
+    def _files(self) -> set[str]:
+        names = self.commit.names() if self.commit else {}
+        return {name for name, why in names.items() if not why and spelling(name) == name}
 
     @cached_property
     def _hash_counts(self) -> Counter[str | None]:
         counts: Counter[str | None] = Counter()
-        for path in self._blobs:
+        for path in self._files:
             if self._same_on_disk(path) is not None:
                 counts.update(chunk.hash for chunk in self._chunks(path))
             else:
-                counts.update(row[9] for row in chunk_rows(path, self._lines(path), "source"))
+                counts.update(row.hash for row in chunk_rows(path, self._lines(path), "source"))
         return counts
 
-    def _same_on_disk(self, path: str) -> list[bytes] | None:
-        """The file's lines if they are the commit's, which spares a run of git."""
-        lines, blob = source.read_lines(self._repo.root, path), self._blobs[path]
-        content = b"".join(line + b"\n" for line in lines or ())
-        hashed = hashlib.new("sha1" if len(blob) == 40 else "sha256", b"blob %d\0" % len(content))
-        hashed.update(content)
-        return lines if hashed.hexdigest() == blob else None
+    def _same_on_disk(self, path: str) -> bytes | None:
+        """The file's content if it is the commit's, which spares a run of git."""
+        content = b"".join(line + b"\n" for line in source.read_lines(self._repo.root, path) or ())
+        return content if self.commit and self.commit.holds(path, content) else None
 
     def _lines(self, path: str) -> list[bytes]:
-        if path not in self._blobs:
+        """No lines, for a file that the indexer would skip."""
+        if not self.commit or path not in self._files:
             return []
-        lines = self._same_on_disk(path)
-        if lines is None:
-            content = git(self._repo.root, "cat-file", "blob", self._blobs[path]) or b""
-            lines = source.split_lines(content)
-        return [] if b"\0" in b"\n".join(lines)[:8000] else lines
+        most = self._repo.config.max_file_bytes
+        content = self._same_on_disk(path) or self.commit.read(path, most + 1)
+        return (
+            []
+            if len(content) > most or why_not_text(path, content)
+            else source.split_lines(content)
+        )

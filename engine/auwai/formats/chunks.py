@@ -1,8 +1,11 @@
 """Lines of `chunks.jsonl`."""
 
+from collections.abc import Iterable
 from contextlib import suppress
+from itertools import repeat
 from operator import itemgetter, le
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import orjson
 
@@ -12,16 +15,33 @@ from auwai.formats.source import digest, split_lines
 from auwai.repo import SCOPES
 
 NAME = "chunks.jsonl"
-COLUMNS = (
-    *("id", "path", "start_line", "end_line", "symbol"),
-    *("kind", "language", "tokens", "scope", "hash"),
-)
 
-# Tuples in the order of COLUMNS, not dataclasses: a first load makes a million of them.
-Row = tuple[str, str, int, int, str, str, str, int, str, str | None]
-Claim = tuple[str, int, str]  # a chunk id, with the read_count and the label on its line
 
-_as_row = itemgetter(*COLUMNS)
+class Row(NamedTuple):
+    """A chunk, as the index has it."""
+
+    id: str
+    path: str
+    start_line: int
+    end_line: int
+    symbol: str
+    kind: str
+    language: str
+    tokens: int
+    scope: str
+    hash: str | None
+
+
+class Marks(NamedTuple):
+    """The `read_count` and `label` on a chunk's line."""
+
+    id: str
+    read_count: int
+    label: str
+
+
+COLUMNS = Row._fields
+_values = itemgetter(*COLUMNS)
 
 
 class BadIndex(InputError):
@@ -35,21 +55,21 @@ class Parser:
         self._root = root
         self._paths: dict[str, str] = {}
 
-    def parse(self, content: bytes, first_line: int) -> tuple[list[Row], list[Claim]]:
+    def parse(self, content: bytes, first_line: int) -> tuple[list[Row], list[Marks]]:
         with suppress(ValueError, KeyError, TypeError):
             return self._parse_usual(content)
-        rows, claims = [], []
+        rows, marks = [], []
         for number, line in enumerate(content.split(b"\n"), first_line):
             if not f.is_blank(line):
                 try:
                     fields = f.parse_object(line)
                     rows.append(self._row(fields))
-                    claims += _claims([rows[-1]], [fields])
+                    marks += _marks([rows[-1]], [fields])
                 except ValueError as error:
                     raise BadIndex(f"{NAME}:{number}: {error}") from None
-        return rows, claims
+        return rows, marks
 
-    def _parse_usual(self, content: bytes) -> tuple[list[Row], list[Claim]]:
+    def _parse_usual(self, content: bytes) -> tuple[list[Row], list[Marks]]:
         """Lines spelt as we would spell them need only checking, which is quickest by column.
 
         Raises at anything else, for `parse` to convert it or to name the cause.
@@ -57,7 +77,7 @@ class Parser:
         if len(content) > f.MAX_LINE_BYTES or (b"\\" in content and b"\\u0000" in content):
             raise ValueError
         objects = list(map(orjson.loads, content.rstrip().split(b"\n")))
-        rows = list(map(_as_row, objects))
+        rows = as_rows(map(_values, objects))
         ids, paths, starts, ends, symbols, kinds, languages, tokens, scopes, hashes = zip(
             *rows, strict=True
         )
@@ -75,7 +95,7 @@ class Parser:
         ):
             raise ValueError
         has_more = max(map(len, objects)) > len(COLUMNS)
-        return rows, _claims(rows, objects) if has_more else []
+        return rows, _marks(rows, objects) if has_more else []
 
     def _path(self, written: str) -> str:
         if written not in self._paths:
@@ -83,10 +103,11 @@ class Parser:
         return self._paths[written]
 
     def _row(self, fields: f.Fields) -> Row:
-        written = f.take_name(fields, "path", "file", "file_path", "rel_path")
-        if not written:
-            raise ValueError("path is missing")
-        path = self._path(written)
+        if isinstance(fields.get("metadata"), dict) and not any(map(fields.get, f.PATH_KEYS)):
+            _lift_metadata(fields)
+        path = f.take_path(fields, self._path)
+        if not path:
+            raise ValueError('path is missing; add "path", counted from the root of the repository')
         id, hash = f.take_name(fields, "id", "chunk_id"), f.take_name(fields, "hash")
         start, end = f.take_count(fields, "start_line"), f.take_count(fields, "end_line")
         tokens = f.take_count(fields, "tokens")
@@ -100,14 +121,16 @@ class Parser:
 
                 tokens = estimate_tokens(b"\n".join(lines))
         if not (id or hash):
-            raise ValueError("one of id, hash and text is needed")
+            raise ValueError("one of id, hash and text is needed; for an empty file, omit the line")
+        if (start, end) == (1, 0):  # an empty file
+            start = 0
         if start is None:
             start = 1 if end else 0
         if end is None:
             end = min(start + length - 1, f.MAX_COUNT) if start else 0
         if end < start:
             raise ValueError(f"end_line {end} is before start_line {start}")
-        return (
+        return Row(
             id or derive_id(path, start, end, hash),
             path,
             start,
@@ -121,20 +144,39 @@ class Parser:
         )
 
 
-def _claims(rows: list[Row], objects: list[f.Fields]) -> list[Claim]:
-    claims = (
-        (row[0], f.take_count(fields, "read_count") or 0, f.take_text(fields, "label"))
+def _lift_metadata(fields: f.Fields) -> None:
+    """Vector stores keep the text at the top, and all that is known about it under `metadata`."""
+    metadata = fields["metadata"]
+    fields.update((key, value) for key, value in metadata.items() if fields.get(key) is None)
+    if not any(map(fields.get, f.PATH_KEYS)):
+        fields["path"] = metadata.get("source")
+    fields.setdefault("content", fields.get("page_content"))
+
+
+def _marks(rows: list[Row], objects: list[f.Fields]) -> list[Marks]:
+    found = (
+        Marks(row.id, f.take_count(fields, "read_count") or 0, f.take_text(fields, "label"))
         for row, fields in zip(rows, objects, strict=True)
         if "read_count" in fields or "label" in fields
     )
-    return [claim for claim in claims if claim[1] or claim[2]]
+    return [marks for marks in found if marks.read_count or marks.label]
+
+
+def as_rows(values: Iterable[Iterable[Any]]) -> list[Row]:
+    """As `Row._make` on each, without its call in Python: a first load makes a million."""
+    return list(map(tuple.__new__, repeat(Row), values))
 
 
 def derive_id(*parts: object) -> str:
     return digest(orjson.dumps(parts))[:16]
 
 
-def format_line(row: Row, read_count: int = 0, label: str | None = None) -> bytes:
+def own_id(path: str, symbol: str, hash: str | None, position: int) -> str:
+    """The id that our indexer gives a chunk. `position` counts the twins before it."""
+    return derive_id(path, symbol, hash, position)
+
+
+def format_line(row: Iterable[object], read_count: int = 0, label: str | None = None) -> bytes:
     fields: f.Fields = dict(zip(COLUMNS, row, strict=True))
     if label:
         fields["label"] = label

@@ -2,6 +2,7 @@
 
 import os
 import posixpath
+from collections.abc import Callable
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,8 @@ import orjson
 BOM = b"\xef\xbb\xbf"
 MAX_COUNT = 2**53
 MAX_LINE_BYTES = 16 * 1024 * 1024
+
+PATH_KEYS = ("path", "file", "file_path", "rel_path")
 
 Fields = dict[str, Any]
 
@@ -101,7 +104,9 @@ def inside(root: Path, written: str) -> str:
             path = Path(path).relative_to(root).as_posix()
     path = posixpath.normpath(path)
     if path == ".." or path.startswith(("/", "../")) or path[1:3] == ":/":
-        raise ValueError(f"the path {written[:200]} is outside the repository")
+        raise ValueError(
+            f"the path {written[:200]} is outside the repository; write it from the root"
+        )
     return "" if path == "." else path
 
 
@@ -114,6 +119,23 @@ def file_path(root: Path, written: str) -> str:
     if not path:
         raise ValueError("path must name a file")
     return path
+
+
+def take_path(fields: Fields, spell: Callable[[str], str]) -> str:
+    """The first of a line's paths that `spell` accepts; "" if it has none.
+
+    Producers often write their own machine's absolute path beside a relative one.
+    """
+    refusal = None
+    for key in PATH_KEYS:
+        try:
+            if written := take_name(fields, key):
+                return spell(written)
+        except ValueError as error:
+            refusal = refusal or error
+    if refusal:
+        raise refusal
+    return ""
 
 
 def format_time(moment: datetime) -> str:

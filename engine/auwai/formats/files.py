@@ -1,6 +1,6 @@
 """`files.json`: every file that was seen, and why any was not indexed."""
 
-from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,6 +11,34 @@ from auwai.formats import fields as f
 NAME = "files.json"
 _INDEXER, _EXPORTER = "auwai", "auwai export"
 
+# Skip reasons for what is no source, or what the user left out.
+BINARY = "binary"
+SYMLINK = "symlink"
+EXCLUDED = "excluded in config.toml"
+LINKED_WORKTREE = "linked worktree"
+IN_OUR_FOLDER = "inside .auwai"
+# Skip reasons for holes: source that cannot be read.
+NUL_BYTE = "NUL byte"
+UTF_16 = "UTF-16"
+TOO_LARGE = "too large"
+UNREADABLE = "unreadable"
+NAME_NOT_UTF_8 = "name not UTF-8"
+BACKSLASH = "backslash in name"
+ABSENT_SUBMODULE = "absent submodule"
+SPARSE = "outside the sparse checkout"
+HOLES = (
+    NUL_BYTE,
+    UTF_16,
+    TOO_LARGE,
+    UNREADABLE,
+    NAME_NOT_UTF_8,
+    BACKSLASH,
+    ABSENT_SUBMODULE,
+    SPARSE,
+)
+# The start of the skip reason of a `.git`. Nobody knows then what else is missing.
+GIT_FAILED = "git failed"
+
 
 class Entry(NamedTuple):
     path: str
@@ -19,8 +47,6 @@ class Entry(NamedTuple):
     scope: str | None = None
     language: str | None = None
     skip_reason: str | None = None
-    stat: str | None = None
-    index_bytes: int = 0  # the length of this file's lines in our own chunks.jsonl
 
 
 class Signature(NamedTuple):
@@ -32,12 +58,7 @@ class Signature(NamedTuple):
     settings: str | None = None  # of our indexer; None in an export of another producer's index
 
 
-class Listing(NamedTuple):
-    entries: list[Entry]
-    signature: Signature | None = None
-
-
-def parse(root: Path, content: bytes) -> Listing:
+def parse(root: Path, content: bytes) -> list[Entry]:
     """Take a list of entries or a map from path to entry, bare or under `files`."""
     document = orjson.loads(content.removeprefix(f.BOM))
     header = document if isinstance(document, dict) else {}
@@ -46,56 +67,44 @@ def parse(root: Path, content: bytes) -> Listing:
         entries = [{**entry, "path": path} for path, entry in entries.items()]
     if not isinstance(entries, list):
         raise ValueError('expected {"files": [{"path": ...}, ...]}')
-    signature = None
-    if header.get("producer") in (_INDEXER, _EXPORTER):
-        chunks, previous, settings = (f.take_name(header, k) for k in Signature._fields)
-        signature = Signature(chunks, previous or None, settings or None)
-        with suppress(ValueError, TypeError):
-            return Listing(_our_entries(entries), signature)
-    return Listing([_entry(root, entry) for entry in entries], signature)
+    return [_entry(root, entry) for entry in entries]
 
 
-def _our_entries(entries: list[Any]) -> list[Entry]:
-    """Entries spelt as we spell them need only checking, which is quickest by column."""
-    found = [Entry(**fields) for fields in entries]
-    paths, hashes, sizes, scopes, languages, reasons, stats, lengths = zip(*found, strict=True)
-    texts = hashes + scopes + languages + reasons + stats
-    "".join(text for text in texts if text is not None)  # raises unless all are strings
-    joined = "/".join(("", *paths, ""))
-    numbers = [*(size for size in sizes if size is not None), *lengths]
-    if (
-        any(odd in joined for odd in ("//", "/./", "/../", ":/", "\\", "\0"))
-        or set(map(type, numbers)) != {int}
-        or not 0 <= min(numbers) <= max(numbers) <= f.MAX_COUNT
-    ):
-        raise ValueError
-    return found
+def read_signature(path: Path) -> Signature | None:
+    """The signature of a listing that we wrote, however damaged its entries are."""
+    try:
+        with path.open("rb") as file:
+            header = f.parse_object(file.read(4096).partition(b'"files"')[0] + b'"files":[]}')
+        chunks, previous, settings = (f.take_name(header, key) for key in Signature._fields)
+    except (FileNotFoundError, ValueError):
+        return None
+    ours = header.get("producer") in (_INDEXER, _EXPORTER)
+    return Signature(chunks, previous or None, settings or None) if ours else None
 
 
 def _entry(root: Path, fields: Any) -> Entry:
     if isinstance(fields, str):
         fields = {"path": fields}
-    if not isinstance(fields, dict):
+    if not isinstance(fields, dict) or not (
+        path := f.take_path(fields, partial(f.file_path, root))
+    ):
         raise ValueError("each file must be an object with a path")
     return Entry(
-        f.file_path(root, f.take_name(fields, "path", "file", "file_path", "rel_path")),
+        path,
         f.take_name(fields, "hash") or None,
         f.take_count(fields, "size"),
         f.take_name(fields, "scope") or None,
         f.take_name(fields, "language") or None,
         f.take_text(fields, "skip_reason") or None,
-        stat if isinstance(stat := fields.get("stat"), str) else None,
-        f.take_count(fields, "index_bytes") or 0,
     )
 
 
-def format_listing(listing: Listing) -> bytes:
-    header = {}
-    if signature := listing.signature:
-        header = {"producer": _INDEXER if signature.settings else _EXPORTER, **signature._asdict()}
-    entries = b",\n".join(
-        orjson.dumps({key: value for key, value in zip(Entry._fields, entry, strict=True) if value})
-        for entry in listing.entries
-    )
-    document = header | {"files": orjson.Fragment(b"[\n" + entries + b"\n]")}
-    return orjson.dumps(document, option=orjson.OPT_APPEND_NEWLINE)
+def format_entry(entry: Entry) -> bytes:
+    return orjson.dumps({key: value for key, value in entry._asdict().items() if value})
+
+
+def format_listing(signature: Signature, entries: list[bytes]) -> bytes:
+    """`entries` come from `format_entry`."""
+    header = {"producer": _INDEXER if signature.settings else _EXPORTER, **signature._asdict()}
+    listed = orjson.Fragment(b"[\n" + b",\n".join(entries) + b"\n]")
+    return orjson.dumps(header | {"files": listed}, option=orjson.OPT_APPEND_NEWLINE)

@@ -1,6 +1,7 @@
 """Lines of `findings.jsonl`. A parsed line is a dict, spelt one way, without empty fields."""
 
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 import orjson
@@ -15,7 +16,6 @@ KEYS = (
     *("id", "chunk_id", "hash", "unique", "path", "symbol", "line", "offset"),
     *("text", "purpose", "tags", "severity", "status", "time", "session"),
 )
-ANCHOR_KEYS = KEYS[1:8]
 
 Line = f.Fields
 
@@ -66,13 +66,12 @@ def parse_line(root: Path, raw: bytes) -> Line:
 
 
 def normalise(root: Path, fields: f.Fields) -> Line:
-    written = f.take_name(fields, "path", "file", "file_path")
     line = {
         "id": f.take_name(fields, "id"),
         "chunk_id": f.take_name(fields, "chunk_id"),
         "hash": f.take_name(fields, "hash"),
         "unique": _take_flag(fields, "unique"),
-        "path": written and f.file_path(root, written),
+        "path": f.take_path(fields, partial(f.file_path, root)),
         "symbol": f.take_name(fields, "symbol"),
         "line": f.take_count(fields, "line", "start_line"),
         "offset": f.take_count(fields, "offset"),

@@ -7,9 +7,6 @@ from auwai.indexer import definitions as rules
 from auwai.indexer.definitions import Rule, container, leaf, multiline, with_body
 from auwai.indexer.preprocessor import mask_c, mask_cpp
 
-# Raise this whenever the same file would give other chunks, symbols, kinds or token counts.
-CHUNKER_VERSION = 2
-
 
 @dataclass(frozen=True)
 class Syntax:
@@ -20,6 +17,7 @@ class Syntax:
     blocks: str = ""  # looked into, as if their children stood in their place
     wrappers: str = ""  # take the name of the one definition in them
     leading: str = "comment"  # belong to the definition just below
+    attributes: str = ""  # belong to the next definition, however far below
     mask: Callable[[bytes], bytes] = bytes  # hides from the parser what would mislead it
     signs: tuple[bytes, ...] = (b"",)  # a file with none of these defines nothing: no need to parse
 
@@ -59,7 +57,7 @@ _JAVASCRIPT = Syntax(
     blocks="class_body statement_block if_statement else_clause try_statement",
     wrappers="export_statement expression_statement lexical_declaration variable_declaration"
     " ambient_declaration parenthesized_expression unary_expression",
-    leading="comment decorator",
+    attributes="decorator",
 )
 _GO = Syntax(
     "tree_sitter_go",
@@ -85,7 +83,8 @@ _RUST = Syntax(
         "macro_invocation": multiline(rules.rust_macro),
     },
     blocks="declaration_list",
-    leading="line_comment block_comment attribute_item",
+    leading="line_comment block_comment",
+    attributes="attribute_item",
 )
 _JAVA = Syntax(
     "tree_sitter_java",

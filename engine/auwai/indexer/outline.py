@@ -23,6 +23,7 @@ class _Grammar:
     blocks: frozenset[str]
     wrappers: frozenset[str]
     leading: frozenset[str]
+    attributes: frozenset[str]
     relevant: frozenset[str]
 
 
@@ -34,7 +35,8 @@ def _grammar(language: str) -> _Grammar:
         dict(syntax.definitions),
         frozenset(["ERROR", *syntax.blocks.split()]),
         frozenset(syntax.wrappers.split()),
-        frozenset(syntax.leading.split()),
+        frozenset([*syntax.leading.split(), *syntax.attributes.split()]),
+        frozenset(syntax.attributes.split()),
         frozenset([*syntax.definitions, *syntax.wrappers.split()]),
     )
 
@@ -147,7 +149,12 @@ def _definition(grammar: _Grammar, node: Node) -> Definition | None:
 def _leading_row(
     grammar: _Grammar, lines: list[bytes], nodes: list[Node], index: int, row: int
 ) -> int:
-    """The first row of the comments and attributes that stand directly above `row`."""
+    """The first row of the definition's attributes, and of the comments directly above."""
+    for before in range(index - 1, -1, -1):
+        if nodes[before].type not in grammar.leading:
+            break
+        if nodes[before].type in grammar.attributes:
+            index, row = before, nodes[before].start_point[0]
     start = own = row
     for before in range(index - 1, -1, -1):
         node = nodes[before]

@@ -1,81 +1,173 @@
-"""From the source tree to a published index. The caller holds the write lock, and syncs after."""
+"""From the source tree to a delta: parse without the write lock, then commit under it."""
 
-from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass, field
-from itertools import chain
+import io
+import marshal
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import IO, NamedTuple
 
-from auwai.formats import chunks, disk
-from auwai.indexer import publish
-from auwai.indexer.languages import CHUNKER_VERSION
-from auwai.indexer.source import Scanned, scan_all
-from auwai.indexer.survey import survey
-from auwai.ledger.database import Database
+from auwai.formats import disk
+from auwai.formats.chunks import as_rows
+from auwai.formats.files import Entry
+from auwai.indexer import renames, settings
+from auwai.indexer.scan import Scanned, Task, scan
+from auwai.indexer.settings import Trust
+from auwai.indexer.survey import Job
+from auwai.indexer.workers import scan_all
+from auwai.ledger import index
+from auwai.ledger.database import Database, among
+from auwai.ledger.delta import Delta, Step
+from auwai.ledger.event_types import RENAMED, Renames
+from auwai.ledger.journal import Journal, batches
+from auwai.ledger.producer import Producer
+from auwai.ledger.texts import Tree
 from auwai.repo import Repo
 
 Progress = Callable[[int, int], None]  # files done, and in all
 
-
-@dataclass
-class Indexed:
-    published: bool = False
-    parsed: set[str] = field(default_factory=set)
-    stamps: list[tuple[str | None, str]] = field(default_factory=list)
-    states: publish.States = field(default_factory=dict)  # as written into the lines
+_MOST_SOURCE_IN_MEMORY = 64 * 1024 * 1024
 
 
-def settings(repo: Repo) -> str:
-    """Changes whenever the same files would give other chunks."""
-    config = repo.config
-    chosen = (CHUNKER_VERSION, config.include, config.exclude, config.max_file_bytes)
-    return disk.digest_of(repr((chosen, list(config.scope_globs.items()))).encode())[:16]
+class _Staged(NamedTuple):
+    task: Task
+    scanned: Scanned  # its rows are in the stage,
+    rows_at: int  # from this offset
+    rows_length: int
 
 
-def index(
+class Update:
+    """Scanned files that wait for the lock."""
+
+    def __init__(self, repo: Repo, trust: Trust, stage: IO[bytes]) -> None:
+        self._repo, self._trust, self._stage = repo, trust, stage
+        self._files: dict[str, _Staged] = {}
+
+    def add(self, task: Task, scanned: Scanned) -> None:
+        offset, rows = self._stage.seek(0, io.SEEK_END), scanned.rows
+        length = self._stage.write(rows or b"")
+        self._files[task.job.path] = _Staged(
+            task, scanned._replace(rows=rows and b""), offset, length
+        )
+
+    def only_stamps(self) -> bool:
+        """Whether the files were merely touched."""
+        unchanged = (each.scanned.entry == each.task.known for each in self._files.values())
+        return self._trust is Trust.SELECTION and all(unchanged)
+
+    def commit(self, journal: Journal) -> bool:
+        """Apply it, and say whether the index changed."""
+        db, repo = journal.db, self._repo
+        index.set_producer(journal, Producer.AUWAI)
+        known = _entries(db, list(self._files))
+        self._scan_again_what_changed(known)
+        everything = self._trust is Trust.NOTHING
+        changed = {
+            path: each
+            for path, each in self._files.items()
+            if everything or each.scanned.entry != known.get(path)
+        }
+        if changed or everything:
+            with _carrying_marks(journal, repo):
+                self._log_renames(journal, changed, known)
+                index.apply(journal, self._delta(db, changed))
+            db.set_meta(chunks_digest=None)  # until the export is in step again
+            journal.counts["parsed_files"] += sum(each.rows_length > 0 for each in changed.values())
+        db.executemany(
+            "UPDATE files SET stat = ?1 WHERE path = ?2 AND stat IS NOT ?1",
+            (
+                (each.scanned.stamp if each.scanned.trusted else None, path)
+                for path, each in self._files.items()
+            ),
+        )
+        if self._trust is not Trust.SELECTION:
+            db.set_meta(indexer_settings=str(settings.of(repo.config)))
+        return bool(changed or everything)
+
+    def _scan_again_what_changed(self, known: dict[str, Entry]) -> None:
+        """Another process may have committed a later text meanwhile, which ours must not undo."""
+        for path, (task, scanned, *_) in list(self._files.items()):
+            job = task.job
+            overtaken = self._trust is not Trust.NOTHING and known.get(path) != task.known
+            edited = (
+                job.name
+                and not job.skip_reason
+                and disk.stamp(self._repo.root / job.name) != scanned.stamp
+            )
+            if overtaken or edited:
+                again = Task(job._replace(name=job.name or path), None)
+                self.add(again, scan(self._repo, again))
+
+    def _log_renames(
+        self, journal: Journal, changed: dict[str, _Staged], known: dict[str, Entry]
+    ) -> None:
+        now = {path: each.scanned.entry for path, each in changed.items()}
+        gone = [known[path] for path, entry in now.items() if not entry and path in known]
+        arrived = [entry for path, entry in now.items() if entry and entry != known.get(path)]
+        pairs = renames.pairs(gone, arrived)
+        marked = renames.with_marks(journal.db, [old for old, _ in pairs])
+        logged = "SELECT 1 FROM renames WHERE old = ? AND new = ?"
+        new = [pair for pair in pairs if pair[0] in marked and not journal.db.row(logged, *pair)]
+        for batch in batches(new):
+            journal.append(RENAMED, Renames(batch))
+
+    def _delta(self, db: Database, changed: dict[str, _Staged]) -> Delta:
+        everything = self._trust is Trust.NOTHING
+
+        def steps() -> Iterator[Step]:
+            for path, each in changed.items():
+                self._stage.seek(each.rows_at)
+                rows = marshal.loads(self._stage.read(each.rows_length)) if each.rows_length else []
+                old = () if everything else db.column("SELECT key FROM chunks WHERE path = ?", path)
+                yield Step(as_rows(rows), old)
+
+        entries = [each.scanned.entry for each in changed.values() if each.scanned.entry]
+        removed = [path for path, each in changed.items() if not each.scanned.entry]
+        if everything:
+            removed += set(db.column("SELECT path FROM files")) - changed.keys()
+            db.set_meta(export_digest=None)
+        return Delta(steps(), everything, entries, removed)
+
+
+@contextmanager
+def scanned(
     db: Database,
     repo: Repo,
-    only: Collection[str] | None,
+    jobs: list[Job],
+    trust: Trust,
     *,
-    trust: bool,
     processes: bool,
     progress: Progress | None,
-) -> Indexed:
-    """With `trust`, parse only the files whose stat and hash changed."""
-    jobs = survey(db, repo, only if trust else None, trust=trust)
-    done = Indexed()
+) -> Iterator[Update]:
+    known = {} if trust is Trust.NOTHING else _entries(db, [job.path for job in jobs])
+    tasks = [Task(job, known.get(job.path)) for job in jobs]
+    stage: IO[bytes] = io.BytesIO()
+    if sum(job.size for job in jobs) > _MOST_SOURCE_IN_MEMORY:
+        from tempfile import TemporaryFile
 
-    def scanned() -> Iterator[Scanned]:
-        for number, result in enumerate(scan_all(repo, jobs, processes=processes), 1):
-            if result.entry:
-                done.stamps.append((result.entry.stat, result.path))
+        stage = TemporaryFile(dir=repo.folder)  # noqa: SIM115
+    with stage:
+        update = Update(repo, trust, stage)
+        for done, result in enumerate(scan_all(repo, tasks, processes=processes)):
+            update.add(tasks[done], result)
             if progress:
-                progress(number, len(jobs))
-            yield result
-
-    def update(result: Scanned) -> publish.Update:
-        if result.rows is None:
-            return result.path, result.entry, None
-        states = publish.states(db, [result.path]) if result.rows else {}
-        done.states.update((row[0], states[row[0]]) for row in result.rows if row[0] in states)
-        if result.entry and result.entry.hash:
-            done.parsed.add(result.path)
-        lines = (chunks.format_line(row, *states.get(row[0], (0, None))) for row in result.rows)
-        return result.path, result.entry, b"".join(lines)
-
-    # Files that were only touched need no new index, so look for a real change first.
-    results = (result for result in scanned() if not trust or _differs(db, result))
-    first = next(results, None)
-    if first or not trust:
-        old = publish.listing(repo) if trust else []
-        updates = map(update, chain([first] if first else [], results))
-        publish.publish(db, repo, old, updates, settings(repo))
-        done.published = True
-    return done
+                progress(done + 1, len(tasks))
+        yield update
 
 
-def _differs(db: Database, result: Scanned) -> bool:
-    known = db.row("SELECT hash, skip_reason FROM files WHERE path = ? AND listed", result.path)
-    return bool(known != (result.entry and (result.entry.hash, result.entry.skip_reason)))
+def _entries(db: Database, paths: list[str]) -> dict[str, Entry]:
+    query = f"""SELECT {", ".join(Entry._fields)} FROM files
+                WHERE listed AND path IN (SELECT value FROM json_each(?))"""
+    return {entry.path: entry for entry in map(Entry._make, db.rows(query, among(paths)))}
 
 
-def note_stamps(db: Database, done: Indexed) -> None:
-    db.executemany("UPDATE files SET stat = ?1 WHERE path = ?2 AND stat IS NOT ?1", done.stamps)
+@contextmanager
+def _carrying_marks(journal: Journal, repo: Repo) -> Iterator[None]:
+    """If another release cut the chunks that the block replaces, carry their marks over."""
+    if settings.trust(journal.db, repo.config) is not Trust.NOTHING:
+        yield
+        return
+    from auwai.indexer import recut
+
+    before = recut.marked(journal.db, Tree(journal.db, repo.root))
+    yield
+    recut.carry(journal, Tree(journal.db, repo.root), before)

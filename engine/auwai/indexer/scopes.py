@@ -2,7 +2,7 @@
 
 import re
 
-from auwai.indexer.globs import configured_globs
+from auwai.indexer import patterns
 from auwai.indexer.languages import SYNTAXES, language_of
 from auwai.repo import Config
 
@@ -15,8 +15,9 @@ _VENDOR_FOLDERS = _words(
     "vendor vendored _vendor _vendored third_party third-party thirdparty 3rdparty node_modules"
     " bower_components site-packages"
 )
-# Below these, "vendor" is a word of the application, as in com/shop/vendor or app/models/vendor.
-_APPLICATION_FOLDERS = _words("java kotlin models controllers views pages components routes api")
+# "vendor" is also a word of many applications. It is a clear sign only at the top, or below these.
+_ASSET_FOLDERS = _words("assets static public wwwroot")
+_NOT_CODE = _words("markdown rst asciidoc text html css xml csv json yaml toml ini")
 _LOCK_FILES = _words(
     "package-lock.json npm-shrinkwrap.json pnpm-lock.yaml packages.lock.json go.sum go.work.sum"
     " package.resolved pylock.toml .terraform.lock.hcl"
@@ -58,8 +59,8 @@ _MINIFIED_LINE = 1000
 
 
 def scope_of(path: str, lines: list[bytes], config: Config) -> str:
-    for scope, patterns in config.scope_globs.items():
-        if configured_globs(tuple(patterns)).match_file(path):
+    for scope, globs in config.scope_globs.items():
+        if patterns.match(tuple(globs), path):
             return scope
     *folders, name = path.lower().split("/")
     language = language_of(path)
@@ -69,14 +70,16 @@ def scope_of(path: str, lines: list[bytes], config: Config) -> str:
         return "generated"
     if _says_generated(lines) or (language in ("javascript", "css") and _is_minified(lines)):
         return "generated"
-    is_code = language in SYNTAXES
     if not _TEST_FOLDERS.isdisjoint(folders) or (
-        is_code and (_TEST_NAME.search(path.rpartition("/")[2]) or folders[:1] == ["spec"])
+        language in SYNTAXES
+        and (_TEST_NAME.search(path.rpartition("/")[2]) or folders[:1] == ["spec"])
     ):
         return "test"
     if name in _CONFIG_NAMES or _CONFIG_NAME.search(name):
         return "config"
-    if language in ("markdown", "rst", "asciidoc") or not _DOCS_FOLDERS.isdisjoint(folders[:1]):
+    if language in ("markdown", "rst", "asciidoc"):
+        return "docs"
+    if not _DOCS_FOLDERS.isdisjoint(folders[:1]) and not is_code(path, b"".join(lines[:1])):
         return "docs"
     if language in ("", "text") and re.split(r"[.-]", name)[0] in _DOCS_NAMES:
         return "docs"
@@ -85,12 +88,21 @@ def scope_of(path: str, lines: list[bytes], config: Config) -> str:
     return "source"
 
 
+def is_code(path: str, start: bytes = b"") -> bool:
+    """Whether the name, or the `start` of the content, is that of a program."""
+    language = language_of(path)
+    return language not in _NOT_CODE if language else start.startswith(b"#!")
+
+
 def _is_vendored(folders: list[str]) -> bool:
-    return any(
-        folder != "vendor" or _APPLICATION_FOLDERS.isdisjoint(folders[:index])
-        for index, folder in enumerate(folders)
-        if folder in _VENDOR_FOLDERS
-    )
+    for index, folder in enumerate(folders):
+        if folder == "vendor":
+            is_go_module = "." in "".join(folders[index + 1 : index + 2])  # vendor/github.com/
+            if index == 0 or is_go_module or not _ASSET_FOLDERS.isdisjoint(folders[:index]):
+                return True
+        elif folder in _VENDOR_FOLDERS:
+            return True
+    return False
 
 
 def _says_generated(lines: list[bytes]) -> bool:

@@ -1,56 +1,155 @@
-"""Anchors, and the rule that resolves one against the current index."""
+"""Anchors, and the rule that resolves one against the current index. `docs/ledger.md` states it."""
 
+from collections import defaultdict
 from collections.abc import Collection
+from typing import NamedTuple
 
+from auwai.formats.chunks import own_id
+from auwai.ledger import tally
 from auwai.ledger.database import Database, among
-from auwai.ledger.events import Data
+from auwai.ledger.producer import Producer
 
-# The chunk with the anchor's id and hash. Else the code moved, if its hash was unique and still
-# is; but a chunk in another file is only a copy while the symbol lives on in the anchor's file.
-_RESOLVE = """coalesce(
-    (SELECT key FROM chunks WHERE id = a.id AND hash IS a.hash),
-    CASE WHEN a.is_unique THEN (
-        SELECT c.key FROM chunks c
-        WHERE c.hash = a.hash
-          AND NOT EXISTS (SELECT 1 FROM chunks WHERE hash = c.hash AND key <> c.key)
-          AND (c.path = a.path OR a.symbol = ''
-               OR NOT EXISTS (SELECT 1 FROM chunks WHERE path = a.path AND symbol = a.symbol))
-    ) END)"""
+COLUMNS = "a.id, a.hash, a.path, a.symbol, a.is_unique, a.twins, a.after"
+AFTER_DIGITS = 8
+
+_AFTER = f"""coalesce((SELECT substr(hash, 1, {AFTER_DIGITS}) FROM chunks
+                       WHERE path = c.path AND start_line < c.start_line
+                       ORDER BY start_line DESC LIMIT 1), '')"""
+_IS_UNIQUE = "NOT EXISTS (SELECT 1 FROM chunks WHERE hash = c.hash AND key <> c.key)"
+# What `resolve` gives where nothing is in question, quickly enough for a million anchors.
+_PLAINLY = f"""(SELECT key FROM chunks c WHERE id = a.id AND hash IS a.hash
+                AND (a.twins = 0 OR a.twins = 1 AND {_IS_UNIQUE}))"""
+_IN_QUESTION = "EXISTS (SELECT 1 FROM chunks WHERE hash = a.hash)"
 
 
-def of_chunk(db: Database, chunk_id: str) -> Data:
-    """The anchor of a current chunk, as events spell it."""
-    id, hash, path, symbol, unique = db.row(
-        """SELECT id, hash, path, symbol, hash IS NOT NULL
-                  AND NOT EXISTS (SELECT 1 FROM chunks WHERE hash = c.hash AND key <> c.key)
-           FROM chunks c WHERE id = ?""",
+class Anchor(NamedTuple):
+    """A chunk as it was when someone marked it."""
+
+    id: str
+    hash: str | None
+    path: str
+    symbol: str
+    unique: bool  # no other chunk had its hash
+    twins: int = 0  # identical chunks of its symbol in its file, itself too; 0 if not counted
+    after: str = ""  # the start of the hash of the chunk above it
+
+
+class Resolved(NamedTuple):
+    chunk: int | None = None  # chunks.key
+    in_doubt: bool = False  # it may be another twin, but then all of them were read
+
+
+class _Twin(NamedTuple):
+    key: int
+    id: str
+    after: str
+
+
+def from_columns(columns: list[object] | tuple[object, ...]) -> Anchor:
+    anchor = Anchor._make(columns)
+    return anchor._replace(unique=bool(anchor.unique))
+
+
+def of_chunk(db: Database, chunk_id: str) -> Anchor:
+    """The anchor of a current chunk. Only our own ids tell twins apart by position."""
+    id, hash, path, symbol, unique, after = db.row(
+        f"""SELECT id, hash, path, symbol, hash IS NOT NULL AND {_IS_UNIQUE},
+                   (SELECT {_AFTER} FROM meta WHERE key = 'producer' AND value = '{Producer.AUWAI}')
+            FROM chunks c WHERE id = ?""",
         chunk_id,
     )
-    return {"id": id, "hash": hash, "path": path, "symbol": symbol, "unique": bool(unique)}
+    if after is None:
+        return Anchor(id, hash, path, symbol, bool(unique))
+    count = "SELECT count(*) FROM chunks WHERE path = ? AND symbol = ? AND +hash = ?"
+    twins = 1 if unique else db.value(count, path, symbol, hash)
+    return Anchor(id, hash, path, symbol, bool(unique), twins, after)
 
 
-def intern(db: Database, anchor: Data, dirty: set[str]) -> int:
-    """The anchor's key. The files whose coverage it bears on are added to `dirty`."""
-    values = (anchor["id"], anchor["hash"], anchor["path"], anchor["symbol"], anchor["unique"])
-    found = db.row(
-        """SELECT key, (SELECT path FROM chunks WHERE key = chunk)
-           FROM anchors INDEXED BY anchors_id
-           WHERE id = ? AND hash IS ? AND path = ? AND symbol = ? AND is_unique = ?""",
-        *values,
+def resolve(db: Database, anchor: Anchor) -> Resolved:
+    same = db.value("SELECT key FROM chunks WHERE id = ? AND hash IS ?", anchor.id, anchor.hash)
+    if same is not None and not anchor.twins:
+        return Resolved(same)
+    homes = _homes(db, anchor)
+    by_position = len(homes) == 1 and (same is not None or anchor.twins or homes != [anchor.path])
+    if by_position and (twins := _twins(db, homes[0], anchor)):
+        return _among_twins(db, anchor, homes[0], twins)
+    holders = db.rows("SELECT key, path FROM chunks WHERE hash = ? LIMIT 2", anchor.hash)
+    if anchor.unique and len(holders) == 1:
+        key, path = holders[0]
+        # While the symbol lives on at home, its text in another file is only a copy.
+        if not homes or path in homes:
+            return Resolved(key)
+    return Resolved()
+
+
+def _homes(db: Database, anchor: Anchor) -> list[str]:
+    """The anchor's file if its symbol lives on there; else the files that it was renamed to."""
+    lives_on = """SELECT 1 FROM chunks WHERE path = ?1 AND ?2 IN (symbol, '')
+                  UNION ALL SELECT 1 FROM files WHERE path = ?1 AND listed AND ?2 = '' LIMIT 1"""
+    homes, paths = [], [anchor.path]
+    for path in paths:
+        if db.row(lives_on, path, anchor.symbol):
+            homes.append(path)
+        else:
+            later = db.column("SELECT new FROM renames WHERE old = ?", path)
+            paths += (each for each in later if each not in paths)
+    return homes
+
+
+def _twins(db: Database, path: str, anchor: Anchor) -> list[_Twin]:
+    query = f"""SELECT key, id, {_AFTER} FROM chunks c
+                WHERE path = ? AND symbol = ? AND +hash = ? ORDER BY start_line"""
+    return list(map(_Twin._make, db.rows(query, path, anchor.symbol, anchor.hash)))
+
+
+def _among_twins(db: Database, anchor: Anchor, path: str, twins: list[_Twin]) -> Resolved:
+    ids = (
+        twin.id if path == anchor.path else own_id(anchor.path, anchor.symbol, anchor.hash, number)
+        for number, twin in enumerate(twins)
     )
-    if not found:
-        # Two statements: INSERT ... SELECT would first copy every page that it touches.
-        chunk, path = db.row(
-            f"""SELECT key, path FROM chunks WHERE key = (
-                    SELECT {_RESOLVE}
-                    FROM (SELECT ? AS id, ? AS hash, ? AS path, ? AS symbol, ? AS is_unique) a)""",
-            *values,
-        ) or (None, None)
-        db.execute("INSERT INTO anchors VALUES (NULL, ?, ?, ?, ?, ?, ?)", (*values, chunk))
-        found = db.last_insert_rowid(), path
-    dirty.add(anchor["path"])
-    dirty.add(found[1] or "")
-    return int(found[0])
+    in_place = [twin for twin, id in zip(twins, ids, strict=True) if id == anchor.id]
+    if anchor.twins in (0, len(twins)):
+        return Resolved(in_place[0].key) if in_place else Resolved()
+    in_doubt = anchor.twins > 1
+    if in_doubt and not _all_were_read(db, anchor):
+        return Resolved()
+    if len(twins) > anchor.twins:
+        # One of them is new, and may stand anywhere. What stands above each tells which.
+        alike = [twin for twin in twins if twin.after == anchor.after]
+        in_place = alike if len(alike) == 1 else [twin for twin in in_place if twin in alike]
+    return Resolved(in_place[0].key, in_doubt) if in_place else Resolved()
+
+
+def _all_were_read(db: Database, anchor: Anchor) -> bool:
+    reads = defaultdict(list)
+    for id, *columns in db.rows(
+        f"""SELECT a.id, {tally.COLUMNS}
+            FROM anchors a INDEXED BY anchors_path JOIN reads r ON r.anchor = a.key
+            WHERE a.path = ? AND a.symbol = ? AND a.hash = ? AND a.twins = ?""",
+        *(anchor.path, anchor.symbol, anchor.hash, anchor.twins),
+    ):
+        reads[id].append(tally.Read._make(columns))
+    return sum(map(tally.was_read_whole, reads.values())) >= anchor.twins
+
+
+def intern(db: Database, anchor: Anchor, dirty: set[str]) -> int:
+    """The anchor's key. The files whose coverage it bears on are added to `dirty`."""
+    key, chunk = db.row(
+        f"""SELECT key, chunk FROM anchors a INDEXED BY anchors_id
+            WHERE ({COLUMNS}) IS (?, ?, ?, ?, ?, ?, ?)""",
+        *anchor,
+    ) or (None, None)
+    if key is None:
+        plainly = f"SELECT {_PLAINLY} FROM (SELECT ? AS id, ? AS hash, ? AS twins) a"
+        chunk = db.value(plainly, anchor.id, anchor.hash, anchor.twins)
+        chunk, in_doubt = resolve(db, anchor) if chunk is None else Resolved(chunk)
+        db.execute(
+            "INSERT INTO anchors VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (*anchor, chunk, in_doubt),
+        )
+        key = db.last_insert_rowid()
+    dirty.update([anchor.path, *db.column("SELECT path FROM chunks WHERE key = ?", chunk)])
+    return int(key)
 
 
 def paths_of(db: Database, key: int | None) -> list[str]:
@@ -63,31 +162,52 @@ def paths_of(db: Database, key: int | None) -> list[str]:
 
 
 def resolve_touched(
-    db: Database, ids: Collection[str], hashes: Collection[str], dirty: set[str]
+    db: Database,
+    paths: Collection[str],
+    ids: Collection[str],
+    hashes: Collection[str],
+    dirty: set[str],
 ) -> list[int]:
-    """Resolve again the anchors with these ids or hashes, or in a `dirty` file.
+    """Resolve again the anchors that a change to these files, ids and hashes bears on."""
+    earlier_paths = """WITH RECURSIVE named (path) AS (
+                           SELECT value FROM json_each(?)
+                           UNION SELECT old FROM renames JOIN named ON new = path)
+                       SELECT path FROM named"""
+    condition = f"""path IN ({earlier_paths}) OR id IN (SELECT value FROM json_each(?))
+                    OR hash IN (SELECT value FROM json_each(?))"""
+    return _resolve_again(db, dirty, condition, *map(among, (paths, ids, hashes)))
 
-    Returns those that changed, and adds the files on both ends to `dirty`.
-    """
-    changes = db.rows(
-        f"""WITH resolved AS MATERIALIZED (
-                SELECT key, path, chunk AS old, {_RESOLVE} AS new FROM anchors a
-                WHERE id IN (SELECT value FROM json_each(?))
-                   OR hash IN (SELECT value FROM json_each(?))
-                   OR path IN (SELECT value FROM json_each(?)))
-            SELECT new, key, path, (SELECT path FROM chunks WHERE key = old),
-                   (SELECT path FROM chunks WHERE key = new)
-            FROM resolved WHERE old IS NOT new""",
-        *map(among, (ids, hashes, dirty)),
+
+def resolve_twins(db: Database, dirty: set[str]) -> None:
+    """Whether all twins were read changes with each read and undo."""
+    _resolve_again(
+        db, dirty, "path IN (SELECT value FROM json_each(?)) AND twins > 1", among(dirty)
     )
-    db.executemany("UPDATE anchors SET chunk = ? WHERE key = ?", (row[:2] for row in changes))
-    dirty.update(path for row in changes for path in row[2:] if path)
-    return [row[1] for row in changes]
 
 
 def resolve_all(db: Database, dirty: set[str]) -> None:
-    db.execute(f"UPDATE anchors AS a SET chunk = {_RESOLVE}")
+    db.execute(f"UPDATE anchors AS a SET chunk = {_PLAINLY}, in_doubt = 0")
+    _resolve_again(db, dirty, f"chunk IS NULL AND {_IN_QUESTION}")
     dirty.update(db.column("SELECT DISTINCT path FROM anchors"))
     dirty.update(
         db.column("SELECT DISTINCT c.path FROM anchors a CROSS JOIN chunks c ON c.key = a.chunk")
     )
+
+
+def _resolve_again(db: Database, dirty: set[str], condition: str, *values: str) -> list[int]:
+    """Returns the anchors that changed, and adds the files on both ends to `dirty`."""
+    changed = []
+    for key, chunk, in_doubt, plainly, in_question, *columns in db.rows(
+        f"SELECT key, chunk, in_doubt, {_PLAINLY}, {_IN_QUESTION}, {COLUMNS} FROM anchors a "
+        f"WHERE {condition}",
+        *values,
+    ):
+        new = Resolved(plainly)
+        if plainly is None and in_question:
+            new = resolve(db, from_columns(columns))
+        if new != (chunk, in_doubt):
+            dirty.update(paths_of(db, key))
+            db.execute("UPDATE anchors SET (chunk, in_doubt) = (?, ?) WHERE key = ?", (*new, key))
+            dirty.update(paths_of(db, key))
+            changed.append(key)
+    return changed

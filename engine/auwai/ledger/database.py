@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -11,11 +11,10 @@ import apsw
 import orjson
 
 from auwai.errors import BusyError, InputError, LedgerError, NewerLedgerError
+from auwai.trace import trace
 
 APPLICATION_ID = 0x41555741  # "AUWA"
-VERSION = 1
-# MIGRATIONS[n] takes a ledger from version n to n + 1. It must never rewrite an event.
-MIGRATIONS: dict[int, Callable[["Database"], None]] = {}
+VERSION = 2
 
 
 class Database(apsw.Connection):
@@ -34,6 +33,7 @@ class Database(apsw.Connection):
     def _wait(self, attempts: int) -> bool:
         if attempts == 0:
             self._waiting_since = time.monotonic()
+            trace(f"waiting for another process that writes {self.path}")
         if self.patience is not None and time.monotonic() - self._waiting_since >= self.patience:
             return False
         time.sleep(0.002 if attempts < 50 else 0.01)
@@ -148,10 +148,11 @@ def explained(path: Path) -> Iterator[None]:
 
 
 def connect(path: Path, *, create: bool = False, patience: float | None = None) -> Database:
-    """Open the ledger for writing. Nothing is written to a file that is not one."""
+    """Open the ledger for writing. Nothing is written to a file that is not one. It may be of an
+    older version: see `migrations`."""
     existed = path.exists()
     flags = apsw.SQLITE_OPEN_READWRITE | (apsw.SQLITE_OPEN_CREATE if create else 0)
-    with explained(path), _closed_on_error(Database(path, flags, patience)) as db:
+    with explained(path), closed_on_error(Database(path, flags, patience)) as db:
         if _is_blank(db):
             # An empty file may be anything, such as an __init__.py. It may also be a ledger that
             # another process is making right now.
@@ -165,13 +166,11 @@ def connect(path: Path, *, create: bool = False, patience: float | None = None) 
         _identify(db)
         _use_wal(db)
         db.execute("PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 8388608").fetchall()
-        if db.pragma("user_version") < VERSION:
-            _migrate(db, path)
     return db
 
 
 def connect_to_read(path: Path) -> Database:
-    with explained(path), _closed_on_error(Database(path, apsw.SQLITE_OPEN_READONLY)) as db:
+    with explained(path), closed_on_error(Database(path, apsw.SQLITE_OPEN_READONLY)) as db:
         _identify(db)
     return db
 
@@ -184,7 +183,7 @@ def scratch() -> Database:
 
 
 @contextmanager
-def _closed_on_error(db: Database) -> Iterator[Database]:
+def closed_on_error(db: Database) -> Iterator[Database]:
     try:
         yield db
     except BaseException:
@@ -212,10 +211,10 @@ def _use_wal(db: Database) -> None:
 def _create(db: Database) -> None:
     db.execute((Path(__file__).parent / "schema" / "ledger.sql").read_text("utf-8")).fetchall()
     db.pragma("application_id", APPLICATION_ID)
-    _set_version(db)
+    set_version(db)
 
 
-def _set_version(db: Database) -> None:
+def set_version(db: Database) -> None:
     db.pragma("user_version", VERSION)
     db.set_meta(schema_version=VERSION)
 
@@ -238,20 +237,3 @@ def _foreign(path: Path | None) -> LedgerError:
     return LedgerError(
         f"{path} is not an auwai ledger; move it away, or name another file in [database] path"
     )
-
-
-def _migrate(db: Database, path: Path) -> None:
-    with db.writing():
-        version = db.pragma("user_version")
-        if version == VERSION:
-            return
-        # SQLite does not back up a connection that is writing; ours keeps other writers out.
-        backup = apsw.Connection(f"{path}.v{version}.backup")
-        source = connect_to_read(path)
-        with backup.backup("main", source, "main") as copying:
-            copying.step()
-        backup.close()
-        source.close()
-        for step in range(version, VERSION):
-            MIGRATIONS[step](db)
-        _set_version(db)

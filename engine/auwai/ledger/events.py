@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from hashlib import sha256
-from typing import Any
+from itertools import repeat
+from typing import Any, NamedTuple
 
 import orjson
 
@@ -14,7 +15,19 @@ KINDS = ("sync", "read", "finding", "label", "plan", "segment")
 COLUMNS = "seq, time, kind, action, session, data, origin, hash"
 
 Data = dict[str, Any]
-Row = tuple[Any, ...]  # COLUMNS, with data as text
+
+
+class Row(NamedTuple):
+    """An event as it is stored."""
+
+    seq: int
+    time: str
+    kind: str
+    action: str
+    session: str | None
+    data: str
+    origin: str | None
+    hash: str
 
 
 @dataclass(frozen=True)
@@ -55,12 +68,13 @@ def head(db: Database) -> tuple[int, str]:
     return last or (0, "")
 
 
-def _link(previous: object, row: Row) -> str:
+def _link(previous: object, row: tuple[object, ...]) -> str:
     return sha256(orjson.dumps([previous, *row], default=repr)).hexdigest()
 
 
 def rows(db: Database, condition: str = "1", *values: Any) -> Iterator[Row]:
-    return db.execute(f"SELECT {COLUMNS} FROM events WHERE {condition} ORDER BY seq", values)
+    stored = db.execute(f"SELECT {COLUMNS} FROM events WHERE {condition} ORDER BY seq", values)
+    return map(tuple.__new__, repeat(Row), stored)
 
 
 def from_row(row: Row) -> Event:
@@ -74,12 +88,12 @@ def from_row(row: Row) -> Event:
 def broken_links(log: Iterable[Row]) -> Iterator[str]:
     seq, previous = 0, ""
     for row in log:
-        if row[0] == seq + 2:
+        if row.seq == seq + 2:
             yield f"event {seq + 1} is missing"
-        elif row[0] > seq + 2:
-            yield f"events {seq + 1} to {row[0] - 1} are missing"
-        elif row[0] != seq + 1:
-            yield f"event {row[0]} is out of order"
-        elif _link(previous, row[:-1]) != row[-1]:
-            yield f"event {row[0]} does not match its hash: it, or the one before it, was edited"
-        seq, previous = row[0], row[-1]
+        elif row.seq > seq + 2:
+            yield f"events {seq + 1} to {row.seq - 1} are missing"
+        elif row.seq != seq + 1:
+            yield f"event {row.seq} is out of order"
+        elif _link(previous, row[:-1]) != row.hash:
+            yield f"event {row.seq} does not match its hash: it, or the one before it, was edited"
+        seq, previous = row.seq, row.hash

@@ -1,14 +1,27 @@
 """Findings: applying their events, and keeping each on its chunk."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import orjson
 
 from auwai.formats.finding_lines import Line, place
 from auwai.ledger import anchors
+from auwai.ledger import event_types as types
+from auwai.ledger.anchors import Anchor
 from auwai.ledger.database import Database, among, as_json
-from auwai.ledger.events import Data, Event
+from auwai.ledger.event_types import Binding, EventType, FindingId, FindingLine, Move, Place
+from auwai.ledger.events import Event
+
+
+class _Binding(NamedTuple):
+    anchor: int | None
+    line: int | None
+    offset: int | None
+    time: str | None  # None if the finding's own line has the anchor
+
+
+News = list[tuple[EventType[Move], Move]]
 
 
 def recorded(db: Database, id: str) -> tuple[Line, bool] | None:
@@ -22,19 +35,41 @@ def standing(db: Database) -> Iterator[Line]:
     return map(orjson.loads, db.column(query))
 
 
-def apply_line(db: Database, event: Event, dirty: set[str]) -> None:
-    line = event.data["finding"]
-    before = db.row(
-        "SELECT record, anchor, anchor_line, offset, bound FROM findings WHERE id = ?", line["id"]
+def placed(anchor: Anchor, start_line: int, line: int) -> Line:
+    """The fields that tie a finding to a line of a chunk."""
+    fields = anchor._asdict() | {"line": line, "offset": line - start_line}
+    fields["chunk_id"] = fields.pop("id")
+    if not anchor.twins:
+        del fields["twins"], fields["after"]
+    return fields
+
+
+def _anchor_of(line: Line) -> Anchor:
+    fields = (line["chunk_id"], line["hash"], line.get("path", ""), line.get("symbol", ""))
+    # These two names were once free for other programs' fields.
+    match line:
+        case {"twins": int(twins), "after": str(after)} if 0 < twins < 2**53:
+            return Anchor(*fields, line["unique"], twins, after)
+    return Anchor(*fields, line["unique"])
+
+
+def apply_line(db: Database, event: Event, body: FindingLine, dirty: set[str]) -> None:
+    line = body.finding
+    record, *columns = (
+        db.row(
+            "SELECT record, anchor, anchor_line, offset, bound FROM findings WHERE id = ?",
+            line["id"],
+        )
+        or (None,) * 5
     )
-    binding: tuple[Any, ...] = (None, line.get("line"), None, None)
-    if "hash" in line and "chunk_id" in line:
-        anchor = {"path": "", "symbol": ""} | line | {"id": line["chunk_id"]}
-        binding = (anchors.intern(db, anchor, dirty), line.get("line"), line.get("offset"), None)
-    elif before and _keeps_binding(orjson.loads(before[0]), line):
-        binding = before[1:]
-    if before:
-        dirty.update(anchors.paths_of(db, before[1]))
+    binding = _Binding._make(columns)
+    dirty.update(anchors.paths_of(db, binding.anchor))
+    kept = record and _keeps_binding(orjson.loads(record), line)
+    if "hash" in line and "chunk_id" in line and not (kept and binding.time):
+        anchor = anchors.intern(db, _anchor_of(line), dirty)
+        binding = _Binding(anchor, line.get("line"), line.get("offset"), None)
+    elif not kept:
+        binding = _Binding(None, line.get("line"), None, None)
     db.execute(
         """REPLACE INTO findings (id, text, purpose, tags, time, stale, status, severity, session,
                                   anchor, anchor_line, offset, bound, record)
@@ -53,26 +88,24 @@ def _keeps_binding(before: Line, line: Line) -> bool:
     return place(before) == place(line) and line.get("hash") in (None, before.get("hash"))
 
 
-def apply_binding(db: Database, event: Event, dirty: set[str]) -> None:
-    data = event.data
-    earlier = db.value("SELECT anchor FROM findings WHERE id = ?", data["id"])
+def apply_binding(db: Database, event: Event, body: Binding, dirty: set[str]) -> None:
+    earlier = db.value("SELECT anchor FROM findings WHERE id = ?", body.id)
     dirty.update(anchors.paths_of(db, earlier))
-    anchor = anchors.intern(db, data["anchor"], dirty)
     db.execute(
         "UPDATE findings SET (anchor, anchor_line, offset, bound) = (?, ?, ?, ?) WHERE id = ?",
-        (anchor, data["line"], data["offset"], event.time, data["id"]),
+        (anchors.intern(db, body.anchor, dirty), body.line, body.offset, event.time, body.id),
     )
-    locate(db, "f.id = ?", data["id"])
+    locate(db, "f.id = ?", body.id)
 
 
-def apply_withdrawal(db: Database, event: Event, dirty: set[str]) -> None:
+def apply_withdrawal(db: Database, event: Event, body: FindingId, dirty: set[str]) -> None:
     anchor = db.value(
-        "UPDATE findings SET status = 'withdrawn' WHERE id = ? RETURNING anchor", event.data["id"]
+        "UPDATE findings SET status = 'withdrawn' WHERE id = ? RETURNING anchor", body.id
     )
     dirty.update(anchors.paths_of(db, anchor))
 
 
-def locate_touched(db: Database, moved: list[int], paths: set[str]) -> list[tuple[str, Data]]:
+def locate_touched(db: Database, moved: list[int], paths: set[str]) -> News:
     """As `locate`, for findings on these anchors or in these files."""
     return locate(
         db,
@@ -83,25 +116,32 @@ def locate_touched(db: Database, moved: list[int], paths: set[str]) -> list[tupl
     )
 
 
-def locate(db: Database, condition: str = "1", *values: Any) -> list[tuple[str, Data]]:
+class _Location(NamedTuple):
+    chunk_id: str | None
+    path: str | None
+    symbol: str | None
+    line: int | None
+    stale: bool
+
+
+def locate(db: Database, condition: str = "1", *values: Any) -> News:
     """Bring findings' places up to date. Returns each that went stale, moved or revived."""
-    news = []
-    for row in db.rows(
+    news: News = []
+    for id, status, line, offset, start, end, chunk_id, path, symbol, *columns in db.rows(
         f"""SELECT f.id, f.status, f.anchor_line, f.offset, c.start_line, c.end_line,
-                   f.chunk_id, f.path, f.symbol, f.line, f.stale,
                    coalesce(c.id, a.id, f.record ->> 'chunk_id'),
                    coalesce(c.path, nullif(a.path, ''), f.record ->> 'path'),
-                   coalesce(c.symbol, a.symbol, f.record ->> 'symbol')
+                   coalesce(c.symbol, a.symbol, f.record ->> 'symbol'),
+                   f.chunk_id, f.path, f.symbol, f.line, f.stale
             FROM findings f LEFT JOIN anchors a ON a.key = f.anchor
-                            LEFT JOIN chunks c ON c.key = a.chunk
+                            LEFT JOIN chunks c ON c.key = a.chunk AND NOT a.in_doubt
             WHERE {condition} ORDER BY f.id""",
         *values,
     ):
-        id, status, line, offset, start, end = row[:6]
         stale = start is None
         if not stale:
             line = line_in(start, end, line if offset is None else min(start + offset, end))
-        old, new = row[6:11], (*row[11:], line, stale)
+        old, new = _Location._make(columns), _Location(chunk_id, path, symbol, line, stale)
         if old == new:
             continue
         db.execute(
@@ -109,12 +149,11 @@ def locate(db: Database, condition: str = "1", *values: Any) -> list[tuple[str, 
             "WHERE id = ?",
             (*new, id),
         )
-        if status != "withdrawn" and (stale != old[4] or old[:2] != new[:2]):
-            action = "stale" if stale else "revived" if old[4] else "moved"
-            was = {"chunk_id": old[0], "path": old[1], "line": old[3]}
-            news.append(
-                (action, {"id": id, "chunk_id": new[0], "path": new[1], "line": line, "was": was})
-            )
+        moved = (old.chunk_id, old.path) != (chunk_id, path)
+        if status != "withdrawn" and (stale != old.stale or moved):
+            kind = types.WENT_STALE if stale else types.REVIVED if old.stale else types.MOVED
+            was = Place(old.chunk_id, old.path, old.line)
+            news.append((kind, Move(id, chunk_id, path, line, was)))
     return news
 
 

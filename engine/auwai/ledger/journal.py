@@ -1,37 +1,56 @@
 """The one way that state changes: append an event and apply it, in the same transaction."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from typing import Any, TypeVar
 
 from auwai.formats.fields import now
-from auwai.ledger import coverage, events, findings, partitions, plans, reads, texts
-from auwai.ledger.database import Database
-from auwai.ledger.events import Data, Event
+from auwai.ledger import anchors, coverage, events, findings, partitions, plans, reads, texts
+from auwai.ledger import event_types as types
+from auwai.ledger.codec import Body
+from auwai.ledger.database import Database, among
+from auwai.ledger.event_types import EventType, Renames
+from auwai.ledger.events import Event
+from auwai.ledger.producer import is_own_index
 
-CHUNKS_PER_EVENT = 1000
-PROJECTIONS = ("anchors", "reads", "calls", "labels", "findings", "plans", "segments", "handouts")
+Item = TypeVar("Item")
+
+ENTRIES_PER_EVENT = 1000
+PROJECTIONS = (
+    *("anchors", "renames", "reads", "calls", "labels", "findings"),
+    *("plans", "segments", "handouts", "unapplied"),
+)
+
+
+def _apply_renames(db: Database, event: Event, body: Renames, dirty: set[str]) -> None:
+    db.executemany("INSERT OR IGNORE INTO renames VALUES (?, ?)", body.files)
+    moved = anchors.resolve_touched(db, [new for _, new in body.files], (), (), dirty)
+    findings.locate_touched(db, moved, set())
+
 
 # Events that are not here only inform.
-_APPLY: dict[tuple[str, str], Callable[[Database, Event, set[str]], None]] = {
-    ("read", "read"): reads.apply_read,
-    ("read", "imported"): reads.apply_read,
-    ("read", "undone"): reads.apply_undo,
-    ("label", "set"): reads.apply_label,
-    ("label", "imported"): reads.apply_label,
-    ("finding", "recorded"): findings.apply_line,
-    ("finding", "revised"): findings.apply_line,
-    ("finding", "restored"): findings.apply_line,
-    ("finding", "bound"): findings.apply_binding,
-    ("finding", "withdrawn"): findings.apply_withdrawal,
-    ("plan", "created"): plans.apply_plan,
-    ("plan", "extended"): plans.apply_plan,
-    ("segment", "leased"): plans.apply_segment,
-    ("segment", "released"): plans.apply_segment,
-    ("segment", "skipped"): plans.apply_segment,
-    ("segment", "done"): plans.apply_segment,
+_APPLY: dict[EventType[Any], Callable[[Database, Event, Any, set[str]], None]] = {
+    types.READ: reads.apply_read,
+    types.READ_IMPORTED: reads.apply_read,
+    types.READ_UNDONE: reads.apply_undo,
+    types.LABEL_SET: reads.apply_label,
+    types.LABEL_IMPORTED: reads.apply_label,
+    types.RECORDED: findings.apply_line,
+    types.REVISED: findings.apply_line,
+    types.RESTORED: findings.apply_line,
+    types.BOUND: findings.apply_binding,
+    types.WITHDRAWN: findings.apply_withdrawal,
+    types.PLAN_CREATED: plans.apply_plan,
+    types.PLAN_EXTENDED: plans.apply_segments,
+    types.LEASED: plans.apply_lease,
+    types.RELEASED: plans.apply_release,
+    types.SKIPPED: plans.apply_skip,
+    types.DONE: plans.apply_finish,
+    types.RENAMED: _apply_renames,
 }
 
 
@@ -41,47 +60,91 @@ class Actor:
     turn: int | str | None = None
 
 
+def batches(items: Iterable[Item], size: int = ENTRIES_PER_EVENT) -> Iterator[list[Item]]:
+    remaining = iter(items)
+    while batch := list(islice(remaining, size)):
+        yield batch
+
+
 class Journal:
     def __init__(self, db: Database, actor: Actor, root: Path | None = None) -> None:
         self.db = db
         self.actor = actor
         self.root = root  # where to find the source of what is read or found
         self.dirty: set[str] = set()  # files whose coverage is behind
+        self.counts: Counter[str] = Counter()  # what the next sync event will report
+        self.has_replayed = False
 
-    def append(self, kind: str, action: str, data: Data, time: str | None = None) -> None:
-        if self.actor.turn is not None:
-            data = data | {"turn": self.actor.turn}
-        self.apply(events.append(self.db, time or now(), kind, action, self.actor.session, data))
-
-    def append_chunks(
-        self, kind: str, action: str, items: Iterable[Data], time: str | None = None, **data: object
+    def append(
+        self,
+        type: EventType[Body],
+        body: Body,
+        *,
+        time: str | None = None,
+        by: Actor | None = None,
+        identity: str | None = None,
     ) -> None:
-        remaining = iter(items)
-        while batch := list(islice(remaining, CHUNKS_PER_EVENT)):
-            self.append(kind, action, {**data, "chunks": batch}, time)
+        """Events with one `identity` count once, in whichever ledgers they were written."""
+        actor, data = by or self.actor, type.encode(body)
+        if actor.turn is not None:
+            data["turn"] = actor.turn
+        fields = (time or now(), type.kind, type.action, actor.session, data, identity)
+        event = events.append(self.db, *fields)
+        if apply := _APPLY.get(type):
+            apply(self.db, event, body, self.dirty)
 
     def adopt(self, event: Event) -> None:
         """Append another ledger's event, keeping who, when and its identity."""
         fields = (event.time, event.kind, event.action, event.session, event.data, event.identity)
-        self.apply(events.append(self.db, *fields))
-
-    def apply(self, event: Event) -> None:
-        if apply := _APPLY.get((event.kind, event.action)):
-            apply(self.db, event, self.dirty)
+        self._apply(events.append(self.db, *fields))
 
     def replay(self, log: Iterable[events.Row]) -> None:
+        """Make the projections again."""
+        self.has_replayed = True
+        for table in PROJECTIONS:
+            self.db.execute(f"DELETE FROM {table}")
         for row in log:
-            if row[2:4] in _APPLY:
-                self.apply(events.from_row(row))
+            # Most of a long log is syncs, which need no parsing.
+            if (row.kind, row.action) != (types.SYNCED.kind, types.SYNCED.action):
+                self._apply(events.from_row(row))
+
+    def _apply(self, event: Event) -> None:
+        if (type := types.type_of(event)) is None:
+            self.db.execute("INSERT INTO unapplied VALUES (?)", (event.seq,))
+        elif apply := _APPLY.get(type):
+            apply(self.db, event, type.decode(event), self.dirty)
 
     def settle(self) -> None:
         """Bring coverage and totals up to date with all that was applied."""
-        if self.dirty:
-            coverage.update(self.db, self.dirty)
-            partitions.update(self.db, self.dirty)
-            if self.root:
-                texts.keep(self.db, self.root, self.dirty)
-            self.dirty.clear()
+        if not self.dirty:
+            return
+        anchors.resolve_twins(self.db, self.dirty)
+        self.dirty.discard("")
+        coverage.update(self.db, self.dirty)
+        partitions.update(self.db, self.dirty)
+        if self.root:
+            texts.keep(self.db, self.root, self.dirty)
+        if is_own_index(self.db):
+            self.db.execute(
+                """INSERT INTO exported SELECT value, 0, NULL, 1 FROM json_each(?) WHERE 1
+                   ON CONFLICT DO UPDATE SET behind = 1""",
+                (among(self.dirty),),
+            )
+        self.dirty.clear()
+
+    @contextmanager
+    def attempt(self) -> Iterator[None]:
+        """Undo what the block did if it raises, and leave the transaction open."""
+        dirty, counts = self.dirty.copy(), self.counts.copy()
+        self.db.execute("SAVEPOINT attempt")
+        try:
+            yield
+        except Exception:
+            if self.db.in_transaction:  # a full disk may have ended it
+                self.db.execute("ROLLBACK TO attempt; RELEASE attempt")
+            self.dirty, self.counts = dirty, counts
+            raise
+        self.db.execute("RELEASE attempt")
 
 
 @contextmanager

@@ -1,48 +1,65 @@
 """Plans and segments: applying their events."""
 
+from auwai.ledger import codec
 from auwai.ledger.database import Database, as_json
+from auwai.ledger.event_types import Finish, Lease, MoreSegments, NewPlan, SegmentId
 from auwai.ledger.events import Event
 
 
-def apply_plan(db: Database, event: Event, dirty: set[str]) -> None:
-    data = event.data
-    if event.action == "created":
-        db.execute(
-            "INSERT INTO plans (id, time, path, budget, diffs) VALUES (?, ?, ?, ?, ?)",
-            (data["plan"], event.time, data["path"], data["budget"], data["diffs"]),
-        )
-    for segment in data["segments"]:
+def apply_plan(db: Database, event: Event, body: NewPlan, dirty: set[str]) -> None:
+    db.execute(
+        "INSERT INTO plans (id, time, path, budget, diffs) VALUES (?, ?, ?, ?, ?)",
+        (body.plan, event.time, body.path, body.budget, body.diffs),
+    )
+    apply_segments(db, event, MoreSegments(body.plan, body.segments), dirty)
+
+
+def apply_segments(db: Database, event: Event, body: MoreSegments, dirty: set[str]) -> None:
+    for segment in body.segments:
         position = db.value(
             """UPDATE plans SET segments = segments + 1, chunks = chunks + ?, tokens = tokens + ?
                WHERE id = ? RETURNING segments""",
-            *(len(segment["chunk_ids"]), segment["tokens"], data["plan"]),
+            *(len(segment.chunk_ids), segment.tokens, body.plan),
         )
         db.execute(
             """INSERT INTO segments (id, kind, partition, tokens, oversized, plan, position,
                                      chunk_ids, status)
                VALUES (?, ?, ?, ?, ?, ?, ?, ?, 'pending')""",
             (
-                *(segment[key] for key in ("id", "kind", "partition", "tokens", "oversized")),
-                *(data["plan"], position, as_json(segment["chunk_ids"])),
+                *(segment.id, segment.kind, segment.partition, segment.tokens, segment.oversized),
+                *(body.plan, position, as_json(segment.chunk_ids)),
             ),
         )
 
 
-def apply_segment(db: Database, event: Event, dirty: set[str]) -> None:
-    data, segment = event.data, event.data["segment"]
-    holder = data.get("holder", event.session)
-    if event.action == "leased":
-        db.execute(
-            "REPLACE INTO handouts (segment, session, chunks) VALUES (?, ?, ?)",
-            (segment, holder or "", as_json(data["chunks"])),
-        )
-    elif event.action == "done":
-        db.execute(
-            "UPDATE handouts SET done = 1 WHERE segment = ? AND session = ?",
-            (segment, holder or ""),
-        )
-    status = "pending" if event.action == "released" else event.action
+def apply_lease(db: Database, event: Event, body: Lease, dirty: set[str]) -> None:
+    db.execute(
+        "REPLACE INTO handouts (segment, session, chunks) VALUES (?, ?, ?)",
+        (body.segment, event.session or "", as_json(codec.encode(body.chunks))),
+    )
+    _set_status(db, body.segment, "leased", event.session, body.expires)
+
+
+def apply_release(db: Database, event: Event, body: SegmentId, dirty: set[str]) -> None:
+    _set_status(db, body.segment, "pending")
+
+
+def apply_skip(db: Database, event: Event, body: SegmentId, dirty: set[str]) -> None:
+    _set_status(db, body.segment, "skipped")
+
+
+def apply_finish(db: Database, event: Event, body: Finish, dirty: set[str]) -> None:
+    db.execute(
+        "UPDATE handouts SET done = 1 WHERE segment = ? AND session = ?",
+        (body.segment, body.holder or ""),
+    )
+    _set_status(db, body.segment, "done", body.holder)
+
+
+def _set_status(
+    db: Database, segment: int, status: str, holder: str | None = None, expires: str | None = None
+) -> None:
     db.execute(
         "UPDATE segments SET status = ?, session = ?, expires = ? WHERE id = ?",
-        (status, holder if status in ("leased", "done") else None, data.get("expires"), segment),
+        (status, holder, expires, segment),
     )

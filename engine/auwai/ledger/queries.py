@@ -53,7 +53,8 @@ class Finding:
 
 
 def _chunk(row: Any) -> Chunk:
-    return Chunk(*row[:13], row[12] > 0, bool(row[13]))  # type: ignore[call-arg]
+    *fields, read_count, changed = row
+    return Chunk(*fields, read_count, read_count > 0, bool(changed))  # type: ignore[call-arg]
 
 
 def chunks(db: Database, condition: str = "1", *values: Any) -> Iterator[Chunk]:
@@ -82,6 +83,15 @@ def chunk_at(db: Database, path: str, line: int | None, hash: str | None = None)
     return min(around, key=lambda chunk: chunk.end_line - chunk.start_line, default=fallback)
 
 
+def marked_files(db: Database) -> list[str]:
+    """The files that have or had a read or a finding."""
+    return db.column(
+        """SELECT partition FROM totals WHERE read_chunks AND partition NOT LIKE '%/'
+           UNION SELECT path FROM findings WHERE path <> ''
+           UNION SELECT path FROM anchors WHERE chunk IS NULL AND '' <> path"""
+    )
+
+
 def search(db: Database, text: str, *, raw: bool, limit: int) -> list[Chunk]:
     query = text if raw else fulltext.literal_query(text)
     if not query.strip():
@@ -108,7 +118,7 @@ def findings(db: Database, condition: str = "1", *values: Any) -> list[Finding]:
             FROM findings WHERE {condition} ORDER BY path, line, id""",
         *values,
     )
-    return [Finding(*row[:11], orjson.loads(row[11]), bool(row[12])) for row in rows]  # type: ignore[call-arg]
+    return [Finding(*rest, orjson.loads(tags), bool(stale)) for *rest, tags, stale in rows]  # type: ignore[call-arg]
 
 
 def open_findings_on(db: Database, chunk: Chunk) -> list[Finding]:

@@ -1,11 +1,19 @@
 """Coverage of a file or folder, and of the tree."""
 
+from collections import Counter
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from auwai.ledger import partitions
-from auwai.ledger.database import Database, among, under
+from auwai.formats.files import EXCLUDED
+from auwai.ledger import partitions, uncounted
+from auwai.ledger.database import Database, among
 from auwai.ledger.queries import count_findings
+from auwai.ledger.uncounted import File
+
+_HOLES_NAMED = 20
+_NEARLY_ALL = 99.99
+_SUMS = ", ".join(f"coalesce(sum(t.{name}), 0)" for name in partitions.SUMS)
 
 
 @dataclass(frozen=True)
@@ -26,6 +34,11 @@ class Status:
     withdrawn_findings: int
     uncounted_chunks: int
     skipped_files: int
+    uncounted_files: int = 0
+    uncounted_reasons: dict[str, int] = field(default_factory=dict)  # files, the most first
+    holes: int = 0  # of the uncounted files, source that cannot be read
+    first_holes: list[File] = field(default_factory=list)
+    doubts: list[str] = field(default_factory=list)  # why the source could not be checked
 
 
 @dataclass(frozen=True)
@@ -49,34 +62,61 @@ class Partition:
     stale_findings: int
 
 
-def percent(chunks: int, tokens: int, read_chunks: int, read_tokens: int) -> float:
-    """By tokens, or by chunks if there are none. Rounded down: 100 means all of it."""
-    if read_chunks == chunks:
-        return 100.0 if chunks else 0.0
-    part, whole = (read_tokens, tokens) if tokens else (read_chunks, chunks)
-    return min(part * 10_000 // whole, 9_999) / 100
+class _Sums(NamedTuple):
+    """As `partitions.SUMS`."""
+
+    chunks: int
+    tokens: int
+    read_chunks: int
+    read_tokens: int
+    changed_chunks: int
+    changed_tokens: int
+    imported_reads: int
+
+    def percent(self, *, complete: bool) -> float:
+        """By tokens, or by chunks if there are none. Rounded down: 100 means all of it, and so
+        needs a count that is `complete`."""
+        if self.read_chunks == self.chunks:
+            return 0.0 if not self.chunks else 100.0 if complete else _NEARLY_ALL
+        part, whole = (
+            (self.read_tokens, self.tokens) if self.tokens else (self.read_chunks, self.chunks)
+        )
+        return min(part * 10_000 // whole / 100, _NEARLY_ALL)
 
 
 def _partition_id(db: Database, path: str) -> str:
     return path if db.row("SELECT 1 FROM partitions WHERE id = ?", path) else f"{path}/"
 
 
-def status(db: Database, path: str, scopes: Collection[str]) -> Status:
-    rows = db.rows("SELECT * FROM totals WHERE partition = ?", _partition_id(db, path))
-    sums = [sum(row[2 + n] for row in rows if row[1] in scopes) for n in range(7)]
-    place, bounds = under("path", path)
+def status(
+    db: Database, path: str, scopes: Collection[str], left_out: list[File], doubts: list[str]
+) -> Status:
+    id = _partition_id(db, path)
+    sums = _Sums._make(
+        db.row(
+            f"""SELECT {_SUMS} FROM totals t
+                WHERE partition = ? AND scope IN (SELECT value FROM json_each(?))""",
+            *(id, among(scopes)),
+        )
+    )
     found, stale, withdrawn = count_findings(db, path)
+    holes = [file for file in left_out if file.hole]
+    reasons = Counter(str(file.reason).partition(":")[0] for file in left_out)
+    all_chunks = db.value("SELECT sum(chunks) FROM totals WHERE partition = ?", id) or 0
     return Status(
         path=path,
-        **dict(zip(partitions.SUMS, sums, strict=True)),
-        percent=percent(*sums[:4]),
+        **sums._asdict(),
+        percent=sums.percent(complete=not holes and not doubts),
         findings=found,
         stale_findings=stale,
         withdrawn_findings=withdrawn,
-        uncounted_chunks=sum(row[2] for row in rows) - sums[0],
-        skipped_files=db.value(
-            f"SELECT count(*) FROM files WHERE {place} AND skip_reason IS NOT NULL", *bounds
-        ),
+        uncounted_chunks=all_chunks - sums.chunks,
+        skipped_files=sum(each.reason != EXCLUDED for each in uncounted.skipped(db, path, scopes)),
+        uncounted_files=len(left_out),
+        uncounted_reasons=dict(reasons.most_common()),
+        holes=len(holes),
+        first_holes=holes[:_HOLES_NAMED],
+        doubts=doubts,
     )
 
 
@@ -92,12 +132,13 @@ def tree(
         for id in (file, *partitions.ancestors(file)):
             so_far = found.get(id, (0, 0))
             found[id] = [so_far[0] + total, so_far[1] + stale]
-    sums = ", ".join(f"sum(t.{name})" for name in partitions.SUMS[:6])
+    holes = (file.path for file in uncounted.skipped(db, path, scopes) if file.hole)
+    with_holes = {folder for hole in holes for folder in partitions.ancestors(hole)}
     result: list[Partition] = []
     column, ids, level = "id", [_partition_id(db, path)], 0
     while ids and (depth is None or level <= depth):
         rows = db.rows(
-            f"""SELECT p.id, p.parent, p.path, p.kind, p.language, {level}, {sums}
+            f"""SELECT p.id, p.parent, p.path, p.kind, p.language, {_SUMS}
                 FROM partitions p CROSS JOIN totals t ON t.partition = p.id
                 WHERE p.{column} IN (SELECT value FROM json_each(?))
                   AND +t.scope IN (SELECT value FROM json_each(?)) GROUP BY p.id""",
@@ -106,6 +147,21 @@ def tree(
         )
         if most and level > 1 and len(result) + len(rows) > most:
             break
-        result += (Partition(*r, percent(*r[6:10]), *found.get(r[0], (0, 0))) for r in rows)  # type: ignore[call-arg]
-        column, ids, level = "parent", [row[0] for row in rows if row[3] == "folder"], level + 1
+        column, ids = "parent", []
+        for id, parent, place, kind, language, *columns in rows:
+            sums = _Sums._make(columns)
+            counts = {name: sum for name, sum in sums._asdict().items() if name != "imported_reads"}
+            total, stale = found.get(id, (0, 0))
+            result.append(
+                Partition(
+                    *(id, parent, place, kind, language, level),
+                    **counts,
+                    percent=sums.percent(complete=id not in with_holes),
+                    findings=total,
+                    stale_findings=stale,
+                )
+            )
+            if kind == "folder":
+                ids.append(id)
+        level += 1
     return sorted(result, key=lambda partition: partition.id.split("/") if partition.path else [])

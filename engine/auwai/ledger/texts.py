@@ -8,11 +8,8 @@ from pathlib import Path
 from auwai.formats import source
 from auwai.ledger import queries
 from auwai.ledger.database import Database
+from auwai.ledger.producer import is_own_index
 from auwai.ledger.queries import Chunk
-
-
-def is_own_index(db: Database) -> bool:
-    return db.meta("own_digest") is not None
 
 
 class Tree:

@@ -2,20 +2,26 @@
 
 from dataclasses import dataclass, field
 from itertools import accumulate
+from typing import NamedTuple
 
 import orjson
 
+from auwai import freshness
 from auwai.errors import InputError, TargetError
 from auwai.formats import source
 from auwai.formats.fields import now, seconds_after
-from auwai.ledger import anchors, queries
+from auwai.ledger import anchors, codec, credit, queries
+from auwai.ledger import event_types as types
+from auwai.ledger.credit import Evidence
 from auwai.ledger.database import Database
-from auwai.ledger.events import Data
+from auwai.ledger.event_types import Finish, Lease, ReadEntry, SegmentId
 from auwai.ledger.journal import Journal
+from auwai.ledger.producer import is_own_index
 from auwai.ledger.queries import Chunk, Finding
-from auwai.ledger.texts import Tree, is_own_index
+from auwai.ledger.texts import Tree
 from auwai.planning import plans
 from auwai.planning.plans import Plan
+from auwai.review import shown
 from auwai.workspace import Workspace
 
 _LONGEST_LEASE = 366 * 24 * 3600
@@ -66,7 +72,7 @@ def next_segment(work: Workspace, seconds: float, max_bytes: int | None = None) 
     surveyed = False
     misses = 0
     while misses < _ATTEMPTS:
-        with work.writing() as journal:
+        with freshness.writing(work) as journal:
             plan = plans.current(db)
             if plan is None:
                 raise TargetError("there is no plan yet; make one with `auwai plan`")
@@ -81,7 +87,7 @@ def next_segment(work: Workspace, seconds: float, max_bytes: int | None = None) 
             ):
                 return segment
         # Either the plan ran out, and new code may have appeared; or a file changed under it.
-        work.refresh(None if id is None else {chunk.path for chunk in chunks})
+        freshness.ensure(work, {chunk.path for chunk in chunks} or freshness.Extent.EVERYTHING)
         surveyed = surveyed or id is None
         misses += id is not None and chunks == queries.chunks_by_id(db, [c.id for c in chunks])
     raise InputError("the source does not match the index; run `auwai index`")
@@ -100,11 +106,11 @@ def _free_segment(journal: Journal, plan: Plan) -> tuple[int | None, list[Chunk]
            ORDER BY position LIMIT 1""",
         plan.id,
     ):
-        ids = orjson.loads(row[1])
+        id, ids = row[0], orjson.loads(row[1])
         unread = {chunk.id: chunk for chunk in queries.chunks_by_id(db, ids) if not chunk.read}
         if unread:
-            return row[0], list(unread.values())
-        journal.append("segment", "skipped", {"segment": row[0]})
+            return id, list(unread.values())
+        journal.append(types.SKIPPED, SegmentId(id))
     return None, []
 
 
@@ -124,25 +130,26 @@ def _lease(
         text = tree.text(chunk)
         if text is None and is_own_index(db):
             return None
-        item = anchors.of_chunk(db, chunk.id)
+        item = ReadEntry(anchors.of_chunk(db, chunk.id))
         if text is not None and (digest := source.digest(text)) != chunk.hash:
-            item["shown"] = digest  # another producer's hash may outlive an edit
-        shown, tokens = None if text is None else source.as_text(text), chunk.tokens
+            item = item._replace(shown=digest)  # another producer's hash may outlive an edit
+        printed, tokens = None if text is None else source.as_text(text), chunk.tokens
         if short := plan.diffs and plans.as_diff(db, chunk, text):
-            item |= {"via": "diff", "base": short.base}
-            shown, tokens = short.diff, short.tokens
+            item = item._replace(via="diff", base=short.base)
+            printed, tokens = short.diff, short.tokens
         items.append(item)
         place = (chunk.id, chunk.path, chunk.start_line, chunk.end_line, chunk.symbol)
         findings = queries.open_findings_on(db, chunk)
         handed.append(
-            Handed(*place, tokens, chunk.label, chunk.changed, shown, bool(short), findings)
+            Handed(*place, tokens, chunk.label, chunk.changed, printed, bool(short), findings)
         )
     if max_bytes is not None:
         sizes = accumulate(len(orjson.dumps(each)) for each in handed)
         fitting = max(1, sum(size <= max_bytes for size in sizes))
         del handed[fitting:], items[fitting:]
     expires = seconds_after(now(), round(seconds, 3))
-    journal.append("segment", "leased", {"segment": id, "expires": expires, "chunks": items})
+    journal.append(types.LEASED, Lease(id, expires, items))
+    shown.remember(work, shown.whole(chunks[: len(handed)]))
     kind, partition, oversized = db.row(
         "SELECT kind, partition, oversized FROM segments WHERE id = ?", id
     )
@@ -158,76 +165,75 @@ def _progress(db: Database, plan: Plan) -> tuple[int, int]:
     return db.value(query, plan.id, "pending"), db.value(query, plan.id, "leased")
 
 
-def _handout(work: Workspace, id: int) -> tuple[str, list[Data], bool]:
+class _Handout(NamedTuple):
+    holder: str
+    entries: list[ReadEntry]
+    done: bool
+
+
+def _handout(work: Workspace, id: int) -> _Handout:
     """What the session was handed. With no session, the segment's only handout will do."""
     db, session = work.db, work.actor.session or ""
     if not 0 < id < 2**63 or not db.row("SELECT 1 FROM segments WHERE id = ?", id):
         raise TargetError(f"there is no segment {id}; `auwai next` hands one out")
     handouts = db.rows("SELECT session, chunks, done FROM handouts WHERE segment = ?", id)
-    mine = [row for row in handouts if row[0] == session or (not session and len(handouts) == 1)]
-    if not mine:
-        holders = ", ".join(row[0] or "a reader with no session" for row in handouts)
-        raise TargetError(
-            f"segment {id} was handed to {holders}; pass the same --session as to `auwai next`"
-            if handouts
-            else f"segment {id} has not been handed out; get one with `auwai next`"
-        )
-    return mine[0][0], orjson.loads(mine[0][1]), bool(mine[0][2])
+    for holder, chunks, done in handouts:
+        if holder == session or (not session and len(handouts) == 1):
+            entries = [codec.decode(ReadEntry, each) for each in orjson.loads(chunks)]
+            return _Handout(holder, entries, bool(done))
+    holders = ", ".join(holder or "a reader with no session" for holder, *_ in handouts)
+    raise TargetError(
+        f"segment {id} was handed to {holders}; pass the same --session as to `auwai next`"
+        if handouts
+        else f"segment {id} has not been handed out; get one with `auwai next`"
+    )
 
 
 def done(work: Workspace, id: int) -> Done:
     db = work.db
-    work.refresh({item["path"] for item in _handout(work, id)[1]})
-    with work.writing() as journal:
-        holder, items, already = _handout(work, id)
+    paths = {entry.at.path for entry in _handout(work, id).entries}
+    with freshness.writing(work, paths) as journal:
+        holder, entries, already = _handout(work, id)
         if already:
             return Done(id, 0, 0, 0)
-        tree = Tree(db, work.repo.root)
-        current = {chunk.id: chunk for chunk in queries.chunks_by_id(db, [i["id"] for i in items])}
+        ids, tree = {entry.at.id for entry in entries}, work.tree()
+        current = {chunk.id: chunk for chunk in queries.chunks_by_id(db, ids)}
         # Each read is anchored to the text that was handed out, so it cannot count for other text.
-        reads = [
-            item
-            for item in items
-            if _as_shown(item, current.get(item["id"]), tree) and _base_stands(db, item)
+        earned = [
+            entry
+            for entry in entries
+            if _as_shown(entry, current.get(entry.at.id), tree) and _base_stands(db, entry)
         ]
-        journal.append_chunks("read", "read", reads, via="plan", segment=id)
-        journal.append("segment", "done", {"segment": id, "holder": holder or None})
-        journal.settle()
+        credit.credit(journal, map(Evidence, earned), via="plan", segment=id)
+        journal.append(types.DONE, Finish(id, holder or None))
         planned = orjson.loads(db.value("SELECT chunk_ids FROM segments WHERE id = ?", id))
-        held_back = queries.chunks_by_id(db, set(planned) - {item["id"] for item in items})
-        if not all(chunk.read for chunk in held_back):
-            journal.append("segment", "released", {"segment": id})
-        read = [
-            chunk
-            for item in reads
-            for chunk in queries.chunks(
-                db,
-                "c.key IN (SELECT chunk FROM anchors WHERE id = ? AND hash IS ?) AND v.read",
-                item["id"],
-                item["hash"],
-            )
-        ]
-        return Done(id, len(read), sum(chunk.tokens for chunk in read), len(items) - len(read))
+        if not all(chunk.read for chunk in queries.chunks_by_id(db, set(planned) - ids)):
+            journal.append(types.RELEASED, SegmentId(id))
+        anchored = "c.key IN (SELECT chunk FROM anchors WHERE id = ? AND hash IS ?) AND v.read"
+        read = {
+            c for each in earned for c in queries.chunks(db, anchored, each.at.id, each.at.hash)
+        }
+        return Done(id, len(read), sum(chunk.tokens for chunk in read), len(entries) - len(read))
 
 
-def _as_shown(item: Data, chunk: Chunk | None, tree: Tree) -> bool:
-    if chunk is None or chunk.hash != item["hash"] or "shown" not in item:
+def _as_shown(entry: ReadEntry, chunk: Chunk | None, tree: Tree) -> bool:
+    if chunk is None or chunk.hash != entry.at.hash or entry.shown is None:
         return True
     text = tree.text(chunk)
-    return text is not None and source.digest(text) == item["shown"]
+    return text is not None and source.digest(text) == entry.shown
 
 
-def _base_stands(db: Database, item: Data) -> bool:
+def _base_stands(db: Database, entry: ReadEntry) -> bool:
     """A diff is worth nothing once the read that it builds on has been undone."""
     read = (
         "SELECT 1 FROM anchors a JOIN reads r ON r.anchor = a.key WHERE a.hash = ? AND NOT undone"
     )
-    return "base" not in item or bool(db.row(read, item["base"]))
+    return entry.via != "diff" or bool(db.row(read, entry.base))
 
 
 def release(work: Workspace, id: int | None) -> list[int]:
     """Give back one segment, whoever holds it; or all that the session holds."""
-    with work.writing() as journal:
+    with freshness.writing(work) as journal:
         leased = work.db.rows("SELECT id, session FROM segments WHERE status = 'leased'")
         mine = [
             n for n, holder in leased if n == id or (id is None and holder == work.actor.session)
@@ -235,5 +241,5 @@ def release(work: Workspace, id: int | None) -> list[int]:
         if id is not None and not mine:
             raise TargetError(f"segment {id} is not leased")
         for segment in mine:
-            journal.append("segment", "released", {"segment": segment})
+            journal.append(types.RELEASED, SegmentId(segment))
     return mine

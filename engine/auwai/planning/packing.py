@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import NamedTuple
 
-from auwai.ledger.events import Data
+from auwai.ledger.event_types import PlannedSegment
 
 # A segment this full is closed rather than have the next file or folder cut in two.
 _FULL_ENOUGH = 0.85
@@ -23,7 +23,7 @@ class Item(NamedTuple):
     changed: bool
 
 
-def pack(items: list[Item], budget: int) -> Iterator[Data]:
+def pack(items: list[Item], budget: int, first_id: int = 1) -> Iterator[PlannedSegment]:
     """`items` come in reading order. What changed since it was read goes first."""
     ordered = sorted(items, key=lambda item: (not item.changed, *posixpath.split(item.path)))
     fitting = [item for item in ordered if item.tokens <= budget]
@@ -35,7 +35,7 @@ def pack(items: list[Item], budget: int) -> Iterator[Data]:
     for segment in segments:
         segment.sort(key=lambda item: position[item.id])
     segments.sort(key=lambda segment: position[segment[0].id])
-    return (_describe(segment, budget) for segment in segments)
+    return (_describe(id, segment, budget) for id, segment in enumerate(segments, first_id))
 
 
 def _in_order(items: list[Item], budget: int) -> Iterator[list[Item]]:
@@ -91,16 +91,17 @@ def _weight(items: list[Item]) -> int:
     return sum(item.tokens or 1 for item in items)
 
 
-def _describe(items: list[Item], budget: int) -> Data:
+def _describe(id: int, items: list[Item], budget: int) -> PlannedSegment:
     kinds: Counter[str] = Counter()
     for item in items:
         kinds[item.scope] += item.tokens
     paths = {item.path for item in items}
     common = posixpath.commonpath(paths)
-    return {
-        "kind": "changed" if any(item.changed for item in items) else kinds.most_common(1)[0][0],
-        "partition": common if len(paths) == 1 else f"{common}/",
-        "tokens": kinds.total(),
-        "oversized": kinds.total() > budget,
-        "chunk_ids": [item.id for item in items],
-    }
+    return PlannedSegment(
+        id=id,
+        kind="changed" if any(item.changed for item in items) else kinds.most_common(1)[0][0],
+        partition=common if len(paths) == 1 else f"{common}/",
+        tokens=kinds.total(),
+        oversized=kinds.total() > budget,
+        chunk_ids=[item.id for item in items],
+    )

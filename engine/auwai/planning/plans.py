@@ -3,18 +3,25 @@
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 
 import apsw
 
+from auwai import freshness
 from auwai.errors import InputError
 from auwai.formats import disk, source
 from auwai.formats.fields import MAX_COUNT
 from auwai.formats.tokens import estimate_tokens
 from auwai.ledger import queries
 from auwai.ledger.database import Database, among
-from auwai.ledger.journal import Journal
+from auwai.ledger.event_types import (
+    PLAN_CREATED,
+    PLAN_EXTENDED,
+    MoreSegments,
+    NewPlan,
+    PlannedSegment,
+)
+from auwai.ledger.journal import Journal, batches
 from auwai.ledger.queries import Chunk
 from auwai.ledger.texts import Tree
 from auwai.planning.packing import Item, pack
@@ -40,15 +47,15 @@ class Plan:
 def create(work: Workspace, written: str | None, budget: int, diffs: bool) -> Plan:
     if not 1 <= budget <= MAX_COUNT:
         raise InputError("the budget must be a number of tokens, from 1 to 2^53")
-    work.refresh(None)
-    with work.writing() as journal:
+    with freshness.writing(work, freshness.Extent.EVERYTHING) as journal:
         id = (work.db.value("SELECT max(id) FROM plans") or 0) + 1
         plan = Plan(id, targets.place(work, written), budget, diffs, 0, 0, 0, 0)
-        settings = {"plan": id, "path": plan.path, "budget": budget, "diffs": diffs}
-        batches = _new_segments(work, plan)
-        journal.append("plan", "created", settings | {"segments": next(batches, [])})
-        for batch in batches:
-            journal.append("plan", "extended", {"plan": id, "segments": batch})
+        segments = _new_segments(work, plan)
+        journal.append(
+            PLAN_CREATED, NewPlan(id, plan.path, budget, bool(diffs), next(segments, []))
+        )
+        for batch in segments:
+            journal.append(PLAN_EXTENDED, MoreSegments(id, batch))
         write_cache(work.db, work.repo.file(CACHE))
         return current(work.db) or plan
 
@@ -68,10 +75,10 @@ def current(db: Database) -> Plan | None:
 def extend(work: Workspace, journal: Journal, plan: Plan) -> None:
     """Add segments for the unread chunks that no open segment holds."""
     for batch in _new_segments(work, plan):
-        journal.append("plan", "extended", {"plan": plan.id, "segments": batch})
+        journal.append(PLAN_EXTENDED, MoreSegments(plan.id, batch))
 
 
-def _new_segments(work: Workspace, plan: Plan) -> Iterator[list[dict[str, object]]]:
+def _new_segments(work: Workspace, plan: Plan) -> Iterator[list[PlannedSegment]]:
     db, tree = work.db, Tree(work.db, work.repo.root)
     held = set(
         db.column(
@@ -90,9 +97,7 @@ def _new_segments(work: Workspace, plan: Plan) -> Iterator[list[dict[str, object
             tokens = short.tokens if short else chunk.tokens
             items.append(Item(chunk.id, chunk.path, chunk.scope, min(tokens, 2**32), chunk.changed))
     first = (db.value("SELECT max(id) FROM segments") or 0) + 1
-    segments = (data | {"id": id} for id, data in enumerate(pack(items, plan.budget), first))
-    while batch := list(islice(segments, _SEGMENTS_PER_EVENT)):
-        yield batch
+    return batches(pack(items, plan.budget, first), _SEGMENTS_PER_EVENT)
 
 
 @dataclass(frozen=True)

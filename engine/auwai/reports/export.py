@@ -1,16 +1,12 @@
 """Writing the ledger's state out as files that can bring it back."""
 
-import shutil
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from xxhash import xxh3_128
-
+from auwai import freshness
 from auwai.errors import InputError
 from auwai.formats import chunks, disk, files, finding_lines
-from auwai.formats.files import Entry, Listing, Signature
-from auwai.indexer import publish
+from auwai.indexer.export import write_copy
 from auwai.ledger import findings
 from auwai.planning import plans
 from auwai.reports import markdown
@@ -25,33 +21,36 @@ class Exported:
 
 def export(work: Workspace, to: Path | None, force: bool) -> Exported:
     db, repo = work.db, work.repo
-    work.refresh(None)
+    freshness.ensure(work, freshness.Extent.EVERYTHING)
+    freshness.update_export(work)
     folder = to.resolve() if to else repo.folder.resolve()
     in_place = folder == repo.folder.resolve()
     folder.mkdir(parents=True, exist_ok=True)
     place = repo.file if in_place else folder.joinpath
-    names = [finding_lines.NAME, markdown.FINDINGS, markdown.MAP, plans.CACHE]
-    with work.writing() as journal:
-        work.sync_in(journal)
-        replaceable = force or _is_replaceable(place(chunks.NAME), place(files.NAME))
-        if not replaceable and not in_place:
-            raise InputError(f"{place(chunks.NAME)} is not our export; --force replaces it")
-        if work.can_refresh():
-            publish.restate(db, repo, None)
-            for name in () if in_place else (files.NAME, chunks.NAME):
-                with repo.file(name).open("rb") as ours, disk.replacing(place(name)) as copy:
-                    shutil.copyfileobj(ours, copy)
-        elif replaceable:
-            _write_index(work, place(chunks.NAME), place(files.NAME))
-        else:
+    index, listing = place(chunks.NAME), place(files.NAME)
+    names = [
+        chunks.NAME,
+        files.NAME,
+        finding_lines.NAME,
+        markdown.FINDINGS,
+        markdown.MAP,
+        plans.CACHE,
+    ]
+    with freshness.writing(work) as journal:
+        if in_place and freshness.exports_index(db):
+            pass  # it was just brought in step
+        elif force or _is_replaceable(index, listing):
+            write_copy(db, index, listing)
+        elif in_place:
+            del names[:2]
             work.warn(
                 f"{chunks.NAME} is another producer's, so read counts and labels were not written "
                 "into it; use --to DIR, or --force"
             )
-        if replaceable or work.can_refresh():
-            names[:0] = [chunks.NAME, files.NAME]
+        else:
+            raise InputError(f"{index} is not our export; --force replaces it")
         _complete_findings(work, place(finding_lines.NAME))
-        work.sync_in(journal)
+        freshness.take_inputs(work, journal)
         disk.replace(place(markdown.FINDINGS), markdown.findings_page(work))
         disk.replace(place(markdown.MAP), markdown.map_page(work))
         plans.write_cache(db, place(plans.CACHE))
@@ -62,27 +61,8 @@ def _is_replaceable(index: Path, listing: Path) -> bool:
     """Missing, or signed by us."""
     if not index.exists():
         return True
-    with suppress(OSError, ValueError):
-        if signature := files.parse(listing.parent, listing.read_bytes()).signature:
-            return disk.digest_file(index) in (signature.chunks, signature.previous)
-    return False
-
-
-def _write_index(work: Workspace, index: Path, listing: Path) -> None:
-    db, whole = work.db, xxh3_128()
-    entries = [
-        Entry(*row)
-        for row in db.rows("SELECT path, hash, size, scope, language, skip_reason FROM files")
-    ]
-    with disk.replacing(index) as draft:
-        for entry in entries:
-            content = publish.lines_of(db, entry.path)
-            draft.write(content)
-            whole.update(content)
-        signature = Signature(
-            whole.hexdigest(), disk.digest_file(index) if index.exists() else None
-        )
-        disk.replace(listing, files.format_listing(Listing(entries, signature)))
+    signature = files.read_signature(listing)
+    return bool(signature and disk.digest_file(index) in (signature.chunks, signature.previous))
 
 
 def _complete_findings(work: Workspace, path: Path) -> None:

@@ -7,12 +7,14 @@ from typing import Any
 from auwai import __version__
 from auwai.formats import source
 from auwai.formats.fields import now
-from auwai.ledger import queries, summaries
+from auwai.ledger import queries
 from auwai.ledger.database import among
+from auwai.ledger.producer import is_own_index
 from auwai.ledger.queries import Chunk, Finding
-from auwai.ledger.texts import Tree, is_own_index
+from auwai.ledger.texts import Tree
 from auwai.reports import timeline
 from auwai.reports.timeline import Visit
+from auwai.review import overview
 from auwai.workspace import Workspace
 
 MAX_SOURCE_BYTES = 16 * 1024 * 1024
@@ -43,7 +45,7 @@ def collect(work: Workspace) -> dict[str, Any]:
         "version": __version__,
         "time": now(),
         "scopes": scopes,
-        "status": summaries.status(db, "", scopes),
+        "status": overview.status_of(work, "", as_gate=True),
         "limits": {"page": MAX_SOURCE_BYTES, "file": MAX_FILE_BYTES, "lines": MAX_FILE_LINES},
         "files": rows,
         "readers": list(readers),

@@ -7,9 +7,9 @@ from urllib.parse import quote
 import orjson
 
 from auwai import __version__
-from auwai.ledger import queries, summaries
+from auwai.ledger import queries
 from auwai.ledger.queries import Chunk, Finding
-from auwai.review import triage
+from auwai.review import overview, triage
 from auwai.workspace import Workspace
 
 _SCHEMA = (
@@ -37,7 +37,7 @@ def render(work: Workspace) -> bytes:
     run = {
         "tool": {"driver": {"name": "auwai", "version": __version__, "rules": [_RULE]}},
         "results": [_result(each, successors.get(each.successor or "")) for each in found],
-        "properties": {"coverage": summaries.status(work.db, "", work.repo.config.counted_scopes)},
+        "properties": {"coverage": overview.status_of(work, "", as_gate=True)},
     }
     log = {"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}
     return orjson.dumps(log, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)

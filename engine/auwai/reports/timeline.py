@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from auwai.formats.fields import time_order
-from auwai.ledger import reads
+from auwai.ledger import tally
 from auwai.ledger.database import Database
 from auwai.ledger.queries import Chunk
-from auwai.ledger.reads import Read
+from auwai.ledger.tally import Read
 
 _POINTS = 500
 
@@ -27,7 +27,7 @@ def visits(db: Database) -> dict[str, list[Visit]]:
     """The reads that resolve to each chunk, undone ones too, oldest first."""
     found = defaultdict(list)
     for *read, session, via, id in db.execute(
-        f"""SELECT {reads.COLUMNS}, r.session, r.via, c.id
+        f"""SELECT {tally.COLUMNS}, r.session, r.via, c.id
             FROM reads r CROSS JOIN anchors a ON a.key = r.anchor
                          CROSS JOIN chunks c ON c.key = a.chunk"""
     ):
@@ -51,5 +51,5 @@ def growth(chunks: list[Chunk], visited: dict[str, list[Visit]]) -> list[Point]:
 
 def _completed(chunk: Chunk, visited: list[Visit]) -> int:
     log, lines = [visit.read for visit in visited], chunk.end_line - chunk.start_line + 1
-    last = bisect_left(range(len(log) - 1), 1, key=lambda n: reads.tally(log[: n + 1], lines)[0])
+    last = bisect_left(range(len(log) - 1), 1, key=lambda n: tally.tally(log[: n + 1], lines)[0])
     return round(datetime.fromisoformat(log[last].time).timestamp() * 1000)

@@ -61,5 +61,5 @@ def chosen(db: Database, kind: str | None, since: int, about: Subject | None) ->
 
 def _concerns(kind: str, data: Data, about: Subject) -> bool:
     if kind == "finding":
-        return data.get("finding", data)["id"] in about.finding_ids
+        return data.get("finding", data).get("id") in about.finding_ids
     return any(item["id"] in about.chunk_ids for item in data.get("chunks", ()))

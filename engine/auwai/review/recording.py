@@ -3,13 +3,13 @@
 import os
 from collections.abc import Sequence
 
+from auwai import freshness
 from auwai.errors import InputError, TargetError
 from auwai.formats import disk, finding_lines
 from auwai.formats.fields import later_than, now
 from auwai.formats.finding_lines import Line
 from auwai.ledger import anchors, findings, queries
 from auwai.ledger.database import Database
-from auwai.ledger.events import Data
 from auwai.ledger.journal import Journal
 from auwai.ledger.queries import Finding
 from auwai.review import targets
@@ -38,31 +38,25 @@ def record(
 ) -> Finding:
     if not (text.strip() or purpose):
         raise InputError("the finding has no text")
-    targets.refresh(work, [target])
-    with work.writing() as journal:
+    with freshness.writing(work, targets.paths(work, [target])) as journal:
         chunk, line = targets.one_chunk(work, target)
-        place = placed(anchors.of_chunk(work.db, chunk.id), chunk.start_line, line)
+        place = findings.placed(anchors.of_chunk(work.db, chunk.id), chunk.start_line, line)
         fields = {"text": text, "purpose": purpose, "tags": ",".join(tags), "severity": severity}
         who = {"id": os.urandom(6).hex(), "time": now(), "session": work.actor.session}
         return _apply(work, journal, place | fields | who)
 
 
-def placed(anchor: Data, start_line: int, line: int) -> Line:
-    """The fields that tie a finding to a line of a chunk."""
-    rest = {key: value for key, value in anchor.items() if key != "id"}
-    return {"chunk_id": anchor["id"], **rest, "line": line, "offset": line - start_line}
-
-
 def resolve(work: Workspace, id: str, status: str) -> Finding:
     if status not in finding_lines.STATUSES:
         raise InputError(f"the status must be one of {', '.join(finding_lines.STATUSES)}")
-    with work.writing() as journal:
-        work.sync_in(journal)
+    with freshness.writing(work) as journal:
         return revise(work, journal, find(work.db, id).id, {"status": status})
 
 
 def revise(work: Workspace, journal: Journal, id: str, changes: Line) -> Finding:
     current, _ = findings.recorded(work.db, id) or ({}, False)
+    if "chunk_id" in changes and "twins" in current:
+        current = {key: current[key] for key in current if key not in ("twins", "after")}
     return _apply(work, journal, current | changes | {"time": later_than(current.get("time", ""))})
 
 
@@ -97,7 +91,7 @@ def append(work: Workspace, journal: Journal, new: Sequence[Line]) -> None:
         disk.append_lines(
             work.repo.file(finding_lines.NAME), b"".join(map(finding_lines.format_line, new))
         )
-    work.sync_in(journal)
+    freshness.take_inputs(work, journal)
 
 
 def restore_file(work: Workspace) -> None:

@@ -1,5 +1,6 @@
 """What a TARGET names."""
 
+import os
 import re
 from collections.abc import Sequence
 from contextlib import suppress
@@ -9,7 +10,9 @@ from auwai.errors import TargetError
 from auwai.formats.fields import inside
 from auwai.ledger import queries
 from auwai.ledger.database import Database, under
+from auwai.ledger.producer import Producer, producer_of
 from auwai.ledger.queries import Chunk
+from auwai.review import shown
 from auwai.workspace import Workspace
 
 _LINES = r"(.+):(\d{1,15})(?:-(\d{1,15}))?"
@@ -21,21 +24,20 @@ class Selection(NamedTuple):
     chunks: list[Chunk]  # never empty
     line: int | None = None
     span: tuple[int, int] | None = None
-    is_folder: bool = False
+    folder: str | None = None  # if the target is one
+    is_id: bool = False
 
 
-def refresh(work: Workspace, targets: Sequence[str]) -> None:
-    """Bring the files that these targets name up to date."""
-    if not work.can_refresh():
-        return
-    paths: set[str] = set()
-    for target in targets:
+def paths(work: Workspace, targets: Sequence[str]) -> set[str]:
+    """The files and folders that these targets rely on."""
+    found: set[str] = set()
+    for target in [] if producer_of(work.db) is Producer.OTHER else targets:
         written = [target, target.partition("::")[0], re.sub(_LINES, r"\1", target)]
         spellings = [path for each in dict.fromkeys(written) for path in _spellings(work, each)]
         known = [path for path in spellings if _is_known(work.db, path)]
         present = [path for path in spellings if (work.repo.root / path).exists()]
-        paths.update(known[:1] + present[:1] or [c.path for c in _by_prefix(work.db, target)])
-    work.refresh(paths)
+        found.update(known[:1] + present[:1] or [c.path for c in _by_prefix(work.db, target)])
+    return found
 
 
 def place(work: Workspace, written: str | None) -> str:
@@ -54,10 +56,10 @@ def select(work: Workspace, target: str) -> Selection:
         raise TargetError("the target is empty; name a chunk id, a path or a folder")
     if (path := _place(work, target)) is not None:
         if chunks := list(queries.chunks_under(db, path)):
-            return Selection(target, chunks, is_folder=chunks[0].path != path)
+            return Selection(target, chunks, folder=None if chunks[0].path == path else path)
         raise _nothing(work, target)
     if chunks := queries.chunks_by_id(db, [target]):
-        return Selection(target, chunks)
+        return Selection(target, chunks, is_id=True)
     written, separator, symbol = target.partition("::")
     if separator and (path := _place(work, written)):
         return Selection(target, _by_symbol(db, path, symbol))
@@ -68,13 +70,21 @@ def select(work: Workspace, target: str) -> Selection:
         raise TargetError(f"more than one chunk id starts with {target}; give more of it")
     if not chunks:
         raise _nothing(work, match[1] if match else written)
-    return Selection(target, chunks)
+    return Selection(target, chunks, is_id=True)
+
+
+def to_mark(work: Workspace, target: str) -> Selection:
+    """As `select`, but line numbers must still mean what this session was shown."""
+    match = re.fullmatch(_LINES, target)
+    if match and _place(work, target) is None and (path := _place(work, match[1])):
+        shown.require_same_lines(work, path, (int(match[2]), int(match[3] or match[2])))
+    return select(work, target)
 
 
 def one_chunk(work: Workspace, target: str) -> tuple[Chunk, int]:
     """The chunk and the line that a finding or a label goes on: the first that is named."""
-    selection = select(work, target)
-    if selection.is_folder:
+    selection = to_mark(work, target)
+    if selection.folder is not None:
         raise TargetError(f"{target} is a folder; name a file, a line or a symbol in it")
     chunk = selection.chunks[0]
     if selection.span:
@@ -88,8 +98,26 @@ def _spellings(work: Workspace, written: str) -> list[str]:
     written = written.replace("\\", "/")
     for path in (str(work.base / written), written) if written and "\0" not in written else ():
         with suppress(ValueError):
-            found.append(inside(work.repo.root, path))
+            found.append(_as_stored(work, inside(work.repo.root, path)))
     return list(dict.fromkeys(found))
+
+
+def _as_stored(work: Workspace, path: str) -> str:
+    """A disk may keep an accent as a character of its own, where a keyboard types one with it."""
+    if path.isascii():
+        return path
+    from unicodedata import normalize
+
+    stored = ""
+    for name in path.split("/"):
+        forms = [stored + each for each in (name, normalize("NFC", name), normalize("NFD", name))]
+        there = (
+            each
+            for each in forms
+            if _is_known(work.db, each) or os.path.lexists(work.repo.root / each)
+        )
+        stored = next(there, forms[0]) + "/"
+    return stored.removesuffix("/")
 
 
 def _is_known(db: Database, path: str) -> bool:
@@ -154,15 +182,17 @@ def _by_lines(db: Database, target: str, path: str, first: int, last: int | None
 
 def _nothing(work: Workspace, written: str) -> TargetError:
     db, spellings = work.db, _spellings(work, written)
-    if not db.row("SELECT 1 FROM chunks LIMIT 1"):
+    if not db.row("SELECT 1 FROM files LIMIT 1"):
         return TargetError("nothing is indexed yet; run `auwai index`")
     if not spellings:
         return TargetError(f"{written} is outside the repository")
     for path in spellings:
-        if row := db.row("SELECT skip_reason FROM files WHERE path = ?", path):
-            return TargetError(f"{path} has no chunks ({row[0] or 'it is empty'})")
-    if gone := db.row("SELECT path FROM anchors WHERE id = ?", written):
-        return TargetError(f"the chunk {written} of {gone[0]} has changed, moved or gone")
+        for reason in db.column("SELECT skip_reason FROM files WHERE path = ?", path):
+            return TargetError(f"{path} has no chunks ({reason or 'it is empty'})")
+        if _is_known(db, path):
+            return TargetError(f"{written} has no chunks; `auwai files {written}` says why")
+    if gone := db.value("SELECT path FROM anchors WHERE id = ?", written):
+        return TargetError(f"the chunk {written} of {gone} has changed, moved or gone")
     return TargetError(
         f"{written} is not an indexed file, folder or chunk id; try `auwai search` or `auwai map`"
     )

@@ -5,14 +5,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 
+from auwai import freshness
 from auwai.errors import TargetError
 from auwai.formats import source
 from auwai.ledger import anchors, coverage, queries, texts
 from auwai.ledger.database import Database, among, under
-from auwai.ledger.findings import line_in
+from auwai.ledger.findings import line_in, placed
 from auwai.ledger.queries import Chunk, Finding
 from auwai.ledger.texts import Tree
-from auwai.review import recording, targets
+from auwai.review import recording, shown, targets
 from auwai.workspace import Workspace
 
 _SIMILAR = 0.3  # below this share of words in common, a chunk of another name is unrelated
@@ -93,9 +94,9 @@ def predecessor(db: Database, chunk: Chunk, text: bytes) -> tuple[str | None, by
     """The hash and text of the read chunk that this one most likely grew from."""
     new = _words(text)
     versions = [
-        (_likeness(new, _words(old)), time, hash or "", old)
-        for _, symbol, hash, time in coverage.read_and_gone(db, among([chunk.path]))
-        if symbol == chunk.symbol and (old := texts.kept(db, hash)) is not None
+        (_likeness(new, _words(old)), gone.time, gone.hash or "", old)
+        for gone in coverage.read_and_gone(db, among([chunk.path]))
+        if gone.symbol == chunk.symbol and (old := texts.kept(db, gone.hash)) is not None
     ]
     return max(versions)[2:] if versions else None
 
@@ -132,16 +133,16 @@ def _unified(old_path: str, new_path: str | None, body: str) -> str:
 
 
 def _fresh(work: Workspace, id: str) -> Finding:
-    finding = recording.find(work.db, id)
-    if finding.path:
-        work.refresh([finding.path])
+    freshness.ensure(work)
+    if path := recording.find(work.db, id).path:
+        freshness.ensure(work, [path])
     return recording.find(work.db, id)
 
 
 def diff(work: Workspace, name: str) -> list[Diff]:
     db = work.db
+    freshness.ensure(work, targets.paths(work, [name]))
     if not db.row("SELECT 1 FROM findings WHERE id = ?", name):
-        targets.refresh(work, [name])
         try:
             selection = targets.select(work, name)
         except TargetError:
@@ -168,6 +169,8 @@ def _diff_chunks(work: Workspace, chunks: list[Chunk]) -> list[Diff]:
         body = hunks(before[1], text, chunk.start_line, chunk.start_line)
         unified = _unified(chunk.path, chunk.path, body)
         diffs.append(Diff(None, chunk.id, chunk.path, chunk.symbol, before[0], chunk.hash, unified))
+    ids = {each.chunk_id for each in diffs}
+    shown.remember(work, shown.whole([chunk for chunk in changed if chunk.id in ids]))
     return diffs
 
 
@@ -192,16 +195,14 @@ def _diff_finding(work: Workspace, finding: Finding) -> Diff:
     if text is None:
         raise TargetError(f"the source of {chunk.path} is not at hand, or differs from the index")
     unified = _unified(path, chunk.path, hunks(old, text, old_start, chunk.start_line))
+    shown.remember(work, shown.whole([chunk]))
     return Diff(finding.id, chunk.id, chunk.path, chunk.symbol, hash, chunk.hash, unified)
 
 
 def reanchor(work: Workspace, id: str, target: str | None) -> Finding:
     db = work.db
     _fresh(work, id)
-    if target:
-        targets.refresh(work, [target])
-    with work.writing() as journal:
-        work.sync_in(journal)
+    with freshness.writing(work, targets.paths(work, [target] if target else [])) as journal:
         finding, tree = recording.find(db, id), Tree(db, work.repo.root)
         line = None
         if target:
@@ -223,7 +224,7 @@ def reanchor(work: Workspace, id: str, target: str | None) -> Finding:
             else:
                 offset = _follow(texts.kept(db, hash), tree.text(chunk), offset)
             line = min(chunk.start_line + offset, chunk.end_line)
-        place = recording.placed(anchors.of_chunk(db, chunk.id), chunk.start_line, line)
+        place = placed(anchors.of_chunk(db, chunk.id), chunk.start_line, line)
         return recording.revise(work, journal, finding.id, place)
 
 

@@ -1,1 +1,1 @@
-"""From the JSONL files to the ledger, in one transaction."""
+"""Taking in what others write in `.auwai/`: the JSONL files, and the hook's spool."""

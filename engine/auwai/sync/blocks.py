@@ -1,7 +1,7 @@
 """Finding the lines of `chunks.jsonl` that changed, without parsing those that did not."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 from xxhash import xxh3_64_digest, xxh3_128, xxh3_128_digest
@@ -15,6 +15,16 @@ SHORTEST = BLOCK_BYTES // 4
 
 Reader: TypeAlias = "io.BufferedReader[Any]"
 Block = tuple[int, bytes]  # the number of its first line, and its lines
+
+
+class Fingerprint(NamedTuple):
+    """What finds a block again."""
+
+    head: bytes
+    length: int
+    lines: int
+    digest: bytes
+    chunks: int
 
 
 class Difference(NamedTuple):
@@ -48,8 +58,10 @@ def split(file: Reader, size: int, line: int = 1) -> Iterator[Block]:
 def compare(db: Database, file: Reader, budget: int) -> Difference | None:
     """Walk the file, skipping each block that still matches. None if over `budget` changed."""
     manifest = db.rows("SELECT head, key, length, lines, digest FROM blocks")
-    by_head = {row[0]: row[1:] for row in manifest if row[2] >= SHORTEST}
-    lost = {row[1]: row[2] for row in manifest}
+    by_head = {
+        head: (key, length, *rest) for head, key, length, *rest in manifest if length >= SHORTEST
+    }
+    lost = {key: length for _, key, length, *_ in manifest}
     whole = xxh3_128()
     new: list[Block] = []
     run, number = bytearray(), 1
@@ -81,13 +93,26 @@ def compare(db: Database, file: Reader, budget: int) -> Difference | None:
     return Difference(new, list(lost), whole.hexdigest()) if sum(lost.values()) <= budget else None
 
 
-def remember(db: Database, content: bytes, keys: list[int] | range) -> None:
+def fingerprint(content: bytes, chunks: int) -> Fingerprint:
     head = xxh3_64_digest(content[: content.find(b"\n") + 1])
-    db.execute(
-        """INSERT INTO blocks (head, length, lines, digest) VALUES (?, ?, ?, ?);
-           INSERT INTO block_chunks VALUES (last_insert_rowid(), ?)""",
-        (head, len(content), content.count(b"\n"), xxh3_128_digest(content), among(keys)),
-    )
+    return Fingerprint(head, len(content), content.count(b"\n"), xxh3_128_digest(content), chunks)
+
+
+def remember(db: Database, blocks: list[Fingerprint], keys: Sequence[int]) -> None:
+    """`keys` are those of the blocks' chunks, in order."""
+    start = 0
+    for block in blocks:
+        own = among(keys[start : start + block.chunks])
+        db.execute(
+            """INSERT INTO blocks (head, length, lines, digest) VALUES (?, ?, ?, ?);
+               INSERT INTO block_chunks VALUES (last_insert_rowid(), ?)""",
+            (block.head, block.length, block.lines, block.digest, own),
+        )
+        start += block.chunks
+
+
+def forget_all(db: Database) -> None:
+    db.execute("DELETE FROM blocks; DELETE FROM block_chunks")
 
 
 def forget(db: Database, blocks: list[int]) -> list[int]:

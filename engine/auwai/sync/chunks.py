@@ -1,41 +1,57 @@
-"""Making the `chunks` table equal `chunks.jsonl`: by patching it, or by loading it afresh."""
+"""Another producer's `chunks.jsonl` as a delta: the blocks that changed, or all of it."""
 
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from xxhash import xxh3_128
+
 from auwai.formats.chunks import NAME, BadIndex, Parser
+from auwai.ledger import index
+from auwai.ledger.delta import Delta, RepeatedId, Step
 from auwai.ledger.journal import Journal
 from auwai.sync import blocks, imported_marks
-from auwai.sync.change import Change, RepeatedId
 
 _MEGABYTE = 1024 * 1024
 
 
-def take(journal: Journal, root: Path, file: blocks.Reader, size: int, *, full: bool) -> Change:
-    """Apply the file. What its lines claim waits for `imported_marks.take`."""
-    db = journal.db
+def take(journal: Journal, root: Path, file: blocks.Reader, size: int) -> str:
+    """Apply the file, and return its digest. Its marks wait for `imported_marks.take`."""
+    db, parser, whole = journal.db, Parser(root), xxh3_128()
+    fingerprints = []
+
+    def parsed(source: Iterable[blocks.Block]) -> Iterator[Step]:
+        for number, content in source:
+            rows, marks = parser.parse(content, number)
+            imported_marks.note(db, marks)
+            fingerprints.append(blocks.fingerprint(content, len(rows)))
+            whole.update(content)
+            yield Step(rows)
+
     imported_marks.prepare(db)
     # Past this much change a fresh load is quicker, and it holds nothing in memory.
     budget = min(24 * _MEGABYTE, max(_MEGABYTE, size // 3))
-    patchable = not full and db.row("SELECT 1 FROM blocks LIMIT 1")
-    try:
-        if patchable and (difference := blocks.compare(db, file, budget)):
-            from auwai.sync.patch import patch
-
-            return patch(journal, Parser(root), difference)
-        from auwai.sync.load import load
-
+    difference = db.row("SELECT 1 FROM blocks LIMIT 1") and blocks.compare(db, file, budget)
+    if difference:
+        # One step, since a chunk may have moved from one block to another.
+        rows = [row for step in parsed(difference.new) for row in step.rows]
+        delta = Delta([Step(rows, blocks.forget(db, difference.lost))])
+    else:
         file.seek(0)
-        return load(journal, Parser(root), blocks.split(file, size))
+        blocks.forget_all(db)
+        delta = Delta(parsed(blocks.split(file, size)), replaces_all=True)
+    try:
+        blocks.remember(db, fingerprints, index.apply(journal, delta))
     except RepeatedId as repeated:
         file.seek(0)
-        raise _name_the_lines(Parser(root), file, repeated.args[0]) from None
+        raise _name_the_lines(parser, file, repeated.args[0]) from None
+    return str(difference.digest if difference else whole.hexdigest())
 
 
 def _name_the_lines(parser: Parser, file: blocks.Reader, id: str) -> BadIndex:
     numbers = (
         number
         for number, line in enumerate(file, 1)
-        if any(row[0] == id for row in parser.parse(line, number)[0])
+        if any(row.id == id for row in parser.parse(line, number)[0])
     )
     first, second = next(numbers, 0), next(numbers, 0)
     return BadIndex(f"{NAME}:{second}: the id {id} is on line {first} too; ids must differ")

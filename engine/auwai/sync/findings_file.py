@@ -1,49 +1,65 @@
 """Making the ledger's findings agree with `findings.jsonl`."""
 
-from collections import Counter
-from collections.abc import Collection
+from collections.abc import Container
+from typing import NamedTuple
 
 from auwai.formats import disk, finding_lines
 from auwai.formats.finding_lines import NAME, Line
-from auwai.ledger import anchors, findings, queries
+from auwai.ledger import anchors, findings, inputs, queries
+from auwai.ledger import event_types as types
 from auwai.ledger.database import Database
+from auwai.ledger.event_types import Binding, EventType, FindingId, FindingLine
+from auwai.ledger.inputs import InputState
 from auwai.ledger.journal import Journal
-from auwai.ledger.texts import is_own_index
+from auwai.ledger.producer import is_own_index
 from auwai.repo import Repo
-from auwai.sync import inputs
-from auwai.sync.inputs import InputState
+from auwai.trace import trace
 
 _ATTEMPTS = 5
 _MOST_MESSAGES = 1000
 
-Step = tuple[str, Line]  # an event's action, and the finding
+
+class _Revision(NamedTuple):
+    type: EventType[FindingLine]
+    line: Line
 
 
-def take(
-    journal: Journal, repo: Repo, before: InputState, counts: Counter[str], *, full: bool
-) -> InputState:
-    path = repo.file(NAME)
+class _Comparison(NamedTuple):
+    gains: list[_Revision]
+    # What the lines that are missing take away:
+    reverted: list[_Revision]
+    withdrawn: list[str]
+
+
+def take(journal: Journal, repo: Repo) -> bool:
+    """Apply the file if it changed, and say whether it had."""
+    db, path = journal.db, repo.file(NAME)
+    before = inputs.load(db)[NAME]
+    if inputs.look(path, before):
+        return False
+    trace(f"reading {NAME}")
     for attempt in range(1, _ATTEMPTS + 1):
         content, seen, stamp = inputs.read(path)
-        start = 0 if full else _unchanged_part(content, before)
+        start = _unchanged_part(content, before)
         parsed = finding_lines.parse(repo.root, content[start:], content.count(b"\n", 0, start) + 1)
         whole = seen.digest is not None and not parsed.problems and not parsed.unfinished
-        gains, losses = _compare(journal.db, parsed, sees_all=whole and not start)
+        gains, reverted, withdrawn = _compare(db, parsed, sees_all=whole and not start)
         # A file caught in mid-rewrite must not withdraw anything, nor be blamed for a torn line.
-        if not (losses or parsed.problems) or inputs.holds_still(path, stamp):
+        if not (reverted or withdrawn or parsed.problems) or inputs.holds_still(path, stamp):
             break
         if attempt == _ATTEMPTS:
-            losses, whole, seen = [], False, seen._replace(stamp=None, digest="unsettled")
-    for action, line in gains + losses:
-        data = {"id": line["id"]} if action == "withdrawn" else {"finding": line}
-        journal.append("finding", action, data)
-        counts[action] += 1
+            reverted, withdrawn, whole = [], [], False
+            seen = seen._replace(stamp=None, digest="unsettled")
+    for type, line in gains + reverted:
+        journal.append(type, FindingLine(line))
+        journal.counts[type.action] += 1
+    for id in withdrawn:
+        journal.append(types.WITHDRAWN, FindingId(id))
+        journal.counts["withdrawn"] += 1
     warnings = list(dict.fromkeys((before.warnings if start else []) + parsed.warnings))
-    return seen._replace(
-        problems=parsed.problems[:_MOST_MESSAGES],
-        warnings=warnings[:_MOST_MESSAGES],
-        whole=whole,
-    )
+    messages = parsed.problems[:_MOST_MESSAGES], warnings[:_MOST_MESSAGES]
+    inputs.save(db, NAME, InputState(seen.stamp, seen.size, seen.digest, *messages, whole))
+    return seen.digest != before.digest
 
 
 def _unchanged_part(content: bytes, before: InputState) -> int:
@@ -54,32 +70,28 @@ def _unchanged_part(content: bytes, before: InputState) -> int:
     return 0
 
 
-def _compare(
-    db: Database, parsed: finding_lines.Parsed, *, sees_all: bool
-) -> tuple[list[Step], list[Step]]:
-    """What the file adds, and what its missing lines take away."""
-    gains: list[Step] = []
-    losses: list[Step] = []
+def _compare(db: Database, parsed: finding_lines.Parsed, *, sees_all: bool) -> _Comparison:
+    found = _Comparison([], [], [])
     for id, line in parsed.winners.items():
         current, withdrawn = findings.recorded(db, id) or (None, False)
         if current is None:
-            gains.append(("recorded", line))
+            found.gains.append(_Revision(types.RECORDED, line))
         elif withdrawn:
-            gains.append(("restored", line))
+            found.gains.append(_Revision(types.RESTORED, line))
         elif not finding_lines.same(line, current):
             if not sees_all:
                 parsed.warnings += finding_lines.clash(current, line)
             if finding_lines.rank(line) > finding_lines.rank(current):
-                gains.append(("revised", line))
+                found.gains.append(_Revision(types.REVISED, line))
             elif sees_all:
-                losses.append(("revised", line))
+                found.reverted.append(_Revision(types.REVISED, line))
     if sees_all:
         standing = db.column("SELECT id FROM findings WHERE status <> 'withdrawn' ORDER BY id")
-        losses += (("withdrawn", {"id": id}) for id in standing if id not in parsed.winners)
-    return gains, losses
+        found.withdrawn.extend(id for id in standing if id not in parsed.winners)
+    return found
 
 
-def bind(journal: Journal, refreshed: Collection[str]) -> set[str]:
+def bind(journal: Journal, refreshed: Container[str]) -> set[str]:
     """Attach the findings that name no hash to the chunk that they point at now.
 
     A line number means the file as it is on disk. So with our own index only `refreshed`
@@ -102,7 +114,6 @@ def bind(journal: Journal, refreshed: Collection[str]) -> set[str]:
             chunk = queries.chunk_at(db, path, line, hash)
         if chunk:
             line = findings.line_in(chunk.start_line, chunk.end_line, line)
-            place = {"line": line, "offset": line - chunk.start_line}
             anchor = anchors.of_chunk(db, chunk.id)
-            journal.append("finding", "bound", {"id": id, "anchor": anchor, **place})
+            journal.append(types.BOUND, Binding(id, anchor, line, line - chunk.start_line))
     return waiting

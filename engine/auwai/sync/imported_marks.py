@@ -2,42 +2,57 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from typing import Any
 
-from auwai.formats.chunks import Claim
-from auwai.ledger import anchors, reads
+from auwai.formats.chunks import Marks
+from auwai.ledger import anchors, tally
 from auwai.ledger.database import Database
-from auwai.ledger.events import Data
-from auwai.ledger.journal import Journal
-from auwai.ledger.reads import Read
+from auwai.ledger.event_types import (
+    LABEL_IMPORTED,
+    READ_IMPORTED,
+    LabelEntry,
+    Labels,
+    ReadEntry,
+    Reads,
+)
+from auwai.ledger.journal import Journal, batches
+from auwai.ledger.tally import Read
 
 
 def prepare(db: Database) -> None:
-    # A table, since an exported index may make a million claims.
+    # A table, since an exported index may have a million.
     db.execute(
-        """CREATE TEMP TABLE IF NOT EXISTS claims (id TEXT, count INTEGER, label TEXT);
-           DELETE FROM temp.claims"""
+        """CREATE TEMP TABLE IF NOT EXISTS marks (id TEXT, count INTEGER, label TEXT);
+           DELETE FROM temp.marks"""
     )
 
 
-def note(db: Database, claims: list[Claim]) -> None:
-    db.executemany("INSERT INTO temp.claims VALUES (?, ?, ?)", claims)
+def note(db: Database, marks: list[Marks]) -> None:
+    db.executemany("INSERT INTO temp.marks VALUES (?, ?, ?)", marks)
+
+
+def any_noted(db: Database) -> bool:
+    return bool(db.row("SELECT 1 FROM temp.marks LIMIT 1"))
 
 
 def take(journal: Journal) -> None:
-    """Log what is claimed beyond all that the ledger has ever recorded."""
+    """Log what the lines claim beyond all that the ledger has ever recorded."""
     db = journal.db
     # Equal chunks in one file must not shadow each other, so compare with the log as it was.
     last_read = db.value("SELECT max(key) FROM reads") or 0
     last_label = db.value("SELECT max(key) FROM labels") or 0
-    journal.append_chunks("read", "imported", _new_reads(db, last_read))
-    journal.append_chunks("label", "imported", _new_labels(db, last_label))
+    for reads in batches(_new_reads(db, last_read)):
+        journal.append(READ_IMPORTED, Reads(reads))
+    for labels in batches(_new_labels(db, last_label)):
+        journal.append(LABEL_IMPORTED, Labels(labels))
+    journal.settle()
 
 
-def _pages(db: Database, columns: str, condition: str, *values: object) -> Iterator[tuple]:  # type: ignore[type-arg]
-    """The claims that meet the condition, with no statement left open between pages."""
+def _pages(db: Database, columns: str, condition: str, *values: object) -> Iterator[Any]:
+    """The marks that meet the condition, with no statement left open between pages."""
     after = 0
     while page := db.rows(
-        f"""SELECT k.rowid, {columns} FROM temp.claims k CROSS JOIN chunks c ON c.id = k.id
+        f"""SELECT k.rowid, {columns} FROM temp.marks k CROSS JOIN chunks c ON c.id = k.id
             WHERE k.rowid > ? AND {condition} ORDER BY k.rowid LIMIT 5000""",
         after,
         *values,
@@ -46,7 +61,7 @@ def _pages(db: Database, columns: str, condition: str, *values: object) -> Itera
         after = page[-1][0]
 
 
-def _new_reads(db: Database, last_read: int) -> Iterator[Data]:
+def _new_reads(db: Database, last_read: int) -> Iterator[ReadEntry]:
     for id, hash, lines, claimed in _pages(
         db,
         "c.id, c.hash, c.end_line - c.start_line + 1, k.count",
@@ -57,30 +72,30 @@ def _new_reads(db: Database, last_read: int) -> Iterator[Data]:
     ):
         excess = claimed - (_highest(db, id, hash, lines, last_read) if last_read else 0)
         if excess > 0:
-            yield anchors.of_chunk(db, id) | {"count": excess, "claimed": claimed}
+            yield ReadEntry(anchors.of_chunk(db, id), times=excess, claimed=claimed)
 
 
 def _highest(db: Database, id: str, hash: str | None, lines: int, last_read: int) -> int:
-    versions = defaultdict(list)
+    versions: dict[object, list[Read]] = defaultdict(list)
     highest = 0
-    for row in db.rows(
-        f"""SELECT a.id, a.hash, a.is_unique, {reads.COLUMNS}
+    for its_id, its_hash, unique, *columns in db.rows(
+        f"""SELECT a.id, a.hash, a.is_unique, {tally.COLUMNS}
             FROM anchors a JOIN reads r ON r.anchor = a.key
             WHERE (a.id = ? OR a.hash = ?) AND +r.key <= ?""",
         *(id, hash, last_read),
     ):
-        read = Read._make(row[3:])
+        read = Read._make(columns)
         highest = max(highest, read.claimed or 0)
-        versions[row[:2]].append(read)
-        if row[1] == hash and (row[0] == id or row[2]):
+        versions[its_id, its_hash].append(read)
+        if its_hash == hash and (its_id == id or unique):
             versions["wherever it moved"].append(read)
     for found in versions.values():
         length = max(read.lines or 0 for read in found) or lines
-        highest = max(highest, reads.tally(found, length, with_undone=True)[0])
+        highest = max(highest, tally.tally(found, length, with_undone=True)[0])
     return highest
 
 
-def _new_labels(db: Database, last_label: int) -> Iterator[Data]:
+def _new_labels(db: Database, last_label: int) -> Iterator[LabelEntry]:
     for id, text in _pages(
         db,
         "c.id, k.label",
@@ -89,4 +104,4 @@ def _new_labels(db: Database, last_label: int) -> Iterator[Data]:
                WHERE (a.id = c.id OR a.hash = c.hash) AND l.text = k.label AND +l.key <= ?)""",
         last_label,
     ):
-        yield anchors.of_chunk(db, id) | {"text": text}
+        yield LabelEntry(anchors.of_chunk(db, id), text)

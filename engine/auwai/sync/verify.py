@@ -1,6 +1,5 @@
 """Checking a ledger against its own log. Nothing is written to it."""
 
-import io
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass
@@ -13,11 +12,13 @@ from auwai.errors import AuwaiError
 from auwai.formats import chunks as chunk_lines
 from auwai.formats import disk
 from auwai.formats.files import NAME as FILES
-from auwai.ledger import database, events, texts
+from auwai.ledger import anchors, database, events, index, inputs, texts
 from auwai.ledger.database import Database
-from auwai.ledger.journal import Actor, Journal
+from auwai.ledger.delta import Delta, Step
+from auwai.ledger.journal import Actor, Journal, batches
+from auwai.ledger.producer import is_own_index
 from auwai.repo import Repo
-from auwai.sync import chunks, files, inputs
+from auwai.sync import chunks, listing
 
 _MOST_PROBLEMS = 20  # of each check
 
@@ -27,14 +28,24 @@ _TABLES = {
     "coverage": """SELECT chunk_id, (SELECT id FROM chunks WHERE key = chunk) AS chunk, indexed,
                           mapped, read, read_count, imported, finding, stale, last_turn
                    FROM coverage""",
-    "anchors": """SELECT key, id, hash, path, symbol, is_unique,
-                         (SELECT id FROM chunks WHERE key = chunk) AS chunk FROM anchors""",
+    "anchors": f"""SELECT key, {anchors.COLUMNS}, in_doubt,
+                          (SELECT id FROM chunks WHERE key = chunk) AS chunk FROM anchors a""",
     "files": "SELECT path, hash, size, scope, language, skip_reason, listed FROM files",
     "totals": "SELECT partition || ' ' || scope, * FROM totals",
+    "renames": "SELECT old || ' ' || new FROM renames",
     "handouts": "SELECT segment || ' ' || session, * FROM handouts",
 } | {
     table: f"SELECT * FROM {table}"
-    for table in ("reads", "calls", "labels", "findings", "partitions", "plans", "segments")
+    for table in (
+        "reads",
+        "calls",
+        "labels",
+        "findings",
+        "partitions",
+        "plans",
+        "segments",
+        "unapplied",
+    )
 }
 
 
@@ -50,7 +61,13 @@ def verify(db: Database, repo: Repo, head: str | None) -> Verdict:
     problems: list[str] = []
     with db.snapshot():
         count, last = events.head(db)
-        for check in (_chain(db, head), _sqlite(db), _texts(db), _replay(db, repo)):
+        for check in (
+            _chain(db, head),
+            _understood(db),
+            _sqlite(db),
+            _texts(db),
+            _replay(db, repo),
+        ):
             try:
                 problems += islice(check, _MOST_PROBLEMS)
             except (apsw.CorruptError, apsw.SQLError) as error:
@@ -66,6 +83,11 @@ def _chain(db: Database, head: str | None) -> Iterator[str]:
             f"no event has the hash {head}: the log was cut or rewritten, and now ends at event "
             f"{events.head(db)[0]}"
         )
+
+
+def _understood(db: Database) -> Iterator[str]:
+    for seq in db.column("SELECT seq FROM unapplied"):
+        yield f"event {seq} is from a later release, and has no effect here; upgrade auwai"
 
 
 def _sqlite(db: Database) -> Iterator[str]:
@@ -95,27 +117,21 @@ def _replay(db: Database, repo: Repo) -> Iterator[str]:
 
 
 def _load_index(db: Database, journal: Journal, repo: Repo) -> None:
-    """From the files if they are still those that were synced; else from the ledger's copy."""
-    replica, digest = journal.db, db.meta("chunks_digest")
-    path = repo.file(chunk_lines.NAME)
+    """From the files if they still say what the ledger should hold; else from the ledger's copy."""
+    digest, path = db.meta("chunks_digest"), repo.file(chunk_lines.NAME)
     loaded = False
-    if path.exists() and disk.digest_file(path) == digest:
+    if digest and path.exists() and disk.digest_file(path) == digest:
         with path.open("rb") as file:
-            change = chunks.take(journal, repo.root, file, path.stat().st_size, full=True)
-        loaded = change.digest == digest
+            loaded = chunks.take(journal, repo.root, file, path.stat().st_size) == digest
     if not loaded:
         rows = db.execute(f"SELECT {', '.join(chunk_lines.COLUMNS)} FROM chunks")
-        content = b"".join(map(chunk_lines.format_line, rows))
-        copy = io.BufferedReader(io.BytesIO(content))
-        chunks.take(journal, repo.root, copy, len(content), full=True)
-    replica.set_meta(chunks_digest=digest)
-    if files.take(replica, repo, full=True).digest != inputs.load(db)[FILES].digest:
-        replica.execute("DELETE FROM files")
-        replica.executemany(
-            "INSERT INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-            db.execute("SELECT * FROM files WHERE listed"),
-        )
-    files.derive(replica, None)
+        steps = (Step(chunk_lines.as_rows(batch)) for batch in batches(rows))
+        index.apply(journal, Delta(steps, replaces_all=True))
+    entries = listing.stored(db)
+    if not is_own_index(db):
+        written, seen = listing.read(repo, digest)
+        entries = written if seen.digest == inputs.load(db)[FILES].digest else entries
+    index.apply(journal, Delta(files=entries))
 
 
 def _differences(table: str, query: str, db: Database, replica: Database) -> Iterator[str]:

@@ -69,9 +69,12 @@ def changed_files(repo: Repo) -> list[str] | None:
         database.explained(repo.database),
         closing(database.connect_to_read(repo.database)) as db,
     ):
-        jobs = survey(db, repo, None, trust=True)
+        jobs = survey(db, repo, None)
     # A refresh by name would not notice that a file is ignored now.
-    if any(job.name is None and os.path.lexists(repo.root / job.path) for job in jobs):
+    if any(
+        job.skip_reason or (job.name is None and os.path.lexists(repo.root / job.path))
+        for job in jobs
+    ):
         return None
     return [job.name or job.path for job in jobs]
 

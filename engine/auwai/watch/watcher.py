@@ -1,5 +1,6 @@
 """The watcher: wait for a hint or a poll, catch up, and say what is new."""
 
+import math
 import os
 import signal
 import time
@@ -12,10 +13,9 @@ from pathlib import Path
 from auwai.errors import AuwaiError, NewerLedgerError
 from auwai.formats import disk
 from auwai.formats.fields import now
-from auwai.ledger import database
+from auwai.ledger import database, inputs
 from auwai.repo import FOLDER, Repo, repo_at
 from auwai.store import Ledger, SyncResult
-from auwai.sync import inputs
 from auwai.watch import presence, tree
 from auwai.watch.hints import CONFIG, LONGEST_SETTLE, Batch, Hints
 
@@ -24,6 +24,7 @@ _POLL_SECONDS = {NOTIFICATIONS: 1.0, POLLING: 0.2}
 # Sweeps of the source tree are this many seconds apart, and this many times their own length.
 _SWEEP_GAP = {NOTIFICATIONS: (30.0, 500), POLLING: (0.5, 20)}
 _LONGEST_RETRY = 30.0
+_EXPORT_SECONDS = 1.0  # of quiet, before our own chunks.jsonl is written again
 _BEAT_SECONDS = 3.0
 _DELETION_SECONDS = 0.3
 
@@ -102,6 +103,7 @@ class _Watcher:
         self.printed: deque[str] = deque(maxlen=3)
         self.failures = 0
         self.retry_at = self.sweep_at = self.beat_at = 0.0
+        self.export_at: float | None = None
 
     def run(self) -> None:
         try:
@@ -158,7 +160,13 @@ class _Watcher:
                 stamps[path] != before.get(path) for path in stamps.keys() - {ledger}
             ):
                 self._attempt(batch)
-        elif changed or batch.inputs or batch.sources or batch.everything:
+        elif (
+            changed
+            or batch.inputs
+            or batch.sources
+            or batch.everything
+            or (self.export_at and not self.failures and moment >= self.export_at)
+        ):
             self._attempt(batch)
         if self.tree and not self.failures and moment >= self.sweep_at:
             self._attempt(None)
@@ -288,9 +296,18 @@ class _Watcher:
         """One connection a pass, so that no file that was replaced, and no WAL, stays pinned."""
         with self._open(messages.append) as ledger:
             self.database = self.repo.database
-            result = ledger.catch_up(sources)
+            settled = (
+                sources is not None
+                and not sources
+                and time.monotonic() >= (self.export_at or math.inf)
+            )
+            result = ledger.catch_up(sources, export=settled)
             problems = ledger.problems()
             follows, last_sync = self._follows(ledger), _last_sync(self.database)
+        if follows and (result or last_sync != self.state.last_sync or sources is None):
+            self.export_at = time.monotonic() + _EXPORT_SECONDS
+        elif settled:
+            self.export_at = None
         self.state = replace(self.state, follows_source=follows, last_sync=last_sync)
         if result:
             self.printed.append(self.reporter.synced(result))

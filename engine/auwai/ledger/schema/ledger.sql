@@ -1,4 +1,4 @@
--- The ledger, schema version 1. The stock sqlite3 shell, 3.40 or later, can query all of it.
+-- The ledger, schema version 2. The stock sqlite3 shell, 3.40 or later, can query all of it.
 -- Times are ISO 8601 in UTC. Paths are relative to the root, with forward slashes.
 
 ----------------------------------------------------------------------------------------------
@@ -32,7 +32,7 @@ CREATE TABLE texts (
 );
 
 ----------------------------------------------------------------------------------------------
--- The index: a copy of chunks.jsonl and files.json.
+-- The index: what our indexer found, or a copy of another producer's chunks.jsonl and files.json.
 
 CREATE TABLE meta (
     key   TEXT PRIMARY KEY,
@@ -71,9 +71,19 @@ CREATE TABLE files (
     language    TEXT,
     skip_reason TEXT,
     stat        TEXT,              -- as inputs.stamp, when the content last had this hash
-    listed      INTEGER NOT NULL   -- 1: from files.json; 0: derived from the chunks
+    listed      INTEGER NOT NULL   -- 1: from the producer; 0: derived from the chunks
 ) WITHOUT ROWID;
 CREATE INDEX files_skipped ON files (path) WHERE skip_reason IS NOT NULL;
+CREATE INDEX files_scope ON files (scope);
+
+-- Our own export, file by file, so that the next one can copy what has not changed.
+CREATE TABLE exported (
+    path   TEXT PRIMARY KEY,
+    bytes  INTEGER NOT NULL,  -- of its lines in chunks.jsonl
+    entry  BLOB,              -- its entry in files.json
+    behind INTEGER NOT NULL   -- the ledger has changed since
+) WITHOUT ROWID;
+CREATE INDEX exported_behind ON exported (path) WHERE behind;
 
 CREATE TABLE chunks (
     key        INTEGER PRIMARY KEY,  -- local, and not stable: other programs should use `id`
@@ -112,12 +122,28 @@ CREATE TABLE anchors (
     path      TEXT NOT NULL,
     symbol    TEXT NOT NULL,
     is_unique INTEGER NOT NULL,
-    chunk     INTEGER            -- the chunks.key that it resolves to now, if any
+    twins     INTEGER NOT NULL,  -- identical chunks of its symbol in its file; 0 if not counted
+    after     TEXT NOT NULL,     -- the start of the hash of the chunk above it
+    chunk     INTEGER,           -- the chunks.key that it resolves to now, if any
+    in_doubt  INTEGER NOT NULL   -- `chunk` may be another twin: enough for a read, not a finding
 ) STRICT;
 CREATE INDEX anchors_id ON anchors (id);
 CREATE INDEX anchors_hash ON anchors (hash);
 CREATE INDEX anchors_path ON anchors (path);
 CREATE INDEX anchors_chunk ON anchors (chunk);
+
+-- Files whose whole content went to a new path.
+CREATE TABLE renames (
+    old TEXT NOT NULL,
+    new TEXT NOT NULL,
+    PRIMARY KEY (old, new)
+) WITHOUT ROWID;
+CREATE INDEX renames_new ON renames (new);
+
+-- Events that this release does not understand. They stay in the log, and have no effect.
+CREATE TABLE unapplied (
+    seq INTEGER PRIMARY KEY
+);
 
 CREATE TABLE reads (
     key      INTEGER PRIMARY KEY,
@@ -132,7 +158,7 @@ CREATE TABLE reads (
     first    INTEGER,           -- for a partial read, offsets in the chunk, inclusive,
     last     INTEGER,
     lines    INTEGER,           -- and the length of the chunk
-    via      TEXT,              -- plan, diff, hook or weaudit
+    via      TEXT,              -- plan, diff, hook, weaudit or recut
     undone   INTEGER NOT NULL DEFAULT 0
 ) STRICT;
 CREATE INDEX reads_anchor ON reads (anchor);

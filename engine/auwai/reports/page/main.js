@@ -8,7 +8,13 @@ function summary() {
     el("dd.quiet", {}, count(chunks, "chunk")),
   );
   const unread = (sum) => root[sum.toLowerCase()] - root[`read${sum}`] - root[`changed${sum}`];
-  const note = imported ? `; ${count(imported, "read")} imported` : "";
+  const { uncounted_files: uncounted, holes, doubts } = data.status;
+  const note = [
+    imported && `${count(imported, "read")} imported`,
+    uncounted && `${count(uncounted, "file")} not counted`,
+    holes && `${count(holes, "source file")} could not be read`,
+    ...doubts,
+  ].filter(Boolean).map((each) => `; ${each}`).join("");
   return [
     el("p.headline", {},
       el("strong", {}, percent(root)),

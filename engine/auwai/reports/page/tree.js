@@ -66,7 +66,8 @@ function share(node, state) {
 
 // Rounded down, as `auwai status` does: 100% means all of it.
 function percent(node) {
-  if (node.chunks && node.readChunks === node.chunks) return "100%";
+  const incomplete = node === root && data.status.percent < 100;
+  if (node.chunks && node.readChunks === node.chunks && !incomplete) return "100%";
   return `${Math.min(Math.floor(share(node, "read") * 1000 + 1e-9), 999) / 10}%`;
 }
 

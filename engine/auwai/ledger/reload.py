@@ -1,63 +1,38 @@
-"""Streaming all of `chunks.jsonl` into emptied tables."""
+"""Streaming a whole index into emptied tables."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from itertools import chain, islice
+from itertools import chain
 from operator import add
-from typing import NamedTuple
 
 import apsw
-from xxhash import xxh3_128
 
-from auwai.formats.chunks import COLUMNS, Claim, Parser, Row
-from auwai.ledger import anchors, findings, fulltext, partitions
+from auwai.formats.chunks import COLUMNS
+from auwai.ledger import fulltext, partitions
 from auwai.ledger.database import Database
-from auwai.ledger.journal import Journal
-from auwai.sync import blocks, imported_marks
-from auwai.sync.change import Change, RepeatedId
+from auwai.ledger.delta import RepeatedId, Step
 
 _APPEND = f"INSERT INTO chunks ({', '.join(COLUMNS)}, words) VALUES "
 _VALUES = f"({', '.join('?' * 11)})"
 _ROWS_AT_ONCE = 25
-_BLOCKS_AT_ONCE = 128
+_ROWS_IN_A_BATCH = 36_000
 
 
-class _Parsed(NamedTuple):
-    content: bytes
-    values: list[tuple[object, ...]]  # rows, with their words
-    claims: list[Claim]
-    paths: set[str]
-
-    @classmethod
-    def of(cls, content: bytes, rows: list[Row], claims: list[Claim]) -> "_Parsed":
-        paths, symbols = [row[1] for row in rows], [row[4] for row in rows]
-        values = list(map(add, rows, zip(fulltext.words_of_each(paths, symbols))))
-        return cls(content, values, claims, set(paths))
-
-
-def load(journal: Journal, parser: Parser, source: Iterable[blocks.Block]) -> Change:
-    db = journal.db
+def reload(db: Database, steps: Iterable[Step], counts: Counter[str]) -> range:
+    """Returns the keys of the rows."""
     db.execute(
         """DROP TABLE IF EXISTS temp.earlier;
            CREATE TEMP TABLE earlier AS SELECT id, hash FROM chunks"""
     )
-    whole = xxh3_128()
-
-    def parsed() -> Iterator[_Parsed]:
-        for number, content in source:
-            whole.update(content)
-            yield _Parsed.of(content, *parser.parse(content, number))
-
     with _emptied(db):
-        count, paths = _fill(db, parsed())
+        count, paths = _fill(db, iter(steps))
     with _sorting(db):
-        counts = _compared(db, count)
+        counts.update(_compared(db, count))
     db.execute("DROP TABLE temp.earlier")
     partitions.update(db, paths)
-    anchors.resolve_all(db, journal.dirty)
-    return Change(counts, None, findings.locate(db), whole.hexdigest())
+    return range(1, count + 1)
 
 
 def _compared(db: Database, count: int) -> Counter[str]:
@@ -75,25 +50,30 @@ def _compared(db: Database, count: int) -> Counter[str]:
     return Counter(added=count - kept, removed=earlier - kept, changed=changed)
 
 
-def _fill(db: Database, source: Iterator[_Parsed]) -> tuple[int, set[str]]:
-    """While SQLite indexes one batch's words on a second core, the next batch is parsed."""
+def _fill(db: Database, steps: Iterator[Step]) -> tuple[int, set[str]]:
+    """While SQLite indexes one batch's words on a second core, the producer makes the next."""
     count = 0
     paths: set[str] = set()
     with ThreadPoolExecutor(1) as beside:
-        batch = list(islice(source, _BLOCKS_AT_ONCE))
+        batch = _next_batch(steps, paths)
         while batch:
-            first = count + 1
-            for block in batch:
-                _append(db, block.values)
-                imported_marks.note(db, block.claims)
-                blocks.remember(db, block.content, range(count + 1, count + 1 + len(block.values)))
-                count += len(block.values)
-                paths |= block.paths
+            _append(db, batch)
+            following = beside.submit(_follow, db, count + 1)
+            count += len(batch)
             batch.clear()
-            following = beside.submit(_follow, db, first)
-            batch = list(islice(source, _BLOCKS_AT_ONCE))
+            batch = _next_batch(steps, paths)
             following.result()
     return count, paths
+
+
+def _next_batch(steps: Iterator[Step], seen_paths: set[str]) -> list[tuple[object, ...]]:
+    """Rows, each with its words."""
+    batch: list[tuple[object, ...]] = []
+    while len(batch) < _ROWS_IN_A_BATCH and (step := next(steps, None)):
+        paths, symbols = [row.path for row in step.rows], [row.symbol for row in step.rows]
+        batch += map(add, step.rows, zip(fulltext.words_of_each(paths, symbols)))
+        seen_paths.update(paths)
+    return batch
 
 
 def _follow(db: Database, first: int) -> None:
@@ -125,7 +105,7 @@ def _emptied(db: Database) -> Iterator[None]:
     )
     for name, _ in indexes:
         db.execute('DROP INDEX "{}"'.format(name.replace('"', '""')))
-    for table in ("chunks", "coverage", "blocks", "block_chunks", "partitions", "totals"):
+    for table in ("chunks", "coverage", "partitions", "totals"):
         db.execute(f"DELETE FROM {table}")
     fulltext.forget_all(db)
     yield

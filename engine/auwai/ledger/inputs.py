@@ -41,6 +41,16 @@ def save(db: Database, name: str, seen: InputState) -> None:
     )
 
 
+def distrust(db: Database, name: str) -> None:
+    """Make the next sync read all of the file again."""
+    save(db, name, InputState(None, digest="distrusted", whole=False))
+
+
+def refusal(db: Database) -> str | None:
+    """Why the `chunks.jsonl` that was last seen is not the ledger's index."""
+    return next(iter(load(db)[chunks.NAME].problems), None)
+
+
 def look(path: Path, seen: InputState) -> InputState | None:
     """`seen`, with today's stamp, if the file's content is the same; else None."""
     try:
@@ -56,6 +66,15 @@ def look(path: Path, seen: InputState) -> InputState | None:
 
 def look_at_all(repo: Repo, seen: dict[str, InputState]) -> dict[str, InputState | None]:
     return {name: look(repo.file(name), seen[name]) for name in NAMES}
+
+
+def glance(path: Path) -> InputState:
+    """What to record of a file whose content is not needed."""
+    try:
+        stat = os.stat(path)
+        return InputState(disk.trusted_stamp(stat), stat.st_size, disk.digest_file(path))
+    except FileNotFoundError:
+        return InputState()
 
 
 def read(path: Path) -> tuple[bytes, InputState, str]:

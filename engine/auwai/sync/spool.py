@@ -4,17 +4,24 @@ import os
 import time
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
-import apsw
 import orjson
 
 from auwai.errors import InputError
 from auwai.formats import disk, source
-from auwai.ledger import queries
-from auwai.ledger.journal import Actor
-from auwai.repo import FOLDER, Repo
-from auwai.review.reading import Sighting, read_seen
-from auwai.workspace import Workspace
+from auwai.ledger import credit, queries
+from auwai.ledger.credit import Sighting
+from auwai.ledger.database import Database
+from auwai.ledger.journal import Actor, Journal
+from auwai.ledger.texts import Tree
+from auwai.repo import Repo
+
+
+class Spooled(NamedTuple):
+    actor: Actor
+    call: str
+    sightings: list[Sighting]
 
 
 def put(repo: Repo, actor: Actor, call: str, sightings: Sequence[Sighting]) -> None:
@@ -23,32 +30,18 @@ def put(repo: Repo, actor: Actor, call: str, sightings: Sequence[Sighting]) -> N
     disk.replace(path, orjson.dumps({"actor": actor, "call": call, "sightings": sightings}))
 
 
-def drain(work: Workspace, names: Sequence[str]) -> None:
-    """Credit each file to the session that wrote it. Never waits: what is left stays for later.
-
-    Two commands may drain at once, or one be killed midway: a `call` counts only once.
-    """
-    caller, patience, work.db.patience = work.actor, work.db.patience, 0
-    try:
-        for name in sorted(names):
-            try:
-                path = work.repo.file(f"spool/{name}")
-                work.actor, call, sightings = _load(path)
-                work.refresh({seen.path for seen in sightings})
-                shifted = [each for seen in sightings for each in _shifted(work, seen)]
-                read_seen(work, sightings + shifted, call)
-                path.unlink()
-            except FileNotFoundError:
-                continue
-            except (InputError, OSError) as error:
-                work.warn(f"{FOLDER}/spool/{name} was not credited: {error}")
-    except (apsw.BusyError, apsw.ReadOnlyError, apsw.FullError):
-        pass
-    finally:
-        work.actor, work.db.patience = caller, patience
+def take(journal: Journal, root: Path, spooled: Spooled) -> None:
+    """Two commands may take one file, or one be killed midway: a `call` counts only once."""
+    db, tree = journal.db, Tree(journal.db, root)
+    if not credit.was_credited(db, spooled.call):
+        shifted = [each for seen in spooled.sightings for each in _shifted(db, root, seen)]
+        evidence = credit.of_chunks(
+            db, tree, credit.matching(db, tree, spooled.sightings + shifted)
+        )
+        credit.credit(journal, evidence, via="hook", call=spooled.call, by=spooled.actor)
 
 
-def _load(path: Path) -> tuple[Actor, str, list[Sighting]]:
+def load(path: Path) -> Spooled:
     try:
         match orjson.loads(path.read_bytes()):
             case {
@@ -56,7 +49,7 @@ def _load(path: Path) -> tuple[Actor, str, list[Sighting]]:
                 "call": str(call),
                 "sightings": list(entries),
             }:
-                return Actor(session, turn), call, [_sighting(entry) for entry in entries]
+                return Spooled(Actor(session, turn), call, list(map(_sighting, entries)))
     except ValueError:
         pass
     raise InputError("it is damaged; delete it")
@@ -71,12 +64,12 @@ def _sighting(entry: object) -> Sighting:
     raise ValueError(entry)
 
 
-def _shifted(work: Workspace, seen: Sighting) -> list[Sighting]:
+def _shifted(db: Database, root: Path, seen: Sighting) -> list[Sighting]:
     """The chunks that were seen whole, wherever an edit made since has pushed them."""
-    lines = [source.as_text(line) for line in source.read_lines(work.repo.root, seen.path) or ()]
+    lines = [source.as_text(line) for line in source.read_lines(root, seen.path) or ()]
     shown, current = ("\n".join(["", *each, ""]) for each in (seen.lines, lines))
     found = []
-    for chunk in queries.chunks(work.db, "c.path = ?", seen.path):
+    for chunk in queries.chunks(db, "c.path = ?", seen.path):
         own = lines[chunk.start_line - 1 : chunk.end_line]
         text = "\n".join(["", *own, ""])
         # Of two equal chunks, nothing says which one was seen.

@@ -1,19 +1,11 @@
-"""Patterns as `.gitignore` writes them. pathspec is imported only where there are some."""
+"""`.gitignore` files, for where git cannot be asked. pathspec is imported only if there are any."""
 
 import os
 import re
 from codecs import BOM_UTF8
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING
-
-from auwai.errors import InputError
-from auwai.repo import FOLDER
-
-if TYPE_CHECKING:
-    from pathspec import GitIgnoreSpec
 
 
 @dataclass(frozen=True)
@@ -26,18 +18,6 @@ class _Rule:
 
 # The .gitignore files that apply in a folder, innermost first, each with its own folder.
 IgnoreRules = tuple[tuple[str, list[_Rule]], ...]
-
-
-@lru_cache(maxsize=64)
-def configured_globs(patterns: tuple[str, ...]) -> "GitIgnoreSpec":
-    """Patterns from `config.toml`, where `./src` means `/src`."""
-    from pathspec import GitIgnoreSpec
-
-    anchored = [re.sub(r"^(!?)\./", r"\1/", pattern) for pattern in patterns]
-    try:
-        return GitIgnoreSpec.from_lines(anchored, backend="simple")
-    except (ValueError, re.error) as error:
-        raise InputError(f"{FOLDER}/config.toml: {error}; write it as in .gitignore") from None
 
 
 def read_gitignore(path: Path) -> list[_Rule]:

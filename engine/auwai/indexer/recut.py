@@ -1,0 +1,117 @@
+"""Carrying marks over by their lines, when a release cuts unchanged text differently."""
+
+from collections.abc import Iterator
+from itertools import groupby
+from typing import NamedTuple
+
+from auwai.ledger import anchors, credit, queries
+from auwai.ledger import event_types as types
+from auwai.ledger.anchors import Anchor
+from auwai.ledger.credit import Evidence, Span
+from auwai.ledger.database import Database
+from auwai.ledger.event_types import Binding, LabelEntry, Labels, UndoEntry, Undos
+from auwai.ledger.journal import Actor, Journal
+from auwai.ledger.queries import Chunk
+from auwai.ledger.texts import Tree
+
+
+class Marked(NamedTuple):
+    """An anchor, and the lines that it stood for under the old cuts."""
+
+    key: int
+    path: str
+    start_line: int
+    end_line: int
+
+
+def marked(db: Database, tree: Tree) -> list[Marked]:
+    """The anchors in the files whose text is still what the index says."""
+    rows = db.rows(
+        """SELECT a.key, c.path, c.start_line, c.end_line
+           FROM anchors a CROSS JOIN chunks c ON c.key = a.chunk ORDER BY c.path, a.key"""
+    )
+    return [
+        each
+        for path, in_file in groupby(map(Marked._make, rows), lambda each: each.path)
+        if all(tree.text(chunk) is not None for chunk in queries.chunks(db, "c.path = ?", path))
+        for each in in_file
+    ]
+
+
+def carry(journal: Journal, tree: Tree, before: list[Marked]) -> None:
+    """Anchor again what the new cuts have cut loose. So too a mark on a twin that was made before
+    anchors counted twins: it would follow its position to whichever twin came there."""
+    db = journal.db
+    for old, anchor, chunk_id in [(old, *_state(db, old)) for old in before]:
+        if chunk_id and (
+            anchor.twins or anchor.unique or anchors.of_chunk(db, chunk_id).twins == 1
+        ):
+            continue
+        lines = "c.path = ? AND c.start_line <= ? AND c.end_line >= ?"
+        chunks = list(queries.chunks(db, lines, old.path, old.end_line, old.start_line))
+        if chunks and all(tree.text(chunk) is not None for chunk in chunks):
+            _carry_reads(journal, tree, old, anchor, chunks)
+            _carry_notes(journal, old, chunks)
+
+
+def _state(db: Database, old: Marked) -> tuple[Anchor, str | None]:
+    """The anchor, and the id of the chunk that it resolves to if that has the same lines."""
+    chunk_id, *columns = db.row(
+        f"""SELECT c.id, {anchors.COLUMNS} FROM anchors a
+            LEFT JOIN chunks c ON c.key = a.chunk
+                              AND (c.path, c.start_line, c.end_line) = (?2, ?3, ?4)
+            WHERE a.key = ?1""",
+        *old,
+    )
+    return anchors.from_columns(columns), chunk_id
+
+
+def _carry_reads(
+    journal: Journal, tree: Tree, old: Marked, anchor: Anchor, chunks: list[Chunk]
+) -> None:
+    db, replaced = journal.db, []
+    for event, session, turn, time, times, claimed, first, last in db.rows(
+        """SELECT event, session, turn, time, count, claimed, first, last FROM reads
+           WHERE anchor = ? AND NOT undone ORDER BY key""",
+        old.key,
+    ):
+        lines = (
+            old.start_line + (first or 0),
+            old.end_line if last is None else old.start_line + last,
+        )
+        credit.credit(
+            journal,
+            (
+                each._replace(entry=each.entry._replace(times=times, claimed=claimed))
+                for each in _evidence(db, tree, chunks, lines)
+            ),
+            via="recut",
+            call=f"recut:{event}:{anchor.id}",
+            by=Actor(session, turn),
+            time=time,
+            repeatable=True,
+        )
+        replaced.append(event)
+    if replaced:
+        journal.append(
+            types.READ_UNDONE, Undos([UndoEntry(anchor, sorted(set(replaced)))], "recut")
+        )
+
+
+def _evidence(db: Database, tree: Tree, chunks: list[Chunk], lines: Span) -> Iterator[Evidence]:
+    spans = {chunk: credit.overlap(chunk.start_line, chunk.end_line, lines) for chunk in chunks}
+    shown = {chunk: [(first, last)] for chunk, (first, last) in spans.items() if first <= last}
+    return credit.of_chunks(db, tree, shown)
+
+
+def _carry_notes(journal: Journal, old: Marked, chunks: list[Chunk]) -> None:
+    db = journal.db
+    for id, offset in db.rows("SELECT id, offset FROM findings WHERE anchor = ?", old.key):
+        line = min(old.start_line + (offset or 0), old.end_line)
+        chunk = next((each for each in chunks if line <= each.end_line), chunks[-1])
+        line = min(max(line, chunk.start_line), chunk.end_line)
+        anchor = anchors.of_chunk(db, chunk.id)
+        journal.append(types.BOUND, Binding(id, anchor, line, line - chunk.start_line))
+    for time, text in db.rows("SELECT time, text FROM labels WHERE anchor = ?", old.key):
+        label = LabelEntry(anchors.of_chunk(db, chunks[0].id), text)
+        journal.append(types.LABEL_SET, Labels([label]), time=time)

@@ -1,0 +1,131 @@
+"""Turning one source file into chunks, or into the reason why it has none."""
+
+import marshal
+import os
+import stat
+from collections import Counter
+from typing import NamedTuple
+
+from auwai.formats import disk, files, source
+from auwai.formats.chunks import Row, own_id
+from auwai.formats.files import Entry
+from auwai.indexer.chunker import chunk_source
+from auwai.indexer.languages import language_of
+from auwai.indexer.scopes import scope_of
+from auwai.indexer.survey import Job
+from auwai.repo import Config, Repo
+
+_SAMPLE_BYTES = 8000
+# Formats whose first bytes can be mostly text.
+_BINARY_ENDINGS = (
+    ".pdf",
+    ".tar",
+    ".a",
+    ".ar",
+    ".deb",
+    ".mo",
+    ".wasm",
+    ".pyc",
+    ".class",
+    ".png",
+    ".jpg",
+)
+_CONTROL_BYTES = bytes([*range(9), *range(14, 27), *range(28, 32)])
+
+
+class Task(NamedTuple):
+    job: Job
+    known: Entry | None  # what the index has, if that can be trusted
+
+
+class Scanned(NamedTuple):
+    entry: Entry | None  # None: the file is gone
+    rows: bytes | None = b""  # marshalled, which is quick to pass on; None: as they were
+    stamp: str | None = disk.MISSING  # the file's, just before it was read
+    trusted: bool = True  # whether any later write will change the stamp
+
+
+def scan(repo: Repo, task: Task) -> Scanned:
+    job, config = task.job, repo.config
+    if job.name is None:
+        return Scanned(None)
+    if job.skip_reason:
+        return Scanned(_skipped(job.path, job.skip_reason, config), stamp=job.skip_reason)
+    file, stamp, trusted = repo.root / job.name, files.UNREADABLE, True
+    try:
+        status = os.lstat(file)
+        stamp, trusted = disk.stamp_of(status), bool(disk.trusted_stamp(status))
+        if stat.S_ISLNK(status.st_mode) or os.path.realpath(file.parent) != str(file.parent):
+            return Scanned(_skipped(job.path, files.SYMLINK, config), b"", stamp, trusted)
+        if not stat.S_ISREG(status.st_mode):
+            return Scanned(_skipped(job.path, files.UNREADABLE, config), b"", stamp, trusted)
+        with file.open("rb") as opened:
+            content = opened.read(_SAMPLE_BYTES if status.st_size > config.max_file_bytes else -1)
+    except (FileNotFoundError, NotADirectoryError):
+        return Scanned(None)
+    except OSError:
+        return Scanned(_skipped(job.path, files.UNREADABLE, config), b"", stamp, trusted)
+
+    reason = why_not_text(job.path, content)
+    if not reason and job.name != job.path:
+        reason = files.BACKSLASH if "\\" in job.name else files.NAME_NOT_UTF_8
+    elif not reason and status.st_size > config.max_file_bytes:
+        reason = files.TOO_LARGE
+    if reason:
+        return Scanned(_skipped(job.path, reason, config, content), b"", stamp, trusted)
+    lines = source.split_lines(content)
+    scope, language = scope_of(job.path, lines, config), language_of(job.path)
+    entry = Entry(job.path, source.digest(content), len(content) or None, scope, language or None)
+    if entry == task.known:
+        return Scanned(entry, None, stamp, trusted)
+    rows = marshal.dumps(list(map(tuple, chunk_rows(job.path, lines, scope))))
+    return Scanned(entry, rows, stamp, trusted)
+
+
+def _skipped(path: str, reason: str, config: Config, start: bytes = b"") -> Entry:
+    """Its scope decides whether it is a hole."""
+    inside = f"{path}/" if reason == files.ABSENT_SUBMODULE else path
+    header = source.split_lines(start[:_SAMPLE_BYTES])[:-1]
+    return Entry(path, scope=scope_of(inside, header, config), skip_reason=reason)
+
+
+def why_not_text(path: str, content: bytes) -> str | None:
+    """A skip reason. In doubt, a file with a NUL byte is source that cannot be read."""
+    sample = content[:_SAMPLE_BYTES]
+    if sample[:2] in (b"\xff\xfe", b"\xfe\xff") and (b"\0" in sample or language_of(path)):
+        return files.UTF_16
+    if b"\0" not in sample:
+        return None
+    halves = sorted((sample[::2], sample[1::2]), key=lambda half: half.count(0))
+    if (
+        len(sample) > 16
+        and b"\0" not in halves[0]
+        and not any(halves[1])
+        and _is_textual(halves[0])
+    ):
+        return files.UTF_16
+    if language_of(path) or sample.startswith(b"#!"):
+        return files.NUL_BYTE
+    textual = _is_textual(sample) and not path.lower().endswith(_BINARY_ENDINGS)
+    return files.NUL_BYTE if textual else files.BINARY
+
+
+def _is_textual(sample: bytes) -> bool:
+    odd = len(sample) - len(sample.translate(None, _CONTROL_BYTES))
+    return odd + source.as_text(sample).count("\ufffd") <= len(sample) / 10
+
+
+def chunk_rows(path: str, lines: list[bytes], scope: str) -> list[Row]:
+    """The chunks of a file with these lines, whether it is on disk or in a commit."""
+    language = language_of(path)
+    rows: list[Row] = []
+    twins: Counter[tuple[str, str]] = Counter()
+    for piece in chunk_source(path, lines):
+        start, end, symbol = piece.start_line, piece.end_line, piece.symbol.replace("\0", "")
+        hash = source.digest(b"\n".join(lines[start - 1 : end]))
+        id = own_id(path, symbol, hash, twins[symbol, hash])
+        twins[symbol, hash] += 1
+        rows.append(
+            Row(id, path, start, end, symbol, piece.kind, language, piece.tokens, scope, hash)
+        )
+    return rows

@@ -1,0 +1,89 @@
+"""Between an event's body, a named tuple, and the JSON that the log holds.
+
+A field with its default value is left out. The fields of one named `at` stand among its owner's.
+Keys that the type does not have are ignored, so a later release may add some.
+"""
+
+from collections.abc import Callable
+from functools import cache
+from types import NoneType, UnionType
+from typing import Any, NamedTuple, TypeVar, get_args, get_origin
+
+from auwai.formats.fields import MAX_COUNT
+
+Body = TypeVar("Body")
+_INLINE = "at"
+# A tuple has a method of this name, so the field needs another.
+_KEYS = {"times": "count"}
+_REQUIRED = object()
+
+
+class _Field(NamedTuple):
+    key: str
+    default: Any
+    check: Callable[[Any], Any]
+
+
+def encode(value: Any) -> Any:
+    if isinstance(value, list):
+        return list(map(encode, value))
+    if not hasattr(value, "_fields"):
+        return value
+    data: dict[str, Any] = {}
+    for field, each in zip(_fields(value.__class__), value, strict=True):
+        if field.key == _INLINE:
+            data |= encode(each)
+        elif each != field.default:
+            data[field.key] = encode(each) if isinstance(each, list | tuple) else each
+    return data
+
+
+def decode(kind: type[Body], data: Any) -> Body:
+    """Raises ValueError, naming the field, unless `data` has the shape of `kind`."""
+    if type(data) is not dict:
+        raise ValueError("expected an object")
+    values = []
+    for key, default, check in _fields(kind):  # type: ignore[arg-type]
+        try:
+            if key in data or key == _INLINE:
+                values.append(check(data if key == _INLINE else data[key]))
+            elif default is _REQUIRED:
+                raise ValueError("it is missing")
+            else:
+                values.append(default)
+        except ValueError as error:
+            raise ValueError(str(error) if key == _INLINE else f"{key}: {error}") from None
+    return kind(*values)
+
+
+@cache
+def _fields(kind: Any) -> list[_Field]:
+    return [
+        _Field(_KEYS.get(name, name), kind._field_defaults.get(name, _REQUIRED), _checker(hint))
+        for name, hint in kind.__annotations__.items()
+    ]
+
+
+def _checker(hint: Any) -> Callable[[Any], Any]:
+    origin, arguments = get_origin(hint) or hint, get_args(hint)
+    if hasattr(hint, "_fields"):
+        return lambda value: decode(hint, value)
+    if origin is UnionType and arguments[1] is NoneType:
+        present = _checker(arguments[0])
+        return lambda value: None if value is None else present(value)
+    if origin is list:
+        item = _checker(arguments[0])
+        return lambda value: list(map(item, _exactly(list, value)))
+    if origin is tuple:
+        items = list(map(_checker, arguments))
+        return lambda value: tuple(
+            check(each) for check, each in zip(items, _exactly(list, value), strict=True)
+        )
+    return lambda value: _exactly(origin, value)
+
+
+def _exactly(kind: type, value: Any) -> Any:
+    fits = type(value) is kind
+    if not fits or (kind is int and not 0 <= value <= MAX_COUNT):
+        raise ValueError(f"expected {'a count' if kind is int else kind.__name__}")
+    return value

@@ -1,0 +1,112 @@
+"""The one path from evidence, who was shown which lines of which text, to read events."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from auwai.formats.source import as_text, digest
+from auwai.ledger import anchors, codec, queries
+from auwai.ledger.database import Database, as_json
+from auwai.ledger.event_types import READ, ReadEntry, Reads
+from auwai.ledger.journal import Actor, Journal, batches
+from auwai.ledger.queries import Chunk
+from auwai.ledger.texts import Tree
+
+Span = tuple[int, int]  # first and last, inclusive
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """Lines that someone was shown, without their line ends."""
+
+    path: str  # relative to the root
+    first_line: int
+    lines: Sequence[str]
+
+
+class Evidence(NamedTuple):
+    """What was shown of one chunk."""
+
+    entry: ReadEntry  # the read that all of it would earn
+    spans: Sequence[Span] | None = None  # offsets in the chunk; None for all of it
+    length: int = 0  # of the chunk, in lines
+    text: bytes | None = None  # with it, blank lines need no showing
+
+
+def credit(
+    journal: Journal,
+    evidence: Iterable[Evidence],
+    *,
+    via: str | None = None,
+    call: str | None = None,
+    segment: int | None = None,
+    by: Actor | None = None,
+    time: str | None = None,
+    repeatable: bool = False,
+) -> None:
+    """Log the reads. `repeatable` says that other ledgers may come by the same evidence: then the
+    content is the identity, and it counts once when they merge."""
+    for entries in batches(entry for each in evidence for entry in _entries(each)):
+        body = Reads(entries, via, call, segment)
+        identity = digest(as_json(codec.encode(body)).encode()) if repeatable else None
+        journal.append(READ, body, time=time, by=by, identity=identity)
+    journal.settle()
+
+
+def was_credited(db: Database, call: str | None) -> bool:
+    return bool(db.row("SELECT 1 FROM calls WHERE call = ?", call))
+
+
+def _entries(evidence: Evidence) -> list[ReadEntry]:
+    """Each span takes in the blank lines beside it, so that adding spans up needs no source."""
+    if evidence.spans is None:
+        return [evidence.entry]
+    lines = [] if evidence.text is None else evidence.text.split(b"\n")
+    joined: list[Span] = []
+    for first, last in sorted(evidence.spans):
+        while lines and first > 0 and not lines[first - 1].strip():
+            first -= 1
+        while last + 1 < len(lines) and not lines[last + 1].strip():
+            last += 1
+        if joined and first <= joined[-1][1] + 1:
+            first, earlier = joined.pop()
+            last = max(last, earlier)
+        joined.append((first, last))
+    if joined == [(0, evidence.length - 1)]:
+        return [evidence.entry]
+    return [evidence.entry._replace(part=(*span, evidence.length)) for span in joined]
+
+
+def overlap(start_line: int, end_line: int, lines: Span | None) -> Span:
+    """The part of a chunk that these lines of its file cover, as offsets; all of it for None."""
+    first, last = lines or (start_line, end_line)
+    return max(first - start_line, 0), min(last, end_line) - start_line
+
+
+def of_chunks(db: Database, tree: Tree, shown: dict[Chunk, list[Span]]) -> Iterator[Evidence]:
+    """The evidence that these parts of current chunks were shown."""
+    for chunk, spans in shown.items():
+        entry, length = (
+            ReadEntry(anchors.of_chunk(db, chunk.id)),
+            chunk.end_line - chunk.start_line + 1,
+        )
+        if (0, length - 1) in spans:
+            yield Evidence(entry)
+        else:
+            yield Evidence(entry, spans, length, tree.text(chunk))
+
+
+def matching(db: Database, tree: Tree, sightings: Iterable[Sighting]) -> dict[Chunk, list[Span]]:
+    """The parts of current chunks that were sighted. Where any line differs, the chunk has none."""
+    shown = defaultdict(list)
+    for seen in sightings:
+        lines = (seen.first_line, seen.first_line + len(seen.lines) - 1)
+        around = "c.path = ? AND c.end_line >= ? AND c.start_line <= ?"
+        for chunk in list(queries.chunks(db, around, seen.path, *lines)) if seen.lines else ():
+            first, last = overlap(chunk.start_line, chunk.end_line, lines)
+            skip = chunk.start_line + first - seen.first_line
+            theirs, text = list(seen.lines[skip : skip + last - first + 1]), tree.text(chunk)
+            if text is not None and as_text(text).split("\n")[first : last + 1] == theirs:
+                shown[chunk].append((first, last))
+    return dict(shown)

@@ -1,0 +1,227 @@
+"""Every type of event, with the body that is written, checked and applied.
+
+Events are never rewritten. A field that old ones lack gets a default, which upgrades them as they
+are read. Where a release that ignored a change would be misled, raise the type's `version`.
+"""
+
+from typing import Any, Generic, NamedTuple
+
+from auwai.ledger import codec
+from auwai.ledger.anchors import Anchor
+from auwai.ledger.codec import Body
+from auwai.ledger.events import Data, Event
+
+_TYPES: dict[tuple[str, str], "EventType[Any]"] = {}
+
+
+class EventType(Generic[Body]):
+    def __init__(self, kind: str, action: str, body: type[Body], version: int = 1) -> None:
+        self.kind, self.action, self.body, self.version = kind, action, body, version
+        _TYPES[kind, action] = self
+
+    def encode(self, body: Body) -> Data:
+        data: Data = codec.encode(body)
+        return data | {"version": self.version} if self.version > 1 else data
+
+    def decode(self, event: Event) -> Body:
+        try:
+            return codec.decode(self.body, event.data)
+        except ValueError as error:
+            raise ValueError(f"event {event.seq}: {error}") from None
+
+
+def type_of(event: Event) -> EventType[Any] | None:
+    """None for an event that this release does not understand."""
+    found = _TYPES.get((event.kind, event.action))
+    version = event.data.get("version", 1) if isinstance(event.data, dict) else 1
+    return found if found and isinstance(version, int) and version <= found.version else None
+
+
+# Reads and labels
+
+
+class ReadEntry(NamedTuple):
+    at: Anchor
+    part: tuple[int, int, int] | None = None  # first and last offset, and the chunk's length
+    times: int = 1
+    claimed: int | None = None  # for an imported read, the read_count on the line
+    via: str | None = None  # in place of the event's
+    base: str | None = None  # for a diff, the hash of the text that it started from
+    shown: str | None = None  # a digest of the text, where the hash is another producer's
+
+
+class Reads(NamedTuple):
+    chunks: list[ReadEntry]
+    via: str | None = None
+    call: str | None = None  # a tool call or an import, which counts once
+    segment: int | None = None
+
+
+class UndoEntry(NamedTuple):
+    at: Anchor
+    events: list[str]  # the identities of the reads that it cancels
+
+
+class Undos(NamedTuple):
+    chunks: list[UndoEntry]
+    via: str | None = None
+
+
+class LabelEntry(NamedTuple):
+    at: Anchor
+    text: str
+
+
+class Labels(NamedTuple):
+    chunks: list[LabelEntry]
+
+
+READ = EventType("read", "read", Reads)
+READ_IMPORTED = EventType("read", "imported", Reads)
+READ_UNDONE = EventType("read", "undone", Undos)
+LABEL_SET = EventType("label", "set", Labels)
+LABEL_IMPORTED = EventType("label", "imported", Labels)
+
+# Findings
+
+
+class FindingLine(NamedTuple):
+    finding: dict[str, Any]  # a line of findings.jsonl
+
+
+class FindingId(NamedTuple):
+    id: str
+
+
+class Binding(NamedTuple):
+    id: str
+    anchor: Anchor
+    line: int
+    offset: int
+
+
+class Place(NamedTuple):
+    chunk_id: str | None
+    path: str | None
+    line: int | None
+
+
+class Move(NamedTuple):
+    id: str
+    chunk_id: str | None
+    path: str | None
+    line: int | None
+    was: Place
+
+
+RECORDED = EventType("finding", "recorded", FindingLine)
+REVISED = EventType("finding", "revised", FindingLine)
+RESTORED = EventType("finding", "restored", FindingLine)
+WITHDRAWN = EventType("finding", "withdrawn", FindingId)
+BOUND = EventType("finding", "bound", Binding)
+WENT_STALE = EventType("finding", "stale", Move)
+MOVED = EventType("finding", "moved", Move)
+REVIVED = EventType("finding", "revived", Move)
+
+# Plans and segments
+
+
+class PlannedSegment(NamedTuple):
+    id: int
+    kind: str
+    partition: str
+    tokens: int
+    oversized: bool
+    chunk_ids: list[str]
+
+
+class NewPlan(NamedTuple):
+    plan: int
+    path: str
+    budget: int
+    diffs: bool
+    segments: list[PlannedSegment]
+
+
+class MoreSegments(NamedTuple):
+    plan: int
+    segments: list[PlannedSegment]
+
+
+class Lease(NamedTuple):
+    segment: int
+    expires: str
+    chunks: list[ReadEntry]  # what `done` will credit
+
+
+class SegmentId(NamedTuple):
+    segment: int
+
+
+class Finish(NamedTuple):
+    segment: int
+    holder: str | None
+
+
+PLAN_CREATED = EventType("plan", "created", NewPlan)
+PLAN_EXTENDED = EventType("plan", "extended", MoreSegments)
+LEASED = EventType("segment", "leased", Lease)
+RELEASED = EventType("segment", "released", SegmentId)
+SKIPPED = EventType("segment", "skipped", SegmentId)
+DONE = EventType("segment", "done", Finish)
+
+# Syncs
+
+
+class Summary(NamedTuple):
+    chunks: int
+    findings: int
+    stale_findings: int
+    inputs: dict[str, str | None]  # digests
+    added: int = 0
+    removed: int = 0
+    changed: int = 0
+    recorded: int = 0
+    revised: int = 0
+    withdrawn: int = 0
+    restored: int = 0
+    went_stale: int = 0
+    moved: int = 0
+    revived: int = 0
+    bad_lines: int = 0
+
+
+class Rejection(NamedTuple):
+    digest: str | None
+    problem: str
+
+
+class NewProducer(NamedTuple):
+    producer: str
+
+
+class Renames(NamedTuple):
+    files: list[tuple[str, str]]  # the old path, and the new
+
+
+class MergeCounts(NamedTuple):
+    events: int = 0
+    reads: int = 0
+    undos: int = 0
+    labels: int = 0
+    findings: int = 0
+
+
+class ImportCounts(NamedTuple):
+    reads: int
+    findings: int
+    remarks: list[str]  # keys, so that no remark is imported twice
+
+
+SYNCED = EventType("sync", "synced", Summary)
+REBUILT = EventType("sync", "rebuilt", Summary)
+REJECTED = EventType("sync", "rejected", Rejection)
+PRODUCER_CHANGED = EventType("sync", "switched", NewProducer)
+RENAMED = EventType("sync", "renamed", Renames)
+MERGED = EventType("sync", "merged", MergeCounts)
+IMPORTED = EventType("sync", "imported", ImportCounts)

@@ -1,0 +1,94 @@
+"""The one way into the index: applying a producer's delta."""
+
+import os
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from auwai.errors import GitError
+from auwai.formats.fields import now
+from auwai.ledger import anchors, findings, partitions
+from auwai.ledger.database import Database, among, as_json
+from auwai.ledger.delta import Delta
+from auwai.ledger.event_types import PRODUCER_CHANGED, WENT_STALE, NewProducer
+from auwai.ledger.journal import Journal
+from auwai.ledger.producer import Producer, producer_of
+
+
+def apply(journal: Journal, delta: Delta) -> Sequence[int]:
+    """Change the index, and move every mark with it. Returns the keys of the rows, in order."""
+    db = journal.db
+    db.executemany("DELETE FROM files WHERE path = ?", zip(delta.removed_files))
+    db.executemany("REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, NULL, 1)", delta.files)
+    paths = {*delta.removed_files, *(entry.path for entry in delta.files)}
+    keys: Sequence[int]
+    if delta.replaces_all:
+        from auwai.ledger.reload import reload
+
+        keys = reload(db, delta.steps, journal.counts)
+        anchors.resolve_all(db, journal.dirty)
+        news = findings.locate(db)
+    else:
+        from auwai.ledger.patch import patch
+
+        patched = patch(db, delta.steps, journal.counts)
+        keys, paths = patched.keys, paths | patched.paths
+        journal.dirty |= paths
+        moved = anchors.resolve_touched(db, paths, patched.ids, patched.hashes, journal.dirty)
+        news = findings.locate_touched(db, moved, paths)
+    # After a replay, findings move only because a damaged index was mended.
+    for type, move in [] if journal.has_replayed else news:
+        journal.append(type, move)
+        journal.counts["went_stale" if type is WENT_STALE else type.action] += 1
+    journal.settle()
+    _derive_files(db, None if delta.replaces_all else paths)
+    if journal.root:
+        _describe(db, journal.root)
+    return keys
+
+
+def set_producer(journal: Journal, producer: Producer) -> None:
+    db, before = journal.db, producer_of(journal.db)
+    if before is producer:
+        return
+    if before or producer is Producer.UNCONFIRMED:
+        journal.append(PRODUCER_CHANGED, NewProducer(producer))
+    db.set_meta(producer=producer)
+    if Producer.AUWAI in (before, producer):
+        # What one producer cached says nothing about the other's chunks.
+        db.execute("DELETE FROM blocks; DELETE FROM block_chunks; DELETE FROM exported")
+        db.execute("DELETE FROM files")
+        db.set_meta(indexer_settings=None, export_digest=None, chunks_digest=None)
+
+
+def _derive_files(db: Database, paths: Collection[str] | None) -> None:
+    """Fill in, from the chunks, the files that are not listed; all of them for None."""
+    chosen, values = "1", []
+    if paths is not None:
+        chosen, values = "{} IN (SELECT value FROM json_each(?))", [among(paths)]
+    db.execute(f"DELETE FROM files WHERE NOT listed AND {chosen.format('path')}", values)
+    db.execute(
+        f"""INSERT OR IGNORE INTO files (path, scope, language, listed)
+            SELECT id, (SELECT min(scope) FROM totals WHERE partition = id), language, 0
+            FROM partitions WHERE kind = 'file' AND {chosen.format("id")}""",
+        values,
+    )
+
+
+def _describe(db: Database, root: Path) -> None:
+    """Fill in `meta`, for programs that query the ledger."""
+    commit = None
+    if (root / ".git").exists():
+        from auwai.git import commits
+
+        with suppress(GitError):  # `status` reports it, where it matters
+            commit = commits.head(root)
+    scopes = db.rows("SELECT scope, chunks FROM totals WHERE partition = ?", partitions.ROOT)
+    written = os.fsencode(root).decode(errors="replace")
+    db.set_meta(
+        name=os.path.basename(written),
+        root=written,
+        git_head=commit,
+        generated_at=now(),
+        scope_counts=as_json(dict(scopes)),
+    )

@@ -1,0 +1,80 @@
+"""Bringing a ledger of an older schema up to date. No step may rewrite an event."""
+
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+
+import apsw
+
+from auwai.formats.chunks import NAME as CHUNKS
+from auwai.formats.files import NAME as FILES
+from auwai.ledger import database, events, queries
+from auwai.ledger.database import Database
+from auwai.ledger.journal import PROJECTIONS, Actor, Journal
+from auwai.ledger.producer import Producer
+from auwai.trace import trace
+
+
+def _record_the_producer(db: Database) -> None:
+    if db.meta("own_digest"):
+        db.set_meta(producer=Producer.AUWAI)
+    elif db.row("SELECT 1 FROM inputs WHERE name = ? AND NOT whole", FILES):
+        # We signed files.json, yet the index is not ours. A stray edit was enough for that, so
+        # let the next sync look at it afresh.
+        db.execute("DELETE FROM inputs WHERE name = ?", (CHUNKS,))
+    elif db.row("SELECT 1 FROM chunks LIMIT 1"):
+        db.set_meta(producer=Producer.OTHER)
+    db.execute("DELETE FROM meta WHERE key IN ('own_digest', 'own_settings')")
+
+
+# STEPS[n] takes a ledger from version n to n + 1. New tables and projections need no step.
+STEPS: dict[int, Callable[[Database], None]] = {1: _record_the_producer}
+
+
+def upgrade(db: Database) -> None:
+    """Back the ledger up, and migrate it in one transaction."""
+    with db.writing():
+        version = db.pragma("user_version")
+        if version == database.VERSION:
+            return
+        trace(f"migrating the ledger from version {version}")
+        if db.path:
+            _back_up(db.path, version)
+        for step in range(version, database.VERSION):
+            STEPS[step](db)
+        marked = queries.marked_files(db)
+        _complete_schema(db)
+        journal = Journal(db, Actor())
+        journal.dirty.update(marked)
+        journal.replay(events.rows(db))
+        journal.settle()
+        database.set_version(db)
+
+
+def upgraded_copy(db: Database) -> Database:
+    """For a caller that may not write to the ledger itself."""
+    copy = Database(None, apsw.SQLITE_OPEN_READWRITE | apsw.SQLITE_OPEN_CREATE)
+    with copy.backup("main", db, "main") as copying:
+        copying.step()
+    upgrade(copy)
+    return copy
+
+
+def _back_up(path: Path, version: int) -> None:
+    # SQLite does not back up a connection that is writing; that one keeps other writers out.
+    with (
+        closing(apsw.Connection(f"{path}.v{version}.backup")) as backup,
+        closing(database.connect_to_read(path)) as source,
+        backup.backup("main", source, "main") as copying,
+    ):
+        copying.step()
+
+
+def _complete_schema(db: Database) -> None:
+    """Drop the projections, and make all that a new ledger has and this one lacks."""
+    for table in PROJECTIONS:
+        db.execute(f"DROP TABLE IF EXISTS {table}")
+    with closing(database.scratch()) as new:
+        for name, sql in new.rows("SELECT name, sql FROM sqlite_schema WHERE sql IS NOT NULL"):
+            if not db.row("SELECT 1 FROM sqlite_schema WHERE name = ?", name):
+                db.execute(sql)

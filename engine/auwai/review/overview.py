@@ -1,0 +1,64 @@
+"""How much is read, what the count leaves out, and finding chunks."""
+
+from auwai import freshness
+from auwai.freshness import Extent
+from auwai.ledger import queries, summaries, uncounted
+from auwai.ledger.producer import is_own_index
+from auwai.ledger.queries import Chunk
+from auwai.ledger.summaries import Status
+from auwai.ledger.uncounted import File
+from auwai.review import targets
+from auwai.workspace import Workspace
+
+_NOT_INDEXED = "not in the other producer's index"
+
+
+def status(work: Workspace, written: str | None, *, as_gate: bool) -> Status:
+    freshness.ensure(work, Extent.EVERYTHING if as_gate else Extent.MARKED)
+    with work.db.snapshot():
+        return status_of(work, targets.place(work, written), as_gate=as_gate)
+
+
+def status_of(work: Workspace, path: str, *, as_gate: bool) -> Status:
+    """From the ledger as it is."""
+    scopes = work.repo.config.counted_scopes
+    left_out = uncounted.uncounted(work.db, path, scopes)
+    if as_gate:
+        left_out += _unindexed(work, path)
+    result = summaries.status(work.db, path, scopes, left_out, freshness.doubts(work))
+    if as_gate and result.imported_reads:
+        work.warn(
+            f"{result.imported_reads:,} of the reads came from read_count in chunks.jsonl, not "
+            "from this ledger; if that file came with the repository, they are a stranger's claim"
+        )
+    return result
+
+
+def files(work: Workspace, written: str | None, *, only_uncounted: bool) -> list[File]:
+    freshness.ensure(work, Extent.EVERYTHING)
+    with work.db.snapshot():
+        path, scopes = targets.place(work, written), work.repo.config.counted_scopes
+        listed = (uncounted.uncounted if only_uncounted else uncounted.files)(work.db, path, scopes)
+        return sorted([*listed, *_unindexed(work, path)], key=lambda file: file.path)
+
+
+def _unindexed(work: Workspace, path: str) -> list[File]:
+    """The files that git sees and another producer did not list."""
+    if is_own_index(work.db):
+        return []
+    from auwai.git.working_tree import WorkingTree
+    from auwai.indexer.discovery import discover
+    from auwai.indexer.survey import spelling
+
+    names = discover(work.repo, WorkingTree(work.repo.root), [path] if path else None)
+    known = set(work.db.column("SELECT path FROM files")) if names else set()
+    found = (File(spelling(name), None, False, why or _NOT_INDEXED) for name, why in names.items())
+    return [file for file in found if file.path not in known]
+
+
+def search(work: Workspace, words: str, *, raw: bool, limit: int) -> list[Chunk]:
+    freshness.ensure(work)
+    hits = queries.search(work.db, words, raw=raw, limit=limit)
+    if freshness.ensure(work, {chunk.path for chunk in hits}):
+        return queries.search(work.db, words, raw=raw, limit=limit)
+    return hits
