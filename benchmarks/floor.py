@@ -1,4 +1,4 @@
-"""(b) What any design must pay: `hash`, `parse` or `copy` the index, or `tree-sitter` the source."""
+"""What any design must pay: `hash`, `parse` or `copy` the index, or `tree-sitter` the source."""
 
 import sys
 

@@ -319,7 +319,8 @@ class _Run:
         if is_own_index(db) and update:
             news |= update.commit(journal)
         # Findings wait for an index that is still to be made, or they would go stale on it.
-        if not is_own_index(db) or self.trust() is not Trust.NOTHING:
+        is_unmade = is_own_index(db) and self.trust() is Trust.NOTHING
+        if not is_unmade or db.row("SELECT 1 FROM chunks LIMIT 1"):
             news |= findings_file.take(journal, self.repo)
             if (news or log_as or refreshed) and not inputs.refusal(db):
                 self.unbound = findings_file.bind(journal, refreshed)

@@ -2,6 +2,7 @@ import json
 import os
 import pty
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -131,3 +132,27 @@ def test_an_expected_failure_is_a_message_and_a_code(project, command, code):
     done = project.run(*command, code=code)
     assert done.stdout == ""
     assert code == 2 or done.stderr.count("\n") == 1
+
+
+def test_verbose_says_what_is_checked(project):
+    project.write("a.py", "x = 1\n")
+    project.run("index")
+    project.write("a.py", "x = 2\n")
+    done = project.run("--verbose", "status", "--fail-under", "0", "--json")
+    assert "files that may have changed, of all: 1" in done.stderr
+    assert json.loads(done.stdout)["chunks"] == 1
+
+
+def test_an_unexpected_error_leaves_its_traceback_in_a_file(project, tmp_path):
+    project.run("sync")
+    program = "import auwai.store, auwai.cli; auwai.store.Ledger.status = None; auwai.cli.main()"
+    done = subprocess.run(
+        [sys.executable, "-c", program, "status"],
+        cwd=project.root,
+        env=os.environ | {"TMPDIR": str(tmp_path)},
+        capture_output=True,
+        text=True,
+    )
+    (kept,) = tmp_path.glob("auwai-*.log")
+    assert (done.returncode, done.stderr.count("\n")) == (1, 1)
+    assert str(kept) in done.stderr and "coverage.py" in kept.read_text()

@@ -82,3 +82,53 @@ def test_a_pack_database_from_then_answers_as_it_did(v1):
     asked = ("persist", "coach", '{"action": "recent_practice"}')
     printed = Project(v1 / "elsewhere").json(*asked, env={"AOUO_HOME": str(v1 / "aouo")})
     assert printed == answers(v1, "pack")
+
+
+def test_the_migration_keeps_a_backup_and_verify_needs_none(v1):
+    project = Project(v1 / "own")
+    project.assert_verified()
+    assert project.sql("PRAGMA user_version") == [(1,)]
+    project.call("status")
+    assert project.sql("PRAGMA user_version") == [(2,)]
+    project.database = project.folder / "auwai.sqlite.v1.backup"
+    assert project.sql("SELECT count(*) FROM events") == [(len(answers(v1, "own")["events"]),)]
+
+
+@pytest.mark.parametrize("lose_ledger", [False, True])
+def test_marks_carry_over_by_their_lines_where_the_cuts_changed(v1, lose_ledger):
+    project = Project(v1 / "own")
+    if lose_ledger:
+        project.delete_ledger()
+        project.call("index")
+    chunks = project.call("chunks", "guard.rs")
+    assert [(c.start_line, c.symbol, c.read_count) for c in chunks] == [
+        (1, "purge", 1),
+        (7, "list", 0),
+    ]
+    (found,) = project.call("findings", "guard.rs")
+    for status in ("fixed", "open"):
+        found = project.call("resolve", found.id, status)
+        assert (found.line, found.stale, found.chunk_id) == (4, False, chunks[0].id)
+    if not lose_ledger:
+        *_, carried = (e for e in project.call("events", target="guard.rs") if e.action == "read")
+        assert (carried.session, carried.data["turn"]) == ("ann", 3)
+    project.call("rebuild")
+    assert project.call("chunks", "guard.rs") == chunks
+    project.assert_verified()
+
+
+def test_twins_that_were_marked_then_are_counted_now(v1):
+    project = Project(v1 / "own")
+    project.call("read", "modes.py:6", undo=True)
+    text = (project.root / "modes.py").read_text()
+    project.write("modes.py", text[text.rindex("if MODE") :])
+    assert [each.read for each in project.call("chunks", "modes.py") if each.symbol] == [False]
+
+
+def test_an_index_that_a_blank_line_had_made_a_strangers_is_ours_again(v1):
+    project = Project(v1 / "own")
+    with (project.folder / "chunks.jsonl").open("a") as export:
+        export.write("\n")
+    project.sql("UPDATE meta SET value = NULL WHERE key = 'own_digest'")
+    project.write("billing.py", "def charge(card):\n    pass\n")
+    assert project.call("status", "billing.py").read_chunks == 0

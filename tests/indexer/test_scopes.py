@@ -6,7 +6,8 @@ from auwai.repo import Config
 PATHS = {
     "source": "src/pool.py latest.py contest/a.c src/Latest.java src/lock.rs license.py build/a.py"
     " src/docs/render.py app/models/vendor/a.rb src/main/java/shop/vendor/A.java vendor.go"
-    " docs/conf.py doc/render.sol src/shop/vendor/pay.py src/generated/a.ts scripts/run api/spec/a.go",
+    " docs/conf.py doc/render.sol src/shop/vendor/pay.py src/generated/a.ts"
+    " scripts/run api/spec/a.go",
     "test": "tests/a.py pkg/a_test.go test_a.py conftest.py a.spec.tsx src/PoolTest.java"
     " spec/helper.rb src/__tests__/a.js testdata/a.json",
     "docs": "README.md README LICENSE-MIT docs/guide.html docs/ABI/sysfs src/notes.rst CHANGES.txt",

@@ -208,3 +208,33 @@ def test_source_is_not_read_through_a_symlink(good, tmp_path):
     good.call("read", "a")
     assert good.call("show", "a")[0].text is None
     assert good.sql("SELECT * FROM texts") == []
+
+
+@pytest.mark.parametrize(
+    ("row", "lines"),
+    [
+        ({"id": "a", "path": "/elsewhere/src/a.py", "rel_path": "src/a.py"}, (0, 0)),
+        ({"id": "a", "file_path": "C:\\work\\src\\a.py", "rel_path": "src\\a.py"}, (0, 0)),
+        ({"id": "a", "path": "src/a.py", "start_line": 1, "end_line": 0}, (0, 0)),
+        ({"path": "src/a.py", "text": ""}, (0, 0)),
+        ({"text": "x\ny", "metadata": {"file_path": "src/a.py", "start_line": 3}}, (3, 4)),
+        ({"page_content": "x", "metadata": {"source": "src/a.py"}}, (0, 0)),
+    ],
+)
+def test_rows_as_other_producers_really_write_them(project, row, lines):
+    project.put_chunks(row)
+    (found,) = project.call("chunks")
+    assert (found.path, found.start_line, found.end_line) == ("src/a.py", *lines)
+
+
+@pytest.mark.parametrize(
+    ("row", "advice"),
+    [
+        ({"id": "a", "path": "/elsewhere/a.py"}, "write it from the root"),
+        ({"id": "a", "metadata": {"where": "a.py"}}, 'add "path"'),
+        ({"path": "a.py"}, "omit the line"),
+    ],
+)
+def test_a_row_that_cannot_be_placed_says_what_to_do(project, row, advice):
+    project.put_chunks(row)
+    assert advice in project.run("sync", code=1).stderr

@@ -109,19 +109,19 @@ def _ask_git(root: Path, wanted: set[str]) -> _Listing:
     if "" not in wanted and len(wanted) <= _MOST_ARGUMENTS:
         # git names an inner repository only when asked for it, not for a path inside it.
         for path in wanted:
-            inner = (each for each in lineage(path) if os.path.lexists(root / each / ".git"))
-            paths.append(next(inner, path))
+            around = (each for each in lineage(path) if os.path.lexists(root / each / ".git"))
+            paths.append(next(around, path))
     options = ("-z", "-t", "--stage", "--others", "--exclude-standard")
     done = command.attempt(root, "--literal-pathspecs", "ls-files", *options, "--", *paths)
-    names: Names = {}
-    repositories = set()
-    for entry in os.fsdecode(command.checked(done)).split("\0")[:-1]:
-        tag = entry[0]
-        name = entry[2:] if tag == "?" else entry.partition("\t")[2]
-        if name[-1] == "/" or (tag != "?" and entry[2:8] == _SUBMODULE_MODE):
-            repositories.add(name.rstrip("/"))
-        else:
-            names[name] = files.SPARSE if tag == "S" and not os.path.lexists(root / name) else None
+    # An entry is "? NAME", or "TAG MODE BLOB STAGE<tab>NAME". One pass in C beats a loop here.
+    listed = "\0" + os.fsdecode(command.checked(done))
+    names: Names = dict.fromkeys(re.findall(r"\0(?:\? |[^\t]*\t)([^\0]+)", listed))
+    for name in re.findall(r"\0S [^\t]*\t([^\0]+)", listed):
+        names[name] = None if os.path.lexists(root / name) else files.SPARSE
+    inner = re.findall(rf"\0(?:[^?] {_SUBMODULE_MODE} [^\t]*\t|\? (?=[^\0]*/\0))([^\0]+)", listed)
+    for name in inner:
+        names.pop(name, None)
+    repositories = {name.rstrip("/") for name in inner}
     for folder in re.findall(r"could not open directory '(.*)/'", os.fsdecode(done.stderr)):
         names[folder] = files.UNREADABLE
 
@@ -138,7 +138,11 @@ def _ask_git(root: Path, wanted: set[str]) -> _Listing:
 
 def _unreal(root: Path, paths: set[str]) -> set[str]:
     """The folders that are not the repository's own, or are reached through a symlink."""
-    on_the_way = {each for path in paths for each in lineage(path)}
+    on_the_way: set[str] = set()
+    for path in paths:
+        while path and path not in on_the_way:
+            on_the_way.add(path)
+            path = path.rpartition("/")[0]
     bad = {each for each in on_the_way if _OUTSIDE.search(each) or os.path.islink(f"{root}/{each}")}
     return {path for path in paths if not bad.isdisjoint(lineage(path))} if bad else set()
 

@@ -3,6 +3,7 @@
 import io
 import os
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import BinaryIO
 
@@ -73,12 +74,15 @@ def _write(
 ) -> tuple[str, str]:
     """Returns the digests of the two files. `entries` is read after `lines`."""
     whole = xxh3_128()
-    with disk.replacing(index) as draft:
+    with disk.replacing(index) as draft, ThreadPoolExecutor(1) as beside:
         for piece in lines:
             draft.write(piece)
             whole.update(piece)
+        draft.flush()
+        syncing = beside.submit(os.fsync, draft.fileno())  # the disk works while we format
         listed = files.format_listing(signature._replace(chunks=whole.hexdigest()), list(entries))
         disk.replace(listing, listed)
+        syncing.result()
     return whole.hexdigest(), disk.digest_of(listed)
 
 

@@ -2,7 +2,9 @@
 
 import os
 import stat
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import contextmanager
+from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
 from auwai.formats import disk
@@ -15,6 +17,8 @@ if TYPE_CHECKING:
 
 # Above this many folders, one listing of the whole tree is cheaper.
 _MOST_FOLDERS = 200
+
+Stamps = dict[str, str | None]  # by path; None if it was too fresh to trust
 
 
 class Job(NamedTuple):
@@ -29,57 +33,87 @@ def survey(
     db: Database, repo: Repo, only: Collection[str] | None, *, trust_stats: bool = True
 ) -> list[Job]:
     """Look at the whole tree, or `only` at these files and folders. Sorted by path."""
-    stamps, names = _candidates(db, repo, only)
-    root, jobs = os.path.join(repo.root, ""), []
-    for name, skip_reason in names.items():
-        path, size = spelling(name), 0
-        stamp = skip_reason  # of a file that is not opened, `files.stat` holds the reason
-        if skip_reason is None:
-            try:
-                status = os.lstat(root + name)
-            except (FileNotFoundError, NotADirectoryError):
-                continue
-            except OSError:
-                stamp = skip_reason = UNREADABLE
-            else:
-                if stat.S_ISDIR(status.st_mode):
-                    continue
-                stamp, size = disk.stamp_of(status), status.st_size
-        known = stamps.pop(path, "")
-        if known != stamp or not trust_stats:
-            jobs.append(Job(path, name, size, known == "", skip_reason))
+    indexed, others = _divided(db, repo, only)
+    root = os.path.join(repo.root, "")
+    with _listing(repo, others) as listing:
+        # While git lists the files, look at those that are known.
+        known = chain(
+            indexed.items(), *(db.rows(*_listed_under(spelling(each))) for each in others)
+        )
+        same, stamps = _compared(root, known) if trust_stats else (set(), dict(known))
+        names = listing()
+    names.update(dict.fromkeys(indexed.keys() - names.keys()))
+    stamps.update(dict.fromkeys(same.difference(names)))
+    jobs = []
+    for name in [name for name, skip_reason in names.items() if skip_reason or name not in same]:
+        if found := _look(root, name, names[name]):
+            job, stamp = found
+            before = stamps.pop(job.path, "")
+            if before != stamp or not trust_stats:
+                jobs.append(job._replace(is_new=before == "" and name not in same))
     return sorted(jobs + [Job(path, None) for path in stamps], key=lambda job: job.path)
 
 
-def _candidates(
-    db: Database, repo: Repo, only: Collection[str] | None
-) -> tuple[dict[str, str | None], "Names"]:
-    """The stamps of the files that the index has there, and the files that are there now."""
-    stamps: dict[str, str | None] = {}
-    names: Names = {}
-    others = [""]
-    if only is not None and "" not in only:
-        # A file that is indexed, and still there, needs no run of git.
-        query = """SELECT path, stat FROM files WHERE path IN (SELECT value FROM json_each(?))
-                   AND listed AND hash IS NOT NULL"""
-        stamps, others = dict(db.rows(query, among(map(spelling, only)))), []
-        for name in only:
-            present = os.path.lexists(os.path.join(repo.root, name))
-            if present and name in stamps and not os.path.isdir(os.path.join(repo.root, name)):
-                names[name] = None
-            elif present or db.row(*_listed_under(spelling(name), "LIMIT 1")):
-                others.append(name)
-    if others:
-        from auwai.git.working_tree import WorkingTree
-        from auwai.indexer.discovery import discover
+def _divided(db: Database, repo: Repo, only: Collection[str] | None) -> tuple[Stamps, list[str]]:
+    """The indexed files that are still there, which need no run of git; and the other places."""
+    if only is None or "" in only:
+        return {}, [""]
+    query = """SELECT path, stat FROM files WHERE path IN (SELECT value FROM json_each(?))
+               AND listed AND hash IS NOT NULL"""
+    rows = db.rows(query, among(name for name in only if name == spelling(name)))
+    root = os.path.join(repo.root, "")
+    indexed = {path: stamp for path, stamp in rows if os.path.isfile(root + path)}
+    others = [
+        name
+        for name in only
+        if name not in indexed
+        and (os.path.lexists(root + name) or db.row(*_listed_under(spelling(name), "LIMIT 1")))
+    ]
+    return (indexed, others) if len(others) <= _MOST_FOLDERS else ({}, [""])
 
-        if "" in others or len(others) > _MOST_FOLDERS:
-            others, names = [""], discover(repo, WorkingTree(repo.root))
+
+@contextmanager
+def _listing(repo: Repo, places: list[str]) -> Iterator[Callable[[], "Names"]]:
+    """Start to discover the files there. Yields the function that waits for them."""
+    if not places:
+        yield dict
+        return
+    from concurrent.futures import ThreadPoolExecutor
+
+    from auwai.git.working_tree import WorkingTree
+    from auwai.indexer.discovery import discover
+
+    with ThreadPoolExecutor(1) as beside:
+        yield beside.submit(discover, repo, WorkingTree(repo.root), places).result
+
+
+def _compared(root: str, known: Iterable[tuple[str, str | None]]) -> tuple[set[str], Stamps]:
+    """The files that still have their stamp, and the rest."""
+    same, rest = set(), {}
+    for path, stamp in known:
+        try:
+            if disk.stamp_of(os.lstat(root + path)) == stamp:
+                same.add(path)
+                continue
+        except OSError:
+            pass
+        rest[path] = stamp
+    return same, rest
+
+
+def _look(root: str, name: str, skip_reason: str | None) -> tuple[Job, str] | None:
+    """A file's job and its stamp; None if it is not there. A reason stands in for the stamp."""
+    if skip_reason is None:
+        try:
+            status = os.lstat(root + name)
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+        except OSError:
+            skip_reason = UNREADABLE
         else:
-            names |= discover(repo, WorkingTree(repo.root), others)
-    for folder in others:
-        stamps.update(db.rows(*_listed_under(spelling(folder))))
-    return stamps, names
+            job = Job(spelling(name), name, status.st_size)
+            return None if stat.S_ISDIR(status.st_mode) else (job, disk.stamp_of(status))
+    return Job(spelling(name), name, skip_reason=skip_reason), skip_reason
 
 
 def _listed_under(path: str, limit: str = "") -> tuple[str, ...]:
