@@ -101,6 +101,14 @@ def test_a_file_that_was_edited_after_it_was_read_keeps_them_too(crates):
     assert states(crates) == before
 
 
+def test_an_edit_after_a_rename_is_a_change_to_what_was_read(crates):
+    crates.git("mv", "crates", "moved")
+    crates.call("refresh")
+    crates.write("moved/cli/lib.py", CLOSING.format("cli").replace("pass", "return"))
+    assert "+        return" in crates.call("diff", "moved/cli/lib.py")[0].diff
+    crates.assert_verified()
+
+
 def test_an_identical_file_that_was_there_all_along_inherits_nothing(crates):
     crates.git("rm", "-r", "crates/cli")
     assert [path for path, read in states(crates) if read] == ["auth.py"]

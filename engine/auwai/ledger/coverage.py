@@ -24,6 +24,15 @@ class Gone(NamedTuple):
     time: str  # of its last read
 
 
+def later_paths(db: Database, paths: Collection[str]) -> list[str]:
+    """Where these files were renamed to. What was read in them bears on coverage there."""
+    query = """WITH RECURSIVE later (path) AS (
+                   SELECT new FROM renames WHERE old IN (SELECT value FROM json_each(?))
+                   UNION SELECT new FROM renames JOIN later ON old = path)
+               SELECT path FROM later"""
+    return db.column(query, among(paths))
+
+
 def update(db: Database, paths: Collection[str]) -> None:
     ordered = sorted(paths)
     for start in range(0, len(ordered), _FILES_AT_ONCE):
@@ -96,11 +105,15 @@ def _last_turn(chunk_reads: list[Read]) -> Any:
 
 
 def read_and_gone(db: Database, paths: str) -> list[Gone]:
+    """Of these files, under their present names or earlier ones."""
     versions = defaultdict(list)
     for path, symbol, hash, id, *columns in db.rows(
-        f"""SELECT a.path, a.symbol, a.hash, a.id, {tally.COLUMNS}
-            FROM json_each(?) p CROSS JOIN anchors a INDEXED BY anchors_path ON a.path = p.value
-                                JOIN reads r ON r.anchor = a.key
+        f"""WITH RECURSIVE named (now, ever) AS (
+                SELECT value, value FROM json_each(?)
+                UNION SELECT now, old FROM renames JOIN named ON new = ever)
+            SELECT now, a.symbol, a.hash, a.id, {tally.COLUMNS}
+            FROM named CROSS JOIN anchors a INDEXED BY anchors_path ON a.path = ever
+                       JOIN reads r ON r.anchor = a.key
             WHERE a.chunk IS NULL""",
         paths,
     ):

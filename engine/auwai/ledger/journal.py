@@ -28,6 +28,7 @@ PROJECTIONS = (
 
 def _apply_renames(db: Database, event: Event, body: Renames, dirty: set[str]) -> None:
     db.executemany("INSERT OR IGNORE INTO renames VALUES (?, ?)", body.files)
+    dirty.update(new for _, new in body.files)
     moved = anchors.resolve_touched(db, [new for _, new in body.files], (), (), dirty)
     findings.locate_touched(db, moved, set())
 
@@ -119,6 +120,7 @@ class Journal:
         if not self.dirty:
             return
         anchors.resolve_twins(self.db, self.dirty)
+        self.dirty.update(coverage.later_paths(self.db, self.dirty))
         self.dirty.discard("")
         coverage.update(self.db, self.dirty)
         partitions.update(self.db, self.dirty)

@@ -1,0 +1,48 @@
+"""Running the `console` blocks of a page, as a reader who follows it would."""
+
+import os
+import re
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+DOCS = Path(__file__).parents[2] / "docs"
+FINDING_ID = re.compile(r"\b[0-9a-f]{12}\b")
+EXAMPLE_HOME = "/home/you"
+
+
+@dataclass(frozen=True)
+class Step:
+    command: str
+    output: str
+
+
+def steps(page):
+    found = []
+    for block in re.findall(r"```console\n(.*?)```", (DOCS / page).read_text(), re.DOTALL):
+        for step in re.split(r"^\$ ", block, flags=re.MULTILINE)[1:]:
+            command, output = re.fullmatch(
+                r"(.*?<<'EOF'\n(?s:.*?)EOF\n|.*\n)((?s:.*))", step
+            ).groups()
+            found.append(Step(command, output))
+    return found
+
+
+def follow(page, home):
+    """Yields each step with what it really printed, in the page's own ids and folders."""
+    tools = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    environment = os.environ | {"PATH": tools, "HOME": str(home), "PYTHONUTF8": "1"}
+    folder, ids = str(home), {}
+    for step in steps(page):
+        command = FINDING_ID.sub(lambda match: ids[match[0]], step.command)
+        script = f"exec 2>&1\n{command}printf '\\0%s' \"$PWD\""
+        done = subprocess.run(
+            ["bash", "-c", script], cwd=folder, env=environment, capture_output=True
+        )
+        printed, _, folder = done.stdout.decode().rpartition("\0")
+        shown, real = FINDING_ID.findall(step.output), FINDING_ID.findall(printed)
+        ids = dict(zip(shown, real, strict=False)) | ids
+        for in_page, in_fact in ids.items():
+            printed = printed.replace(in_fact, in_page)
+        yield step, printed.replace(str(home), EXAMPLE_HOME)
