@@ -9,10 +9,20 @@ from typing import Any
 
 import click
 
-from benchmarks import daemon, indexing, ledger, rereading, results
+from benchmarks import daemon, indexing, ledger, rereading, results, sharing
 from benchmarks.timing import Figure
 
-PARTS = ("10000", "100000", "1000000", "events", "indexing", "linux", "daemon", "rereading")
+PARTS = (
+    "10000",
+    "100000",
+    "1000000",
+    "events",
+    "indexing",
+    "linux",
+    "sharing",
+    "daemon",
+    "rereading",
+)
 
 
 @click.command()
@@ -43,6 +53,7 @@ def main(parts: tuple[str, ...], quick: bool, linux: Path | None, out: Path) -> 
     work["indexing"] = lambda folder: timed(indexing.figures(folder, out, quick))
     if linux:
         work["linux"] = lambda folder: timed(indexing.linux_figures(folder, linux))
+    work["sharing"] = lambda folder: timed(sharing.figures(folder, quick))
     work["daemon"] = lambda folder: daemon.measure(folder, quick)
     work["rereading"] = lambda folder: rereading.measure(folder, quick)
     if missing := set(parts) - work.keys():
@@ -55,8 +66,8 @@ def main(parts: tuple[str, ...], quick: bool, linux: Path | None, out: Path) -> 
             found[part] = work[part](Path(folder).resolve())
         saved.write_text(json.dumps(found, indent=1))
 
-    figures = [Figure(**each) for part in PARTS[:6] for each in found.get(part, [])]
-    others = {part: found[part] for part in PARTS[6:] if part in found}
+    figures = [Figure(**each) for part in PARTS[:7] for each in found.get(part, [])]
+    others = {part: found[part] for part in PARTS[7:] if part in found}
     table = results.tables(figures)
     (out / "results.md").write_text(table)
     (out / "chart.svg").write_text(results.chart(figures))

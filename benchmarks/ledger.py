@@ -15,7 +15,8 @@ import orjson
 from auwai import store
 from auwai.ledger import anchors, database, events
 from auwai.ledger.event_types import READ, SYNCED, ReadEntry, Reads
-from auwai.ledger.journal import Actor, writing
+from auwai.ledger.events import Actor
+from auwai.ledger.journal import Journal
 from benchmarks import synthetic
 from benchmarks.timing import AUWAI, IMPORTS, Figure, Run, expect, measure, run, summarise
 
@@ -205,7 +206,8 @@ def log_figures(folder: Path, lengths: list[int], quick: bool) -> Iterator[Figur
 def _lengthen_log(case: Case, length: int) -> None:
     """One read to four syncs, in one transaction: a million commands would take a day."""
     path = case.index.with_name("auwai.sqlite")
-    with closing(database.connect(path)) as db, writing(db, Actor("bench"), case.root) as journal:
+    with closing(database.connect(path)) as db, db.writing():
+        journal = Journal(db, Actor("bench"), case.root)
         ids, rng = db.column("SELECT id FROM chunks"), random.Random(length)
         synced = SYNCED.decode(events.from_row(next(events.rows(db, "seq = 1"))))
         for number in range(events.head(db)[0], length):
@@ -213,3 +215,4 @@ def _lengthen_log(case: Case, length: int) -> None:
                 journal.append(SYNCED, synced)
             else:
                 journal.append(READ, Reads([ReadEntry(anchors.of_chunk(db, rng.choice(ids)))]))
+        journal.settle()

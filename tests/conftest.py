@@ -16,7 +16,9 @@ def project(tmp_path):
 def isolated_environment(tmp_path_factory, monkeypatch):
     """No test sees the real home folder, or the caller's auwai and git settings."""
     for name in list(os.environ):
-        if name.startswith(("AUWAI_", "AOUO_", "GIT_", "XDG_", "CODEX_", "CLAUDE_")):
+        if name.startswith(
+            ("AUWAI_", "AOUO_", "GIT_", "XDG_", "CODEX_", "CLAUDE", "GEMINI_", "CURSOR_")
+        ):
             monkeypatch.delenv(name)
     monkeypatch.delenv("PYTHONUNBUFFERED", raising=False)  # it would hide a missing flush
     home = tmp_path_factory.mktemp("home")

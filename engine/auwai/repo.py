@@ -1,40 +1,37 @@
 """Finding the repository, its `config.toml`, and the files that may be touched inside it."""
 
 import os
+import re
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from auwai.errors import InputError
 
 FOLDER = ".auwai"
 SCOPES = ("source", "test", "docs", "config", "vendor", "generated")
 
-_GIT_FILES = {
-    ".gitignore": "*\n!.gitignore\n!.gitattributes\n!config.toml\n!findings.jsonl\n",
-    ".gitattributes": "findings.jsonl merge=union\n",
-}
 _KEYS: dict[str, dict[str, type]] = {
     "database": {"path": str},
     "index": {"include": list, "exclude": list, "max_file_bytes": int},
     "scopes": dict.fromkeys(SCOPES, list),
     "coverage": {"scopes": list},
+    "sharing": {"logs": bool, "ref_prefix": str},
 }
 
 
-@dataclass(frozen=True)
-class Config:
+class Config(NamedTuple):
     database: str = f"{FOLDER}/auwai.sqlite"
     include: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
     max_file_bytes: int = 2 * 1024 * 1024
-    scope_globs: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    scope_globs: Mapping[str, tuple[str, ...]] = {}
     counted_scopes: tuple[str, ...] = SCOPES[:4]
+    logs: bool = True
+    ref_prefix: str = "refs/auwai/"
 
 
-@dataclass(frozen=True)
-class Repo:
+class Repo(NamedTuple):
     root: Path
     config: Config
 
@@ -55,14 +52,6 @@ class Repo:
     def project_file(self, path: str) -> Path:
         """A file named from the root, which need not exist."""
         return _confined(self.root, self.root / path)
-
-    def prepare(self, create: bool = True) -> None:
-        """Make `.auwai/` if `create`, and the files that tell git what to keep of it."""
-        if create:
-            self.file(".gitignore").parent.mkdir(exist_ok=True)
-        for name, content in _GIT_FILES.items():
-            if not os.path.lexists(self.folder / name):
-                self.file(name).write_text(content, newline="\n")
 
 
 def find_root(start: str | os.PathLike[str]) -> Path:
@@ -114,6 +103,13 @@ def _config(document: dict[str, Any]) -> Config:
             _require_known(key, _KEYS[section], f"[{section}] key")
             table[key] = _setting(f"[{section}] {key}", value, _KEYS[section][key])
     settings = {**document.get("index", {}), "scope_globs": document.get("scopes", {})}
+    settings |= document.get("sharing", {})
+    if "ref_prefix" in settings:
+        if not re.fullmatch(r"refs(/\w[\w-]*)+/?", settings["ref_prefix"], re.ASCII):
+            raise ValueError(
+                '[sharing] ref_prefix must be like "refs/auwai/" or "refs/heads/auwai/"'
+            )
+        settings["ref_prefix"] = settings["ref_prefix"].removesuffix("/") + "/"
     if "path" in document.get("database", {}):
         settings["database"] = document["database"]["path"].replace("\\", "/")
     if "scopes" in document.get("coverage", {}):
@@ -131,6 +127,8 @@ def _setting(name: str, value: Any, kind: type) -> Any:
         return tuple(items)
     if kind is int and (type(value) is not int or value < 1):
         raise ValueError(f"{name} must be a whole number above 0, without quotes")
+    if kind is bool and type(value) is not bool:
+        raise ValueError(f"{name} must be true or false, without quotes")
     if kind is str and not (isinstance(value, str) and value and value.isprintable()):
         raise ValueError(f"{name} must be a path in quotes, written with forward slashes")
     return value

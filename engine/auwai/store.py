@@ -14,8 +14,7 @@ from auwai.errors import InputError, LedgerError
 from auwai.freshness import Extent, SyncResult
 from auwai.indexer.settings import Trust
 from auwai.ledger import database, inputs, queries
-from auwai.ledger.events import Event
-from auwai.ledger.journal import Actor
+from auwai.ledger.events import Actor, Event
 from auwai.ledger.producer import is_own_index
 from auwai.ledger.queries import Chunk, Finding
 from auwai.repo import find_repo
@@ -34,6 +33,7 @@ if TYPE_CHECKING:
     from auwai.reports.export import Exported
     from auwai.review.reading import Excerpt, ReadResult
     from auwai.review.triage import Diff
+    from auwai.sharing.remote import Transfer
     from auwai.sync.verify import Verdict
 
 __all__ = [
@@ -55,6 +55,7 @@ __all__ = [
     "Sighting",
     "Status",
     "SyncResult",
+    "Transfer",
     "Verdict",
     "sync_index",
     "verify",
@@ -71,6 +72,7 @@ _LATE_TYPES = {
     "reports.export": ("Exported",),
     "review.reading": ("Excerpt", "ReadResult"),
     "review.triage": ("Diff",),
+    "sharing.remote": ("Transfer",),
     "sync.verify": ("Verdict",),
 }
 
@@ -97,8 +99,9 @@ def sync_index(repo: StrPath, *, full: bool = False, allow_empty: bool = False) 
 
 
 def verify(repo: StrPath, *, head: str | None = None) -> Verdict:
-    """Check the chain, SQLite, the search index and the tables. Never syncs or writes."""
+    """Check the chain, SQLite, the search index, the tables and the logs. Never syncs or writes."""
     from auwai.ledger.migrations import upgraded_copy
+    from auwai.sharing.check import problems
     from auwai.sync.verify import verify
 
     found = find_repo(repo)
@@ -109,9 +112,16 @@ def verify(repo: StrPath, *, head: str | None = None) -> Verdict:
         closing(database.connect_to_read(found.database)) as db,
     ):
         if db.pragma("user_version") == database.VERSION:
-            return verify(db, found, head)
+            return verify(db, found, head, problems(db, found))
         with closing(upgraded_copy(db)) as copy:
-            return verify(copy, found, head)
+            return verify(copy, found, head, problems(copy, found))
+
+
+def _is_agent() -> bool:
+    """Agents mark the shells that they run commands in."""
+    marks = ("CLAUDECODE", "CODEX_THREAD_ID", "CODEX_SANDBOX", "GEMINI_CLI", "CURSOR_AGENT")
+    said = os.environ.get("AUWAI_AGENT")
+    return said.lower() not in ("0", "false") if said else any(map(os.environ.get, marks))
 
 
 def _log_warning(message: str) -> None:
@@ -124,7 +134,8 @@ class Ledger:
     """One repository's ledger, for one thread. Every method first syncs if an input changed.
 
     `repo` is any folder in the repository; relative targets start there. `session` and `turn` say
-    who acts. `timeout` is how many seconds to wait for another writer, for ever by default.
+    who acts, and `agent` whether that is one; by default the environment tells.
+    `timeout` is how many seconds to wait for another writer, for ever by default.
     `processes` lets a large index use worker processes, which import your main module again.
     """
 
@@ -134,6 +145,7 @@ class Ledger:
         *,
         session: str | None = None,
         turn: int | str | None = None,
+        agent: bool | None = None,
         create: bool = True,
         timeout: float | None = None,
         warn: Callable[[str], None] | None = _log_warning,
@@ -141,7 +153,7 @@ class Ledger:
     ) -> None:
         if isinstance(turn, int) and not 0 <= turn <= 2**53:
             raise InputError("the turn must be text, or a number from 0 to 2^53")
-        actor = Actor(session or None, turn)
+        actor = Actor(session or None, turn, _is_agent() if agent is None else agent)
         self._work = Workspace(
             repo, actor, create=create, patience=timeout, warn=warn, processes=processes
         )
@@ -184,13 +196,17 @@ class Ledger:
 
     def sync(self, *, full: bool = False, allow_empty: bool = False) -> SyncResult:
         """A bad index raises InputError; bad findings are in the result's `problems`."""
+        from auwai.freshness.commands import sync
+
         with self._working() as work:
-            return freshness.sync(work, full=full, allow_empty=allow_empty)
+            return sync(work, full=full, allow_empty=allow_empty)
 
     def rebuild(self) -> SyncResult:
         """Make every derived table again, from the log and the index."""
+        from auwai.freshness.commands import rebuild
+
         with self._working() as work:
-            return freshness.rebuild(work)
+            return rebuild(work)
 
     def index(self, *, force: bool = False, progress: Progress | None = None) -> SyncResult:
         """Chunk every file. `force` replaces another producer's index."""
@@ -201,10 +217,11 @@ class Ledger:
         return self._index(Trust.SELECTION, False, progress)
 
     def _index(self, trust: Trust, force: bool, progress: Progress | None) -> SyncResult:
+        from auwai.freshness.commands import reindex
         from auwai.reports.markdown import write_pages
 
         with self._working() as work:
-            result = freshness.reindex(work, trust, force=force, progress=progress)
+            result = reindex(work, trust, force=force, progress=progress)
             write_pages(work)
             return result
 
@@ -217,7 +234,9 @@ class Ledger:
         with self._working() as work:
             result = freshness.ensure(work, Extent.EVERYTHING if sources is None else sources)
             if export:
-                freshness.update_export(work, for_marks=False)
+                from auwai.freshness.commands import update_export
+
+                update_export(work, for_marks=False)
             return result
 
     def problems(self) -> list[str]:
@@ -357,11 +376,14 @@ class Ledger:
     def findings(
         self, path: str | None = None, *, stale: bool = False, all: bool = False
     ) -> list[Finding]:
-        """Open findings; `all` adds closed and withdrawn ones."""
-        from auwai.review.triage import listed
+        """Open findings; `all` adds those that are closed, withdrawn or elsewhere."""
+        from auwai.review.triage import listed, tell_of_withdrawals
 
         with self._viewing() as work:
-            return listed(work, path, stale=stale, closed=all)
+            found = listed(work, path, stale=stale, closed=all)
+        with self._working() as work:
+            tell_of_withdrawals(work)
+        return found
 
     def record(
         self,
@@ -423,6 +445,20 @@ class Ledger:
         with self._viewing(Extent.EVERYTHING) as work:
             content: bytes = import_module(f"auwai.reports.{format}").render(work)
             return content
+
+    def push(self, remote: str | None = None, *, findings: bool = False) -> Transfer:
+        """Send the logs that this clone holds. Findings go only on request."""
+        from auwai.exchange.transfer import push
+
+        with self._working() as work:
+            return push(work, remote, findings=findings)
+
+    def pull(self, remote: str | None = None) -> Transfer:
+        """Fetch the remote's logs, and take them in."""
+        from auwai.exchange.transfer import pull
+
+        with self._working() as work:
+            return pull(work, remote)
 
     def merge(self, source: StrPath) -> Merged:
         """Take in another clone's ledger, or a saved `events --json`."""

@@ -1,33 +1,56 @@
 """A repository with its ledger open: what every use case works on."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import cache, partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import apsw
 
-from auwai.errors import LedgerError
+from auwai.errors import InputError, LedgerError
+from auwai.git import checkout, dotfiles
 from auwai.ledger import database
-from auwai.ledger.journal import Actor, Journal, writing
+from auwai.ledger.events import Actor
 from auwai.ledger.texts import Tree
-from auwai.repo import Repo, find_repo
+from auwai.repo import FOLDER, Repo, find_repo, repo_at
+from auwai.sharing import folder
+from auwai.trace import trace
+
+if TYPE_CHECKING:
+    from auwai.ledger.journal import Journal
 
 
 def _open_database(repo: Repo, *, create: bool, patience: float | None) -> database.Database:
     if not create and not repo.folder.is_dir():
         raise LedgerError(f"{repo.root} has no ledger yet; run `auwai index` there first")
     path = repo.database
-    repo.prepare(create)
+    dotfiles.prepare(repo, create)
     if path.parent != repo.folder:  # which must stay gone if someone has just deleted it
         path.parent.mkdir(parents=not path.is_relative_to(repo.folder), exist_ok=True)
     db = database.connect(path, create=True, patience=patience)
     with database.explained(path), database.closed_on_error(db):
+        _refuse_another_checkouts(db, repo)
         if db.pragma("user_version") < database.VERSION:
             from auwai.ledger import migrations
 
+            dotfiles.upgrade(repo)
             migrations.upgrade(db)
     return db
+
+
+def _refuse_another_checkouts(db: database.Database, repo: Repo) -> None:
+    """A ledger's index is of one tree. Two that took turns would each undo the other's."""
+    other = Path(db.meta("root") or repo.root)
+    with suppress(InputError, OSError):
+        if not other.samefile(repo.root) and repo_at(other).database.samefile(repo.database):
+            raise LedgerError(
+                f"{repo.database} is the ledger of {other}; give each checkout its own "
+                f"[database] path in {FOLDER}/config.toml. Worktrees share their work anyway"
+            )
 
 
 class Workspace:
@@ -46,6 +69,7 @@ class Workspace:
         self.actor = actor
         self.db = _open_database(self.repo, create=create, patience=patience)
         self.processes = processes  # whether a large index may use worker processes
+        self._author = cache(partial(checkout.author, self.repo.root))
         self._warn = warn
         self._warned: set[str] = set()
 
@@ -59,8 +83,24 @@ class Workspace:
 
     @contextmanager
     def writing(self) -> Iterator[Journal]:
-        with writing(self.db, self.actor, self.repo.root) as journal:
+        """One transaction. Once it is committed, its events are appended to the log too."""
+        from auwai.ledger.journal import Journal
+
+        with self.db.writing():
+            journal = Journal(self.db, self.actor, self.repo.root, self._author)
             yield journal
+            journal.settle()
+        self.save_log()
+
+    def save_log(self) -> None:
+        """Where that fails the events are safe in the ledger, and the next command tries again."""
+        if (place := folder.locate(self.repo)) and not folder.is_saved(self.db, place):
+            from auwai.sharing import outbox
+
+            try:
+                outbox.save(self.db, place)
+            except (OSError, apsw.Error, LedgerError) as error:
+                trace(f"skipping the log in git's folder: {error}")
 
     @contextmanager
     def if_convenient(self) -> Iterator[None]:

@@ -89,7 +89,7 @@ def test_git_keeps_only_the_findings_and_the_settings(project):
     project.call("index")
     project.call("record", "a.py", "text")
     project.commit()
-    kept = [".auwai/.gitattributes", ".auwai/.gitignore", ".auwai/findings.jsonl"]
+    kept = [".auwai/findings.jsonl"]
     assert project.git("ls-files", ".auwai").split() == kept
 
 

@@ -35,7 +35,7 @@ def follow(page, home):
     environment = os.environ | {"PATH": tools, "HOME": str(home), "PYTHONUTF8": "1"}
     folder, ids = str(home), {}
     for step in steps(page):
-        command = FINDING_ID.sub(lambda match: ids[match[0]], step.command)
+        command = FINDING_ID.sub(lambda match, ids=ids: ids[match[0]], step.command)
         script = f"exec 2>&1\n{command}printf '\\0%s' \"$PWD\""
         done = subprocess.run(
             ["bash", "-c", script], cwd=folder, env=environment, capture_output=True

@@ -1,9 +1,12 @@
 import json
+import os
 import random
 
 import pytest
 
 from auwai.errors import InputError
+from auwai.exchange import merge
+from auwai.review import recording
 from tests.support import Project, chunk, jsonl
 
 
@@ -217,3 +220,30 @@ def test_another_producers_reads_count_only_for_the_same_hash(project):
     project.call("read", "a.py")
     other.call("merge", project.root)
     assert other.read_ids() == {"x"}
+
+
+@pytest.mark.parametrize("moment", ["before the commit", "before the file"])
+def test_a_merge_that_is_killed_is_all_or_nothing(pair, moment):
+    a, b = pair
+    a.call("read", "a.py")
+    a.write("b.py", function("b", 2))
+    a.call("record", "b.py:2", "One")
+    if (child := os.fork()) == 0:
+        where = (merge, "_take_texts") if moment == "before the commit" else (recording, "append")
+        setattr(*where, lambda *_: os._exit(9))
+        b.call("merge", a.root)
+        os._exit(0)
+    assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == 9
+    merged = moment == "before the file"
+    assert (len(counts(b)), len(b.call("findings", stale=True))) == (merged, merged)
+    b.call("merge", a.root)
+    assert (b.folder / "findings.jsonl").read_text().count("\n") == len(counts(b)) == 1
+
+
+def test_a_merge_brings_back_a_finding_whose_line_was_deleted(pair):
+    a, b = pair
+    a.call("record", "a.py", "One")
+    b.call("merge", a.root)
+    a.put_findings()
+    assert a.call("merge", b.root).findings == 1
+    assert a.sync().findings == (a.folder / "findings.jsonl").read_text().count("\n") == 1

@@ -164,7 +164,7 @@ def test_changed_settings_apply_at_the_next_command_of_an_open_ledger(read):
 
 
 def test_a_caller_in_a_hurry_does_not_index_everything_again(read, monkeypatch):
-    monkeypatch.setattr("auwai.freshness._SOURCE_BYTES_A_SECOND", 10)
+    monkeypatch.setattr("auwai.freshness.run._SOURCE_BYTES_A_SECOND", 10)
     read.write(".auwai/config.toml", '[scopes]\ntest = ["auth.py"]\n')
     with read.ledger(timeout=0.2) as ledger, pytest.raises(BusyError, match="auwai refresh"):
         ledger.status()

@@ -23,7 +23,19 @@ def theirs(project, tmp_path):
 
     def append(kind, action, data):
         with closing(database.connect(other.database)) as db, db.writing():
-            events.append(db, now(), kind, action, None, data)
+            events.append(
+                db,
+                events.Row(
+                    0,
+                    now(),
+                    kind,
+                    action,
+                    None,
+                    json.dumps(data, sort_keys=True, separators=(",", ":")),
+                    None,
+                    "",
+                ),
+            )
         return other.root
 
     return append
@@ -79,4 +91,6 @@ def test_every_type_reads_what_it_writes(project):
     project.call("refresh")
     for event in project.call("events"):
         type = type_of(event)
-        assert json.loads(json.dumps(type.encode(type.decode(event)))) == event.data
+        assert (
+            json.loads(json.dumps(type.encode(type.decode(event)))) | {"agent": False} == event.data
+        )

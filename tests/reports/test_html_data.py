@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 from auwai.ledger import anchors, codec
 from auwai.ledger.event_types import READ, ReadEntry, Reads
-from auwai.ledger.journal import Actor
+from auwai.ledger.events import Actor
 from auwai.reports import page_data
 from auwai.workspace import Workspace
 from tests.support import chunk

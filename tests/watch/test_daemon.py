@@ -138,6 +138,7 @@ def test_a_folder_made_again_has_one_daemon(foreign):
 
 
 def test_git_clean_ends_the_daemon_with_a_log_line(foreign):
+    foreign.put_findings()
     foreign.commit()
     process = start(foreign)
     foreign.git("clean", "-fdx")

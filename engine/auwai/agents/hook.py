@@ -47,7 +47,7 @@ def credit(content: bytes, session: str | None = None) -> dict[str, int]:
     turn = _text(payload, "turn_id") or _text(payload, "prompt_id")
     try:
         with Ledger(
-            root, session=session, turn=turn, create=False, timeout=_PATIENCE, warn=None
+            root, session=session, turn=turn, agent=True, create=False, timeout=_PATIENCE, warn=None
         ) as ledger:
             read = ledger.read_seen(seen, call=call)
             return _NOTHING | {
@@ -56,7 +56,7 @@ def credit(content: bytes, session: str | None = None) -> dict[str, int]:
                 "partial": read.partial,
             }
     except BusyError:
-        from auwai.ledger.journal import Actor
+        from auwai.ledger.events import Actor
         from auwai.sync import spool
 
         spool.put(repo_at(root), Actor(session, turn), call, seen)

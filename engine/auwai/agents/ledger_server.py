@@ -43,7 +43,12 @@ def serve(session: str | None = None) -> None:
         actor = arguments.pop("session", None) or own
         warnings: list[str] = []
         with Ledger(
-            find_root(folder), session=actor, create=False, timeout=_PATIENCE, warn=warnings.append
+            find_root(folder),
+            session=actor,
+            agent=True,
+            create=False,
+            timeout=_PATIENCE,
+            warn=warnings.append,
         ) as ledger:
             reply = _TOOLS[name](ledger, **arguments)
         leasing = leasing or name == "next"
@@ -76,7 +81,10 @@ def serve(session: str | None = None) -> None:
     finally:
         if leasing and not session:
             # Nobody can come back under the made-up name, so its segment need not wait.
-            with suppress(AuwaiError), Ledger(folder, session=own, create=False, timeout=1) as last:
+            with (
+                suppress(AuwaiError),
+                Ledger(folder, session=own, agent=True, create=False, timeout=1) as last,
+            ):
                 last.release()
 
 

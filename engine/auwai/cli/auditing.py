@@ -55,7 +55,7 @@ def events(
 def _row(event: Event) -> list[str]:
     when = paint(event.time[:19].replace("T", " "), dim=True)
     what = paint(f"{event.kind} {event.action}", fg="cyan")
-    return [str(event.seq), when, what, event.session or "", _summary(event)]
+    return [str(event.seq), when, what, event.author or "", event.session or "", _summary(event)]
 
 
 def _summary(event: Event) -> str:
@@ -65,6 +65,8 @@ def _summary(event: Event) -> str:
     if event.action == "renamed":
         (old, new), more = data["files"][0], len(data["files"]) - 1
         return f"{old} to {new}" + (f" and {count(more, 'more file')}" if more else "")
+    if "ids" in data:
+        return " ".join(data["ids"][:5]) + (" and more" if len(data["ids"]) > 5 else "")
     if event.kind == "finding":
         line = data.get("finding", data)
         path = line.get("path") or line.get("anchor", {}).get("path")
@@ -101,7 +103,8 @@ def verify(head: str | None, as_json: bool) -> None:
         for problem in verdict.problems:
             output.line(problem)
         output.note(
-            "Verification failed. If the events are whole, `auwai rebuild` mends the tables."
+            "Verification failed. If the events are whole, `auwai rebuild` mends the tables. A log "
+            "that is named is mended by moving it away, and pulling it again."
         )
     if not verdict.ok:
         sys.exit(1)

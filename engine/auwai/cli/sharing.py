@@ -1,12 +1,41 @@
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
-from auwai.cli import output
+from auwai.cli import output, views
 from auwai.cli.ledger import ledger_command
 from auwai.cli.output import count
 from auwai.store import REPORT_FORMATS, Ledger
+
+if TYPE_CHECKING:
+    from auwai.store import Transfer
+
+
+@ledger_command("push", "auwai push --findings")
+@click.argument("remote", required=False)
+@click.option("--findings", is_flag=True, help="Send findings too; mind who can read the remote.")
+def push(ledger: Ledger, remote: str | None, findings: bool, as_json: bool) -> None:
+    """Send reads and labels to a git remote."""
+    sent = ledger.push(remote, findings=findings)
+    _report(sent, f"Sent {count(sent.events, 'event')} to {sent.remote}.", as_json)
+
+
+@ledger_command("pull", "auwai pull", create=True)
+@click.argument("remote", required=False)
+def pull(ledger: Ledger, remote: str | None, as_json: bool) -> None:
+    """Take in what teammates have pushed."""
+    taken = ledger.pull(remote)
+    _report(taken, f"Took in {count(taken.events, 'event')} from {taken.remote}.", as_json)
+
+
+def _report(transfer: "Transfer", summary: str, as_json: bool) -> None:
+    if as_json:
+        output.json(transfer)
+    else:
+        output.line(summary)
+    views.fail_on_problems(transfer.problems)
 
 
 @ledger_command("export", "auwai export --to /tmp/audit")

@@ -37,7 +37,7 @@ def record(
 @ledger_command("findings", "auwai findings --stale --check")
 @click.argument("path", required=False)
 @click.option("--stale", is_flag=True, help="Only those whose code has changed or gone.")
-@click.option("--all", "everything", is_flag=True, help="Closed and withdrawn ones too.")
+@click.option("--all", "everything", is_flag=True, help="Closed, withdrawn and elsewhere too.")
 @click.option("--check", is_flag=True, help="Exit with 1 if any is listed.")
 def findings(
     ledger: Ledger, path: str | None, stale: bool, everything: bool, check: bool, as_json: bool
@@ -56,7 +56,7 @@ def findings(
         )
     if check:
         views.fail_on_doubts(ledger.doubts())
-    if check and found:
+    if check and any(finding.status != "elsewhere" for finding in found):
         sys.exit(1)
 
 

@@ -101,7 +101,8 @@ def share(percent: float) -> str:
 def coverage(name: str, status: "Status") -> None:
     output.line(paint(name, bold=True), bar(status.percent, 30), share(status.percent), "read")
     found = f"{status.findings:,} open, {status.stale_findings:,} of them stale"
-    withdrawn = f"; {status.withdrawn_findings:,} withdrawn" if status.withdrawn_findings else ""
+    apart = {"withdrawn": status.withdrawn_findings, "elsewhere": status.elsewhere_findings}
+    others = "".join(f"; {number:,} {word}" for word, number in apart.items() if number)
     reasons = ", ".join(f"{files:,} {why}" for why, files in status.uncounted_reasons.items())
     holes = [f"{file.path} ({file.reason})" for file in status.first_holes[:_HOLES_SHOWN]]
     if status.holes > len(holes):
@@ -110,9 +111,11 @@ def coverage(name: str, status: "Status") -> None:
         "tokens": f"{status.read_tokens:,} of {status.tokens:,}",
         "chunks": f"{status.read_chunks:,} of {status.chunks:,}",
         "changed": status.changed_chunks and f"{count(status.changed_chunks, 'chunk')}, since read",
-        "findings": (found if status.findings else "none open") + withdrawn,
+        "findings": (found if status.findings else "none open") + others,
         "imported": status.imported_reads
         and f"{count(status.imported_reads, 'read')}, from chunks.jsonl",
+        "not yet safe": status.unsaved_events
+        and f"{count(status.unsaved_events, 'event')}, as git's folder could not be written",
         "not counted": status.uncounted_files
         and f"{count(status.uncounted_files, 'file')} ({reasons}); see `auwai files --uncounted`",
     }
@@ -137,7 +140,9 @@ def sync_summary(result: SyncResult) -> str:
 
     chunks = count(result.chunks, "chunk") + listed("added", "removed", "changed")
     news = listed("recorded", "revised", "went_stale", "moved", "revived", "withdrawn", "restored")
-    return f"{chunks}; {count(result.findings, 'finding')}, {result.stale_findings:,} stale{news}"
+    found = f"{count(result.findings, 'finding')}, {result.stale_findings:,} stale{news}"
+    received = f"; {count(result.received, 'event')} from other logs" if result.received else ""
+    return f"{chunks}; {found}{received}"
 
 
 def synced(result: SyncResult, as_json: bool) -> None:
@@ -146,8 +151,12 @@ def synced(result: SyncResult, as_json: bool) -> None:
         output.json(result)
     else:
         output.line(sync_summary(result))
+    fail_on_problems(result.problems)
+
+
+def fail_on_problems(problems: list[str]) -> None:
     sys.stdout.flush()
-    for problem in result.problems:
+    for problem in problems:
         output.error(problem)
-    if result.problems:
+    if problems:
         sys.exit(1)

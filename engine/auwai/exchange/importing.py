@@ -21,7 +21,8 @@ from auwai.ledger.anchors import Anchor
 from auwai.ledger.credit import Evidence
 from auwai.ledger.database import Database, among
 from auwai.ledger.event_types import IMPORTED, ImportCounts, ReadEntry
-from auwai.ledger.journal import Actor, Journal
+from auwai.ledger.events import Actor
+from auwai.ledger.journal import Journal
 from auwai.ledger.producer import is_own_index
 from auwai.review import recording
 from auwai.workspace import Workspace
@@ -190,7 +191,7 @@ def _take_read(intake: _Intake, mark: Reviewed, commit: str | None, pieces: Piec
             evidence.append(Evidence(ReadEntry(piece.anchor), spans, length, piece.text))
             intake.read.add((piece.anchor.id, piece.anchor.hash))
             _keep(db, piece)
-    by = Actor(mark.author)
+    by = Actor(mark.author, author="")  # it was not whoever imports it that read the code
     credit.credit(intake.journal, evidence, via="weaudit", call=call, by=by, repeatable=True)
     intake.known += bool(marked and not evidence)
     return bool(marked)
@@ -263,8 +264,9 @@ def _take_remark(
     """False if it brings nothing new."""
     content = key_of(remark.text, remark.severity, remark.tags, remark.status)[:12]
     key = key_of(remark.id, content, place["chunk_id"] == UNPLACED)[:16]
-    old, withdrawn = findings.recorded(intake.work.db, remark.id) or ({}, False)
-    if key in intake.seen or withdrawn or (old and remark.ours):
+    known = findings.recorded(intake.work.db, remark.id)
+    old = known.line if known else {}
+    if key in intake.seen or (known and known.withdrawn) or (old and remark.ours):
         return False
     intake.seen.add(key)
     intake.keys.append(key)

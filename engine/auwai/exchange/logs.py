@@ -5,13 +5,13 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 import apsw
-import orjson
 
 from auwai.errors import InputError
-from auwai.formats.fields import BOM, is_blank
+from auwai.formats.fields import is_blank
 from auwai.ledger import database, events
-from auwai.ledger.database import Database, as_json
+from auwai.ledger.database import Database
 from auwai.repo import FOLDER, repo_at
+from auwai.sharing import lines
 
 Log = Callable[[], Iterator[events.Row]]  # can be read twice: to check, then to merge
 
@@ -56,15 +56,8 @@ def _rows_of_file(path: Path) -> Iterator[events.Row]:
             if is_blank(line):
                 continue
             try:
-                event = orjson.loads(line.removeprefix(BOM))
-                head = [event[key] for key in ("seq", "time", "kind", "action")]
-                if type(head[0]) is not int:
-                    raise TypeError
-                data = as_json(event["data"])
-                yield events.Row._make(
-                    [*head, event.get("session"), data, event.get("origin"), event["hash"]]
-                )
-            except (ValueError, KeyError, TypeError):
+                yield lines.parse_line(line).row
+            except (ValueError, TypeError):
                 raise InputError(
                     f"{path}:{number}: not an event; expected a ledger, or the whole output of "
                     "`auwai events --json` saved as UTF-8"

@@ -1,37 +1,22 @@
-"""Taking in the reads, labels and findings of another ledger."""
+"""Taking in the reads, labels and findings of another ledger, as if from its log."""
 
-from collections import Counter
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
-
-import apsw
 
 from auwai import freshness
 from auwai.errors import InputError
 from auwai.exchange import logs
-from auwai.formats import finding_lines
-from auwai.formats.fields import take_time, time_order
-from auwai.formats.finding_lines import Line
 from auwai.formats.source import digest
 from auwai.ledger import event_types as types
 from auwai.ledger import events, findings, texts
 from auwai.ledger.database import Database
-from auwai.ledger.event_types import Binding, FindingId, FindingLine, MergeCounts
-from auwai.ledger.events import Event
+from auwai.ledger.event_types import FindingIds, FindingLine, MergeCounts
 from auwai.ledger.journal import Journal
 from auwai.review import recording
+from auwai.sharing import intake, lines
+from auwai.sharing.lines import Entry
 from auwai.workspace import Workspace
-
-# The events that another ledger takes as they are, and what `Merged` counts them as.
-_SHARED: dict[types.EventType[Any], str | None] = {
-    types.READ: "reads",
-    types.READ_IMPORTED: "reads",
-    types.READ_UNDONE: "undos",
-    types.LABEL_SET: "labels",
-    types.LABEL_IMPORTED: "labels",
-    types.RENAMED: None,
-}
 
 
 @dataclass(frozen=True)
@@ -43,30 +28,8 @@ class Merged:
     findings: int = 0  # new, or in a later revision
 
 
-@dataclass
-class _Theirs:
-    """Their findings, folded from their log."""
-
-    standing: dict[str, Line] = field(default_factory=dict)
-    bindings: dict[str, tuple[tuple[object, ...], str, Binding]] = field(default_factory=dict)
-
-    def follow(self, event: Event, body: object) -> None:
-        match body:
-            case FindingLine(line):
-                self.standing[line["id"]] = line
-            case FindingId(id):
-                del self.standing[id]
-            case Binding(id):
-                self.bindings[id] = _place_and_text(self.standing[id]), event.time, body
-
-
-def _place_and_text(line: Line) -> tuple[object, ...]:
-    """A binding holds for the lines that agree in this."""
-    return *finding_lines.place(line), line.get("hash")
-
-
 def merge(work: Workspace, source: Path) -> Merged:
-    db = work.db
+    """One transaction takes in all of it. Only then are its findings written to our file."""
     with logs.opened(source, work.repo.database) as (log, their_db):
         faults = list(events.broken_links(log()))
         if faults:
@@ -74,59 +37,65 @@ def merge(work: Workspace, source: Path) -> Merged:
         if not their_db and next(log(), None) is None:
             raise InputError(f"{source} is empty; expected the output of `auwai events --json`")
         with freshness.writing(work, freshness.Extent.EVERYTHING) as journal:
-            known = set(db.column("SELECT coalesce(origin, hash) FROM events"))
-            counts: Counter[str] = Counter(events=0)
-            theirs = _Theirs()
+            theirs = _Findings()
             try:
-                for event in map(events.from_row, log()):
-                    type = types.type_of(event)
-                    if type and event.kind == "finding":
-                        theirs.follow(event, type.decode(event))
-                    elif (type is None or type in _SHARED) and event.identity not in known:
-                        known.add(event.identity)
-                        _adopt(journal, event, counts)
+                counts = intake.adopt(journal, _marks(work.repo.root, log(), theirs))
+                counts["findings"] = _take_findings(journal, theirs)
                 journal.settle()
-            except (LookupError, TypeError, ValueError, apsw.ConstraintError) as error:
+            except intake.MALFORMED as error:
                 raise InputError(
                     f"{source}: an event is malformed ({error}); nothing was merged"
                 ) from None
-            counts["findings"] = _take_findings(work, journal, theirs)
             if their_db:
-                _take_texts(db, their_db)
+                _take_texts(work.db, their_db)
             if counts.total():
                 journal.append(types.MERGED, MergeCounts(**counts))
-    return Merged(**counts)
+    recording.file_missing(work, theirs.own())
+    return Merged(counts.pop("events", 0), **counts)
 
 
-def _adopt(journal: Journal, event: Event, counts: Counter[str]) -> None:
-    if take_time({"time": event.time}) != event.time:
-        raise ValueError(f"event {event.seq} has a bad time")
-    journal.adopt(event)
-    counts["events"] += 1
-    if (type := types.type_of(event)) and (what := _SHARED[type]):
-        counts[what] += len(event.data["chunks"])
+class _Findings:
+    """Their findings' events, and which of them stand."""
+
+    def __init__(self) -> None:
+        self.entries: list[tuple[str, Entry]] = []
+        self.at_home: dict[str, bool] = {}  # those that are not here only visit their checkout
+
+    def follow(self, entry: Entry, type: types.EventType[object]) -> None:
+        match type.decode(entry.event):
+            case FindingLine(line):
+                self.entries.append((line["id"], entry))
+            case types.Binding(id):
+                self.entries.append((id, entry))
+        self.at_home.update(intake.standing(entry.event))
+
+    def own(self) -> list[str]:
+        return [id for id, stands in self.at_home.items() if stands]
 
 
-def _take_findings(work: Workspace, journal: Journal, theirs: _Theirs) -> int:
-    new = {}
-    for line in (recording.checked(work, dict(line)) for line in theirs.standing.values()):
-        ours, withdrawn = findings.recorded(work.db, line["id"]) or (None, False)
-        if ours is None or withdrawn or finding_lines.rank(line) > finding_lines.rank(ours):
-            new[line["id"]] = line
-    if new:
-        recording.append(work, journal, list(new.values()))
-    for id, (place, time, binding) in theirs.bindings.items():
-        ours, _ = findings.recorded(work.db, id) or ({}, False)
-        if _place_and_text(ours) == place:
-            _take_binding(journal, time, binding)
-    return len(new)
+def _marks(root: Path, log: Iterable[events.Row], theirs: _Findings) -> Iterator[Entry]:
+    """Their marks, and all that this release does not understand. Findings go to `theirs`."""
+    for row in log:
+        event = events.from_row(row)
+        type = types.type_of(event)
+        if type is None or type.stream or event.kind == "finding":
+            lines.check(root, event)
+            if type and event.kind == "finding":
+                theirs.follow(Entry(row, event), type)
+            else:
+                yield Entry(row, event)
 
 
-def _take_binding(journal: Journal, time: str, binding: Binding) -> None:
-    """A line without a hash means the code that was there when it was first seen, anywhere."""
-    bound = journal.db.value("SELECT bound FROM findings WHERE id = ?", binding.id)
-    if bound is None or time_order(time) < time_order(bound):
-        journal.append(types.BOUND, binding, time=time)
+def _take_findings(journal: Journal, theirs: _Findings) -> int:
+    """Returns how many are new here, or in a later revision."""
+    db = journal.db
+    standing = [(id, entry) for id, entry in theirs.entries if theirs.at_home.get(id, True)]
+    before = {id: findings.recorded(db, id) for id, _ in standing}
+    intake.adopt(journal, (entry for _, entry in standing))
+    now = {id: findings.recorded(db, id) for id in theirs.own()}
+    if coming := [id for id, known in now.items() if known and (known.withdrawn or not known.home)]:
+        journal.append(types.TAKEN_HOME, FindingIds(coming))
+    return sum(findings.recorded(db, id) != known for id, known in before.items())
 
 
 def _take_texts(db: Database, theirs: Database) -> None:

@@ -1,8 +1,8 @@
 """Lines of `findings.jsonl`. A parsed line is a dict, spelt one way, without empty fields."""
 
-from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import orjson
 
@@ -16,20 +16,21 @@ KEYS = (
     *("id", "chunk_id", "hash", "unique", "path", "symbol", "line", "offset"),
     *("text", "purpose", "tags", "severity", "status", "time", "session"),
 )
+# Ours too, but younger than lines in which other programs may have used these names freely.
+LATER_KEYS = ("twins", "after", "author", "commit", "imported")
 
 Line = f.Fields
 
 
-@dataclass
-class Parsed:
-    winners: dict[str, Line] = field(default_factory=dict)
-    problems: list[str] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
-    unfinished: bool = False
+class Parsed(NamedTuple):
+    winners: dict[str, Line]
+    problems: list[str]
+    warnings: list[str]
+    unfinished: bool
 
 
 def parse(root: Path, content: bytes, first_line: int = 1) -> Parsed:
-    parsed = Parsed()
+    parsed = Parsed({}, [], [], False)
     lines = content.split(b"\n")
     for number, raw in enumerate(lines, first_line):
         if f.is_blank(raw):
@@ -38,14 +39,14 @@ def parse(root: Path, content: bytes, first_line: int = 1) -> Parsed:
             line = parse_line(root, raw)
         except ValueError as error:
             if number == first_line + len(lines) - 1 and _is_unfinished(raw):
-                parsed.unfinished = True
+                parsed = parsed._replace(unfinished=True)
                 parsed.warnings.append(f"{NAME}:{number}: left as unfinished, for now: {error}")
             else:
                 parsed.problems.append(f"{NAME}:{number}: {error}")
             continue
         rival = parsed.winners.get(line["id"])
         if rival:
-            parsed.warnings += clash(rival, line)
+            parsed.warnings.extend(clash(rival, line))
         if not rival or rank(line) > rank(rival):
             parsed.winners[line["id"]] = line
     return parsed
@@ -135,6 +136,11 @@ def place(line: Line) -> tuple[object, ...]:
     return line.get("chunk_id"), line.get("path"), line.get("line")
 
 
+def binding_key(line: Line) -> str:
+    """A binding holds for the revisions that agree in this."""
+    return digest(orjson.dumps([*place(line), line.get("hash")]))[:12]
+
+
 def clash(one: Line, other: Line) -> list[str]:
     if place(one) == place(other) or one.get("text") == other.get("text"):
         return []
@@ -145,5 +151,5 @@ def clash(one: Line, other: Line) -> list[str]:
 
 
 def format_line(line: Line) -> bytes:
-    ordered = {key: line[key] for key in KEYS if key in line} | line
+    ordered = {key: line[key] for key in (*KEYS, *LATER_KEYS) if key in line} | line
     return orjson.dumps(ordered, option=orjson.OPT_APPEND_NEWLINE)

@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+from collections.abc import Mapping
 from pathlib import Path
 
 from auwai.errors import GitError
@@ -12,14 +13,14 @@ _BORROWED = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
 
 
 def attempt(
-    folder: Path, *arguments: str, input: bytes = b""
+    folder: Path, *arguments: str, input: bytes = b"", more_environment: Mapping[str, str] = {}
 ) -> subprocess.CompletedProcess[bytes]:
     """Run git in `folder`, whatever its exit code. Its messages are in English."""
     trace(f"running git {' '.join(arguments)[:200]}")
     # A repository's own settings can name a program for core.fsmonitor.
     command = ["git", "-c", "core.fsmonitor=false", "-C", str(folder), *arguments]
     environment = {name: value for name, value in os.environ.items() if name not in _BORROWED}
-    environment["LANGUAGE"] = "en"
+    environment |= {"LANGUAGE": "en", **more_environment}
     try:
         return subprocess.run(command, input=input, capture_output=True, env=environment)
     except FileNotFoundError:
@@ -28,9 +29,13 @@ def attempt(
 
 def checked(done: subprocess.CompletedProcess[bytes]) -> bytes:
     if done.returncode:
-        said = " ".join(done.stderr.decode(errors="replace").split())[:1000]
-        raise GitError(said.removeprefix("fatal: ") or f"git exited with {done.returncode}")
+        raise GitError(complaint(done))
     return done.stdout
+
+
+def complaint(done: subprocess.CompletedProcess[bytes]) -> str:
+    said = " ".join(done.stderr.decode(errors="replace").split())[:1000]
+    return said.removeprefix("fatal: ") or f"git exited with {done.returncode}"
 
 
 def run(folder: Path, *arguments: str, input: bytes = b"") -> bytes:

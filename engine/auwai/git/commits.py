@@ -2,16 +2,17 @@
 
 import os
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from functools import cached_property
 from hashlib import new as new_hash
 from pathlib import Path
 from typing import NamedTuple
 
 from auwai.formats.files import ABSENT_SUBMODULE, SYMLINK
-from auwai.git import command, folders
+from auwai.git import checkout, command
 from auwai.git.snapshot import Names, is_within
 
+_MOST_VERSIONS = 100
 _WITHOUT_CONTENT = {"120000": SYMLINK, "160000": ABSENT_SUBMODULE}
 
 
@@ -57,17 +58,37 @@ class Commit:
 
 def by_hash(root: Path, written: str) -> Commit | None:
     """Only a hash will do: a branch's name has moved on since it was written down."""
-    id = re.fullmatch(r"[0-9a-fA-F]{4,64}", written) and _resolve(root, written)
+    id = re.fullmatch(r"[0-9a-fA-F]{4,64}", written) and resolve(root, written)
     return Commit(root, id) if id and id.startswith(written.lower()) else None
 
 
-def head(root: Path) -> str | None:
-    """The commit that is checked out; None outside git, and before the first commit."""
-    return _resolve(root, "HEAD")
-
-
-def _resolve(root: Path, revision: str) -> str | None:
-    if not folders.checkout_around(root):
+def resolve(root: Path, revision: str) -> str | None:
+    if not checkout.around(root):
         return None
     found = command.ask(root, "rev-parse", "--verify", "--quiet", f"{revision}^{{commit}}")
     return found.decode().strip() if found else None
+
+
+def versions(root: Path, path: str, commits: Collection[str], since: str) -> Iterator[bytes]:
+    """What a file held in these commits, and on this branch from the time `since` on."""
+    if not checkout.around(root):
+        return
+    names = [f"{commit}:./{path}" for commit in (*commits, "HEAD")]
+    options = (f"--max-count={_MOST_VERSIONS}", f"--since={since}", "--raw", "--no-abbrev")
+    log = command.attempt(
+        root,
+        "--literal-pathspecs",
+        "log",
+        *options,
+        "--no-renames",
+        "--format=",
+        "HEAD",
+        "--",
+        path,
+    )
+    for blobs in re.findall(r"^:\d+ \d+ (\w+) (\w+) ", log.stdout.decode(errors="replace"), re.M):
+        names += blobs
+    for name in dict.fromkeys(names):
+        # Any may be missing: the file is new, the clone is shallow, or the commit is not pushed.
+        if not (done := command.attempt(root, "cat-file", "blob", name)).returncode:
+            yield done.stdout

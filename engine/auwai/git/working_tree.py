@@ -8,7 +8,7 @@ from pathlib import Path, PurePath
 
 from auwai.errors import GitError
 from auwai.formats import files
-from auwai.git import command, folders
+from auwai.git import checkout, command
 from auwai.git.ignore import IgnoreRules, is_ignored, read_gitignore
 from auwai.git.snapshot import Names, is_within, lineage
 
@@ -76,10 +76,8 @@ def _ignored(root: Path, outermost: bool = False) -> Iterator[str]:
 
 
 def _is_linked_worktree(root: Path, folder: str) -> bool:
-    checkout = folders.checkout_around(root)
-    return bool(
-        checkout and folders.common_folder(root / folder) == folders.common_folder(checkout)
-    )
+    top = checkout.around(root)
+    return bool(top and checkout.common_folder(root / folder) == checkout.common_folder(top))
 
 
 def _list(root: Path, wanted: set[str], outermost: bool) -> _Listing:
@@ -95,7 +93,7 @@ def _list(root: Path, wanted: set[str], outermost: bool) -> _Listing:
 
 def _git_sees(root: Path, outermost: bool) -> bool:
     """Whether `root` is a work tree, or a folder that the work tree around it does not ignore."""
-    if not (folders.checkout_around(root) if outermost else folders.is_checkout(root)):
+    if not (checkout.around(root) if outermost else checkout.is_checkout(root)):
         return False
     answer = command.run(root, "rev-parse", "--is-inside-work-tree", "--show-prefix")
     if answer.strip() == b"true":

@@ -57,7 +57,7 @@ class Update:
     def commit(self, journal: Journal) -> bool:
         """Apply it, and say whether the index changed."""
         db, repo = journal.db, self._repo
-        index.set_producer(journal, Producer.AUWAI)
+        journal.set_producer(Producer.AUWAI)
         known = _entries(db, list(self._files))
         self._scan_again_what_changed(known)
         everything = self._trust is Trust.NOTHING

@@ -4,13 +4,17 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import NamedTuple
 
+import orjson
+
+from auwai.formats.finding_lines import binding_key
 from auwai.ledger import anchors, credit, queries
 from auwai.ledger import event_types as types
 from auwai.ledger.anchors import Anchor
 from auwai.ledger.credit import Evidence, Span
 from auwai.ledger.database import Database
 from auwai.ledger.event_types import Binding, LabelEntry, Labels, UndoEntry, Undos
-from auwai.ledger.journal import Actor, Journal
+from auwai.ledger.events import Actor
+from auwai.ledger.journal import Journal
 from auwai.ledger.queries import Chunk
 from auwai.ledger.texts import Tree
 
@@ -70,9 +74,11 @@ def _carry_reads(
     journal: Journal, tree: Tree, old: Marked, anchor: Anchor, chunks: list[Chunk]
 ) -> None:
     db, replaced = journal.db, []
-    for event, session, turn, time, times, claimed, first, last in db.rows(
-        """SELECT event, session, turn, time, count, claimed, first, last FROM reads
-           WHERE anchor = ? AND NOT undone ORDER BY key""",
+    for event, session, turn, time, times, claimed, first, last, agent, author in db.rows(
+        """SELECT event, r.session, turn, r.time, count, claimed, first, last,
+                  data ->> 'agent', data ->> 'author'
+           FROM reads r JOIN events ON coalesce(origin, hash) = +event
+           WHERE anchor = ? AND NOT undone GROUP BY key""",
         old.key,
     ):
         lines = (
@@ -87,7 +93,7 @@ def _carry_reads(
             ),
             via="recut",
             call=f"recut:{event}:{anchor.id}",
-            by=Actor(session, turn),
+            by=Actor(session, turn, bool(agent), author or ""),
             time=time,
             repeatable=True,
         )
@@ -106,12 +112,14 @@ def _evidence(db: Database, tree: Tree, chunks: list[Chunk], lines: Span) -> Ite
 
 def _carry_notes(journal: Journal, old: Marked, chunks: list[Chunk]) -> None:
     db = journal.db
-    for id, offset in db.rows("SELECT id, offset FROM findings WHERE anchor = ?", old.key):
+    on_it = "SELECT id, offset, record FROM findings WHERE anchor = ?"
+    for id, offset, record in db.rows(on_it, old.key):
         line = min(old.start_line + (offset or 0), old.end_line)
         chunk = next((each for each in chunks if line <= each.end_line), chunks[-1])
         line = min(max(line, chunk.start_line), chunk.end_line)
         anchor = anchors.of_chunk(db, chunk.id)
-        journal.append(types.BOUND, Binding(id, anchor, line, line - chunk.start_line))
+        key = binding_key(orjson.loads(record))
+        journal.append(types.BOUND, Binding(id, anchor, line, line - chunk.start_line, key))
     for time, text in db.rows("SELECT time, text FROM labels WHERE anchor = ?", old.key):
         label = LabelEntry(anchors.of_chunk(db, chunks[0].id), text)
         journal.append(types.LABEL_SET, Labels([label]), time=time)

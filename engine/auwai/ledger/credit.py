@@ -9,7 +9,8 @@ from auwai.formats.source import as_text, digest
 from auwai.ledger import anchors, codec, queries
 from auwai.ledger.database import Database, as_json
 from auwai.ledger.event_types import READ, ReadEntry, Reads
-from auwai.ledger.journal import Actor, Journal, batches
+from auwai.ledger.events import Actor
+from auwai.ledger.journal import Journal, batches
 from auwai.ledger.queries import Chunk
 from auwai.ledger.texts import Tree
 

@@ -24,7 +24,7 @@ class Database(apsw.Connection):
         super().__init__(str(path or ""), flags=flags)
         self.path = path
         self.patience = patience
-        self._inode = _inode(path)
+        self.inode = _inode(path)
         self.config(apsw.SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0)
         self.limit(apsw.SQLITE_LIMIT_ATTACHED, 0)
         self.set_busy_handler(self._wait)
@@ -59,7 +59,7 @@ class Database(apsw.Connection):
 
     def is_detached(self) -> bool:
         """SQLite goes on writing to a file that was deleted or replaced."""
-        return _inode(self.path) != self._inode
+        return _inode(self.path) != self.inode
 
     @contextmanager
     def writing(self) -> Iterator[None]:

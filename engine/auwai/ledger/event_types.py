@@ -9,14 +9,19 @@ from typing import Any, Generic, NamedTuple
 from auwai.ledger import codec
 from auwai.ledger.anchors import Anchor
 from auwai.ledger.codec import Body
-from auwai.ledger.events import Data, Event
+from auwai.ledger.events import FINDINGS, MARKS, Data, Event
 
 _TYPES: dict[tuple[str, str], "EventType[Any]"] = {}
 
 
 class EventType(Generic[Body]):
-    def __init__(self, kind: str, action: str, body: type[Body], version: int = 1) -> None:
-        self.kind, self.action, self.body, self.version = kind, action, body, version
+    """`stream` names the log that carries it to other ledgers; None if it stays with its own."""
+
+    def __init__(
+        self, kind: str, action: str, body: type[Body], stream: str | None = None, version: int = 1
+    ) -> None:
+        self.kind, self.action, self.body = kind, action, body
+        self.stream, self.version = stream, version
         _TYPES[kind, action] = self
 
     def encode(self, body: Body) -> Data:
@@ -33,7 +38,7 @@ class EventType(Generic[Body]):
 def type_of(event: Event) -> EventType[Any] | None:
     """None for an event that this release does not understand."""
     found = _TYPES.get((event.kind, event.action))
-    version = event.data.get("version", 1) if isinstance(event.data, dict) else 1
+    version = event.data.get("version", 1)
     return found if found and isinstance(version, int) and version <= found.version else None
 
 
@@ -76,21 +81,26 @@ class Labels(NamedTuple):
     chunks: list[LabelEntry]
 
 
-READ = EventType("read", "read", Reads)
-READ_IMPORTED = EventType("read", "imported", Reads)
-READ_UNDONE = EventType("read", "undone", Undos)
-LABEL_SET = EventType("label", "set", Labels)
-LABEL_IMPORTED = EventType("label", "imported", Labels)
+READ = EventType("read", "read", Reads, MARKS)
+READ_IMPORTED = EventType("read", "imported", Reads, MARKS)
+READ_UNDONE = EventType("read", "undone", Undos, MARKS)
+LABEL_SET = EventType("label", "set", Labels, MARKS)
+LABEL_IMPORTED = EventType("label", "imported", Labels, MARKS)
 
 # Findings
 
 
 class FindingLine(NamedTuple):
     finding: dict[str, Any]  # a line of findings.jsonl
+    unfiled: bool = False  # it revises another checkout's finding, and is in no file here
 
 
 class FindingId(NamedTuple):
     id: str
+
+
+class FindingIds(NamedTuple):
+    ids: list[str]
 
 
 class Binding(NamedTuple):
@@ -98,6 +108,7 @@ class Binding(NamedTuple):
     anchor: Anchor
     line: int
     offset: int
+    key: str | None = None  # the `binding_key` of the lines that it holds for
 
 
 class Place(NamedTuple):
@@ -114,11 +125,15 @@ class Move(NamedTuple):
     was: Place
 
 
-RECORDED = EventType("finding", "recorded", FindingLine)
-REVISED = EventType("finding", "revised", FindingLine)
-RESTORED = EventType("finding", "restored", FindingLine)
+RECORDED = EventType("finding", "recorded", FindingLine, FINDINGS)
+REVISED = EventType("finding", "revised", FindingLine, FINDINGS)
+RESTORED = EventType("finding", "restored", FindingLine, FINDINGS)
 WITHDRAWN = EventType("finding", "withdrawn", FindingId)
-BOUND = EventType("finding", "bound", Binding)
+BOUND = EventType("finding", "bound", Binding, FINDINGS)
+FILED = EventType("finding", "filed", FindingId)  # the line from the logs is in findings.jsonl too
+TAKEN_HOME = EventType("finding", "kept", FindingIds)
+WAS_HERE = EventType("finding", "here", FindingIds)
+ELSEWHERE = EventType("finding", "elsewhere", FindingIds)
 WENT_STALE = EventType("finding", "stale", Move)
 MOVED = EventType("finding", "moved", Move)
 REVIVED = EventType("finding", "revived", Move)
@@ -188,6 +203,7 @@ class Summary(NamedTuple):
     went_stale: int = 0
     moved: int = 0
     revived: int = 0
+    received: int = 0
     bad_lines: int = 0
 
 
@@ -222,6 +238,6 @@ SYNCED = EventType("sync", "synced", Summary)
 REBUILT = EventType("sync", "rebuilt", Summary)
 REJECTED = EventType("sync", "rejected", Rejection)
 PRODUCER_CHANGED = EventType("sync", "switched", NewProducer)
-RENAMED = EventType("sync", "renamed", Renames)
+RENAMED = EventType("sync", "renamed", Renames, MARKS)
 MERGED = EventType("sync", "merged", MergeCounts)
 IMPORTED = EventType("sync", "imported", ImportCounts)

@@ -9,12 +9,23 @@ from typing import Any, NamedTuple
 import orjson
 
 from auwai.errors import LedgerError
-from auwai.ledger.database import Database, as_json
+from auwai.ledger.database import Database
 
 KINDS = ("sync", "read", "finding", "label", "plan", "segment")
+# The streams that events are shared in. Findings have their own, as they are sent only on request.
+MARKS, FINDINGS = STREAMS = "marks", "findings"
 COLUMNS = "seq, time, kind, action, session, data, origin, hash"
 
 Data = dict[str, Any]
+
+
+class Actor(NamedTuple):
+    """Who acts."""
+
+    session: str | None = None
+    turn: int | str | None = None
+    agent: bool = False
+    author: str | None = None  # None: whoever works in this checkout; "": not known
 
 
 class Row(NamedTuple):
@@ -40,6 +51,10 @@ class Event:
     data: Data
     origin: str | None
     hash: str
+    # These three are in `data` too. Events of format version 1 have none.
+    author: str | None = None
+    agent: bool | None = None
+    commit: str | None = None
 
     @property
     def identity(self) -> str:
@@ -47,20 +62,23 @@ class Event:
         return self.origin or self.hash
 
 
-def append(
-    db: Database,
-    time: str,
-    kind: str,
-    action: str,
-    session: str | None,
-    data: Data,
-    origin: str | None = None,
-) -> Event:
-    seq, previous = head(db)
-    row = (seq + 1, time, kind, action, session, as_json(data), origin)
-    hash = _link(previous, row)
-    db.execute(f"INSERT INTO events ({COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?)", (*row, hash))
-    return Event(seq + 1, time, kind, action, session, data, origin, hash)
+def append(db: Database, draft: Row, log: str | None = None) -> Row:
+    """Give `draft` the next place in the chain. `log` names the one that it came from."""
+    row = chained(head(db), draft)
+    db.execute(
+        f"INSERT INTO events ({COLUMNS}, log) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", (*row, log)
+    )
+    return row
+
+
+def chained(after: tuple[int, str], draft: Row) -> Row:
+    """`draft` as the event that follows this number and hash."""
+    fields = (after[0] + 1, *draft[1:-1])
+    return Row._make((*fields, _link(after[1], fields)))
+
+
+def is_known(db: Database, identity: str) -> bool:
+    return bool(db.row("SELECT 1 FROM events WHERE coalesce(origin, hash) = ?", identity))
 
 
 def head(db: Database) -> tuple[int, str]:
@@ -77,16 +95,19 @@ def rows(db: Database, condition: str = "1", *values: Any) -> Iterator[Row]:
     return map(tuple.__new__, repeat(Row), stored)
 
 
-def from_row(row: Row) -> Event:
-    seq, time, kind, action, session, data, origin, hash = row
+def from_row(row: Row, data: Data | None = None) -> Event:
+    """`data` spares the parsing of the row's."""
     try:
-        return Event(seq, time, kind, action, session, orjson.loads(data), origin, hash)
-    except ValueError:
-        raise LedgerError(f"event {seq} is damaged; run `auwai verify`") from None
+        data = orjson.loads(row.data) if data is None else data
+        who = data.get("author"), data.get("agent"), data.get("commit")
+    except (ValueError, AttributeError):
+        raise LedgerError(f"event {row.seq} is damaged; run `auwai verify`") from None
+    seq, time, kind, action, session, _, origin, hash = row
+    return Event(seq, time, kind, action, session, data, origin, hash, *who)
 
 
-def broken_links(log: Iterable[Row]) -> Iterator[str]:
-    seq, previous = 0, ""
+def broken_links(log: Iterable[Row], after: tuple[int, str] = (0, "")) -> Iterator[str]:
+    seq, previous = after
     for row in log:
         if row.seq == seq + 2:
             yield f"event {seq + 1} is missing"

@@ -5,34 +5,67 @@ from typing import Any, NamedTuple
 
 import orjson
 
-from auwai.formats.finding_lines import Line, place
+from auwai.formats.fields import time_order
+from auwai.formats.finding_lines import Line, binding_key, place, rank
 from auwai.ledger import anchors
 from auwai.ledger import event_types as types
 from auwai.ledger.anchors import Anchor
 from auwai.ledger.database import Database, among, as_json
-from auwai.ledger.event_types import Binding, EventType, FindingId, FindingLine, Move, Place
+from auwai.ledger.event_types import (
+    Binding,
+    EventType,
+    FindingId,
+    FindingIds,
+    FindingLine,
+    Move,
+    Place,
+)
 from auwai.ledger.events import Event
 
 
-class _Binding(NamedTuple):
-    anchor: int | None
-    line: int | None
-    offset: int | None
-    time: str | None  # None if the finding's own line has the anchor
+class _Stored(NamedTuple):
+    """What a finding's events have said so far. The schema explains the columns."""
+
+    status: str = "open"
+    record: str | None = None
+    filed: str | None = None
+    received: str | None = None
+    received_at: str | None = None
+    home: bool = False
+    was_here: bool = False
+    anchor: int | None = None
+    anchor_line: int | None = None
+    offset: int | None = None
+    bound: str | None = None
+
+
+class Recorded(NamedTuple):
+    line: Line  # the one that wins
+    withdrawn: bool
+    filed: Line | None  # the one in this checkout's file
+    home: bool
 
 
 News = list[tuple[EventType[Move], Move]]
 
 
-def recorded(db: Database, id: str) -> tuple[Line, bool] | None:
-    """The winning line, and whether the finding is withdrawn."""
-    row = db.row("SELECT record, status = 'withdrawn' FROM findings WHERE id = ?", id)
-    return row and (orjson.loads(row[0]), bool(row[1]))
+def _stored(db: Database, id: str) -> _Stored:
+    row = db.row(f"SELECT {', '.join(_Stored._fields)} FROM findings WHERE id = ?", id)
+    return _Stored._make(row) if row else _Stored()
 
 
-def standing(db: Database) -> Iterator[Line]:
-    query = "SELECT record FROM findings WHERE status <> 'withdrawn' ORDER BY rowid"
-    return map(orjson.loads, db.column(query))
+def recorded(db: Database, id: str) -> Recorded | None:
+    stored = _stored(db, id)
+    if stored.record is None:
+        return None
+    filed = orjson.loads(stored.filed) if stored.filed else None
+    return Recorded(orjson.loads(stored.record), stored.status == "withdrawn", filed, stored.home)
+
+
+def standing(db: Database, *, visiting: bool = False) -> Iterator[Line]:
+    """The lines of this checkout's findings; with `visiting`, those of other checkouts too."""
+    query = "SELECT record FROM findings WHERE status <> 'withdrawn' AND (home OR ?) ORDER BY rowid"
+    return map(orjson.loads, db.column(query, visiting))
 
 
 def placed(anchor: Anchor, start_line: int, line: int) -> Line:
@@ -54,31 +87,62 @@ def _anchor_of(line: Line) -> Anchor:
 
 
 def apply_line(db: Database, event: Event, body: FindingLine, dirty: set[str]) -> None:
-    line = body.finding
-    record, *columns = (
-        db.row(
-            "SELECT record, anchor, anchor_line, offset, bound FROM findings WHERE id = ?",
-            line["id"],
-        )
-        or (None,) * 5
-    )
-    binding = _Binding._make(columns)
-    dirty.update(anchors.paths_of(db, binding.anchor))
-    kept = record and _keeps_binding(orjson.loads(record), line)
-    if "hash" in line and "chunk_id" in line and not (kept and binding.time):
+    line, before = body.finding, _stored(db, body.finding["id"])
+    if event.origin is None and not body.unfiled:
+        _store(db, before._replace(filed=as_json(line), home=True, status="open"), dirty)
+    elif before.received is None or _order(line, event.time) > _order(
+        orjson.loads(before.received), before.received_at or ""
+    ):
+        _store(db, before._replace(received=as_json(line), received_at=event.time), dirty)
+
+
+def _order(line: Line, logged: str) -> tuple[object, ...]:
+    """As `rank`, but a line edited by hand keeps its time, and then the later event wins."""
+    time, is_open, content = rank(line)
+    return time, time_order(logged), is_open, content
+
+
+def apply_filing(db: Database, event: Event, body: FindingId, dirty: set[str]) -> None:
+    before = _stored(db, body.id)
+    _store(db, before._replace(filed=before.record, home=True, status="open"), dirty)
+
+
+def apply_homecoming(db: Database, event: Event, body: FindingIds, dirty: set[str]) -> None:
+    for id in body.ids:
+        _store(db, _stored(db, id)._replace(home=True, status="open"), dirty)
+
+
+def apply_whereabouts(db: Database, event: Event, body: FindingIds, dirty: set[str]) -> None:
+    chosen, ids = "id IN (SELECT value FROM json_each(?))", among(body.ids)
+    was_here = event.action == types.WAS_HERE.action
+    db.execute(f"UPDATE findings SET was_here = ? WHERE {chosen}", (was_here, ids))
+    locate(db, f"f.{chosen}", ids)
+
+
+def _store(db: Database, stored: _Stored, dirty: set[str]) -> None:
+    """Write the finding with the line that wins now. Of two as late, the checkout's own does."""
+    rivals = (stored.filed, stored.received) if stored.filed else (stored.received, stored.record)
+    lines = [orjson.loads(each) for each in rivals if each]
+    before = orjson.loads(stored.record) if stored.record else None
+    line = max(lines, key=lambda each: rank(each)[0])
+    dirty.update(anchors.paths_of(db, stored.anchor))
+    kept = before and _keeps_binding(before, line)
+    if "hash" in line and "chunk_id" in line and not (kept and stored.bound):
         anchor = anchors.intern(db, _anchor_of(line), dirty)
-        binding = _Binding(anchor, line.get("line"), line.get("offset"), None)
+        stored = stored._replace(
+            anchor=anchor, anchor_line=line.get("line"), offset=line.get("offset"), bound=None
+        )
     elif not kept:
-        binding = _Binding(None, line.get("line"), None, None)
+        stored = stored._replace(anchor=None, anchor_line=line.get("line"), offset=None, bound=None)
+    status = "withdrawn" if stored.status == "withdrawn" else line["status"]
     db.execute(
-        """REPLACE INTO findings (id, text, purpose, tags, time, stale, status, severity, session,
-                                  anchor, anchor_line, offset, bound, record)
-           VALUES (?, ?, ?, ?, ?, 1, ?, ?, ?, ?, ?, ?, ?, ?)""",
+        f"""REPLACE INTO findings (id, text, purpose, tags, time, severity, session, stale,
+                                   {", ".join(_Stored._fields)})
+            VALUES (?, ?, ?, ?, ?, ?, ?, 1, {", ".join("?" * len(stored))})""",
         (
             *(line["id"], line.get("text", ""), line.get("purpose"), as_json(line.get("tags", []))),
-            *(line.get("time"), line["status"], line.get("severity"), line.get("session")),
-            *binding,
-            as_json(line),
+            *(line.get("time"), line.get("severity"), line.get("session")),
+            *stored._replace(status=status, record=as_json(line)),
         ),
     )
     locate(db, "f.id = ?", line["id"])
@@ -89,8 +153,10 @@ def _keeps_binding(before: Line, line: Line) -> bool:
 
 
 def apply_binding(db: Database, event: Event, body: Binding, dirty: set[str]) -> None:
-    earlier = db.value("SELECT anchor FROM findings WHERE id = ?", body.id)
-    dirty.update(anchors.paths_of(db, earlier))
+    before = _stored(db, body.id)
+    if event.origin and not _is_first_binding(before, event, body):
+        return
+    dirty.update(anchors.paths_of(db, before.anchor))
     db.execute(
         "UPDATE findings SET (anchor, anchor_line, offset, bound) = (?, ?, ?, ?) WHERE id = ?",
         (anchors.intern(db, body.anchor, dirty), body.line, body.offset, event.time, body.id),
@@ -98,9 +164,20 @@ def apply_binding(db: Database, event: Event, body: Binding, dirty: set[str]) ->
     locate(db, "f.id = ?", body.id)
 
 
+def _is_first_binding(before: _Stored, event: Event, body: Binding) -> bool:
+    """A line without a hash means the code that was there when it was first seen, anywhere."""
+    if before.record is None or (
+        before.bound and time_order(before.bound) <= time_order(event.time)
+    ):
+        return False
+    line = orjson.loads(before.record)
+    return body.key == binding_key(line) if body.key else "hash" not in line
+
+
 def apply_withdrawal(db: Database, event: Event, body: FindingId, dirty: set[str]) -> None:
     anchor = db.value(
-        "UPDATE findings SET status = 'withdrawn' WHERE id = ? RETURNING anchor", body.id
+        "UPDATE findings SET status = 'withdrawn', filed = NULL WHERE id = ? RETURNING anchor",
+        body.id,
     )
     dirty.update(anchors.paths_of(db, anchor))
 
@@ -122,17 +199,18 @@ class _Location(NamedTuple):
     symbol: str | None
     line: int | None
     stale: bool
+    status: str
 
 
 def locate(db: Database, condition: str = "1", *values: Any) -> News:
     """Bring findings' places up to date. Returns each that went stale, moved or revived."""
     news: News = []
-    for id, status, line, offset, start, end, chunk_id, path, symbol, *columns in db.rows(
-        f"""SELECT f.id, f.status, f.anchor_line, f.offset, c.start_line, c.end_line,
+    for id, belongs, line, offset, start, end, chunk_id, path, symbol, *columns in db.rows(
+        f"""SELECT f.id, f.home OR f.was_here, f.anchor_line, f.offset, c.start_line, c.end_line,
                    coalesce(c.id, a.id, f.record ->> 'chunk_id'),
                    coalesce(c.path, nullif(a.path, ''), f.record ->> 'path'),
                    coalesce(c.symbol, a.symbol, f.record ->> 'symbol'),
-                   f.chunk_id, f.path, f.symbol, f.line, f.stale
+                   f.chunk_id, f.path, f.symbol, f.line, f.stale, f.status
             FROM findings f LEFT JOIN anchors a ON a.key = f.anchor
                             LEFT JOIN chunks c ON c.key = a.chunk AND NOT a.in_doubt
             WHERE {condition} ORDER BY f.id""",
@@ -141,16 +219,20 @@ def locate(db: Database, condition: str = "1", *values: Any) -> News:
         stale = start is None
         if not stale:
             line = line_in(start, end, line if offset is None else min(start + offset, end))
-        old, new = _Location._make(columns), _Location(chunk_id, path, symbol, line, stale)
+        old = _Location._make(columns)
+        status = "open" if old.status == "elsewhere" else old.status
+        if status == "open" and stale and not belongs:
+            stale, status = False, "elsewhere"
+        new = _Location(chunk_id, path, symbol, line, stale, status)
         if old == new:
             continue
         db.execute(
-            "UPDATE findings SET (chunk_id, path, symbol, line, stale) = (?, ?, ?, ?, ?) "
-            "WHERE id = ?",
+            "UPDATE findings SET (chunk_id, path, symbol, line, stale, status) "
+            "= (?, ?, ?, ?, ?, ?) WHERE id = ?",
             (*new, id),
         )
         moved = (old.chunk_id, old.path) != (chunk_id, path)
-        if status != "withdrawn" and (stale != old.stale or moved):
+        if status not in ("withdrawn", "elsewhere") and (stale != old.stale or moved):
             kind = types.WENT_STALE if stale else types.REVIVED if old.stale else types.MOVED
             was = Place(old.chunk_id, old.path, old.line)
             news.append((kind, Move(id, chunk_id, path, line, was)))

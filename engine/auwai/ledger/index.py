@@ -2,17 +2,14 @@
 
 import os
 from collections.abc import Collection, Sequence
-from contextlib import suppress
 from pathlib import Path
 
-from auwai.errors import GitError
 from auwai.formats.fields import now
 from auwai.ledger import anchors, findings, partitions
 from auwai.ledger.database import Database, among, as_json
 from auwai.ledger.delta import Delta
-from auwai.ledger.event_types import PRODUCER_CHANGED, WENT_STALE, NewProducer
+from auwai.ledger.event_types import WENT_STALE
 from auwai.ledger.journal import Journal
-from auwai.ledger.producer import Producer, producer_of
 
 
 def apply(journal: Journal, delta: Delta) -> Sequence[int]:
@@ -43,22 +40,8 @@ def apply(journal: Journal, delta: Delta) -> Sequence[int]:
     journal.settle()
     _derive_files(db, None if delta.replaces_all else paths)
     if journal.root:
-        _describe(db, journal.root)
+        _describe(db, journal.root, journal.commit)
     return keys
-
-
-def set_producer(journal: Journal, producer: Producer) -> None:
-    db, before = journal.db, producer_of(journal.db)
-    if before is producer:
-        return
-    if before or producer is Producer.UNCONFIRMED:
-        journal.append(PRODUCER_CHANGED, NewProducer(producer))
-    db.set_meta(producer=producer)
-    if Producer.AUWAI in (before, producer):
-        # What one producer cached says nothing about the other's chunks.
-        db.execute("DELETE FROM blocks; DELETE FROM block_chunks; DELETE FROM exported")
-        db.execute("DELETE FROM files")
-        db.set_meta(indexer_settings=None, export_digest=None, chunks_digest=None)
 
 
 def _derive_files(db: Database, paths: Collection[str] | None) -> None:
@@ -75,14 +58,8 @@ def _derive_files(db: Database, paths: Collection[str] | None) -> None:
     )
 
 
-def _describe(db: Database, root: Path) -> None:
+def _describe(db: Database, root: Path, commit: str | None) -> None:
     """Fill in `meta`, for programs that query the ledger."""
-    commit = None
-    if (root / ".git").exists():
-        from auwai.git import commits
-
-        with suppress(GitError):  # `status` reports it, where it matters
-            commit = commits.head(root)
     scopes = db.rows("SELECT scope, chunks FROM totals WHERE partition = ?", partitions.ROOT)
     written = os.fsencode(root).decode(errors="replace")
     db.set_meta(

@@ -3,25 +3,26 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
 
 from auwai.formats.fields import now
+from auwai.git import checkout
 from auwai.ledger import anchors, coverage, events, findings, partitions, plans, reads, texts
 from auwai.ledger import event_types as types
 from auwai.ledger.codec import Body
-from auwai.ledger.database import Database, among
+from auwai.ledger.database import Database, among, as_json
 from auwai.ledger.event_types import EventType, Renames
-from auwai.ledger.events import Event
-from auwai.ledger.producer import is_own_index
+from auwai.ledger.events import Actor, Event
+from auwai.ledger.producer import Producer, is_own_index, producer_of
 
 Item = TypeVar("Item")
 
 ENTRIES_PER_EVENT = 1000
 PROJECTIONS = (
-    *("anchors", "renames", "reads", "calls", "labels", "findings"),
+    *("anchors", "renames", "reads", "undos", "calls", "labels", "findings"),
     *("plans", "segments", "handouts", "unapplied"),
 )
 
@@ -45,6 +46,10 @@ _APPLY: dict[EventType[Any], Callable[[Database, Event, Any, set[str]], None]] =
     types.RESTORED: findings.apply_line,
     types.BOUND: findings.apply_binding,
     types.WITHDRAWN: findings.apply_withdrawal,
+    types.FILED: findings.apply_filing,
+    types.TAKEN_HOME: findings.apply_homecoming,
+    types.WAS_HERE: findings.apply_whereabouts,
+    types.ELSEWHERE: findings.apply_whereabouts,
     types.PLAN_CREATED: plans.apply_plan,
     types.PLAN_EXTENDED: plans.apply_segments,
     types.LEASED: plans.apply_lease,
@@ -55,12 +60,6 @@ _APPLY: dict[EventType[Any], Callable[[Database, Event, Any, set[str]], None]] =
 }
 
 
-@dataclass(frozen=True)
-class Actor:
-    session: str | None = None
-    turn: int | str | None = None
-
-
 def batches(items: Iterable[Item], size: int = ENTRIES_PER_EVENT) -> Iterator[list[Item]]:
     remaining = iter(items)
     while batch := list(islice(remaining, size)):
@@ -68,13 +67,25 @@ def batches(items: Iterable[Item], size: int = ENTRIES_PER_EVENT) -> Iterator[li
 
 
 class Journal:
-    def __init__(self, db: Database, actor: Actor, root: Path | None = None) -> None:
+    def __init__(
+        self,
+        db: Database,
+        actor: Actor,
+        root: Path | None = None,
+        author: Callable[[], str | None] = lambda: None,
+    ) -> None:
         self.db = db
         self.actor = actor
         self.root = root  # where to find the source of what is read or found
+        self.author = author  # of the checkout; asking git takes time, so only when needed
         self.dirty: set[str] = set()  # files whose coverage is behind
         self.counts: Counter[str] = Counter()  # what the next sync event will report
         self.has_replayed = False
+
+    @cached_property
+    def commit(self) -> str | None:
+        """The one that is checked out."""
+        return checkout.head(self.root) if self.root else None
 
     def append(
         self,
@@ -86,18 +97,34 @@ class Journal:
         identity: str | None = None,
     ) -> None:
         """Events with one `identity` count once, in whichever ledgers they were written."""
-        actor, data = by or self.actor, type.encode(body)
-        if actor.turn is not None:
-            data["turn"] = actor.turn
-        fields = (time or now(), type.kind, type.action, actor.session, data, identity)
-        event = events.append(self.db, *fields)
+        if identity and events.is_known(self.db, identity):
+            return
+        actor = by or self.actor
+        author = self.author() if actor.author is None else actor.author or None
+        who = {"turn": actor.turn, "author": author, "agent": actor.agent, "commit": self.commit}
+        data = type.encode(body) | {key: value for key, value in who.items() if value is not None}
+        fields = (time or now(), type.kind, type.action, actor.session, as_json(data), identity)
+        row = events.append(self.db, events.Row(0, *fields, ""))
         if apply := _APPLY.get(type):
-            apply(self.db, event, body, self.dirty)
+            apply(self.db, events.from_row(row, data), body, self.dirty)
 
-    def adopt(self, event: Event) -> None:
+    def adopt(self, row: events.Row, event: Event, log: str | None) -> None:
         """Append another ledger's event, keeping who, when and its identity."""
-        fields = (event.time, event.kind, event.action, event.session, event.data, event.identity)
-        self._apply(events.append(self.db, *fields))
+        stored = events.append(self.db, row._replace(origin=event.identity), log)
+        self._apply(events.from_row(stored, event.data))
+
+    def set_producer(self, producer: Producer) -> None:
+        db, before = self.db, producer_of(self.db)
+        if before is producer:
+            return
+        if before or producer is Producer.UNCONFIRMED:
+            self.append(types.PRODUCER_CHANGED, types.NewProducer(producer))
+        db.set_meta(producer=producer)
+        if Producer.AUWAI in (before, producer):
+            # What one producer listed or cached says nothing about the other's chunks.
+            for table in ("files", "blocks", "block_chunks", "exported"):
+                db.execute(f"DELETE FROM {table}")
+            db.set_meta(indexer_settings=None, export_digest=None, chunks_digest=None)
 
     def replay(self, log: Iterable[events.Row]) -> None:
         """Make the projections again."""
@@ -147,11 +174,3 @@ class Journal:
             self.dirty, self.counts = dirty, counts
             raise
         self.db.execute("RELEASE attempt")
-
-
-@contextmanager
-def writing(db: Database, actor: Actor, root: Path) -> Iterator[Journal]:
-    with db.writing():
-        journal = Journal(db, actor, root)
-        yield journal
-        journal.settle()

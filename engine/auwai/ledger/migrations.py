@@ -10,12 +10,14 @@ from auwai.formats.chunks import NAME as CHUNKS
 from auwai.formats.files import NAME as FILES
 from auwai.ledger import database, events, queries
 from auwai.ledger.database import Database
-from auwai.ledger.journal import PROJECTIONS, Actor, Journal
+from auwai.ledger.events import Actor
+from auwai.ledger.journal import PROJECTIONS, Journal
 from auwai.ledger.producer import Producer
 from auwai.trace import trace
 
 
-def _record_the_producer(db: Database) -> None:
+def _from_version_1(db: Database) -> None:
+    db.execute("ALTER TABLE events ADD COLUMN log TEXT")
     if db.meta("own_digest"):
         db.set_meta(producer=Producer.AUWAI)
     elif db.row("SELECT 1 FROM inputs WHERE name = ? AND NOT whole", FILES):
@@ -28,7 +30,7 @@ def _record_the_producer(db: Database) -> None:
 
 
 # STEPS[n] takes a ledger from version n to n + 1. New tables and projections need no step.
-STEPS: dict[int, Callable[[Database], None]] = {1: _record_the_producer}
+STEPS: dict[int, Callable[[Database], None]] = {1: _from_version_1}
 
 
 def upgrade(db: Database) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import apsw
 import orjson
@@ -44,12 +44,21 @@ class Finding:
     text: str
     purpose: str | None
     time: str | None
-    status: str  # open, fixed, dismissed or withdrawn
+    status: str  # open, fixed, dismissed, withdrawn or elsewhere
     severity: str | None
     session: str | None
     tags: list[str]
     stale: bool
     successor: str | None = None  # if stale, the id of the chunk that took its code's place
+    author: str | None = None
+    commit: str | None = None  # the one that was checked out
+
+
+class FindingCounts(NamedTuple):
+    open: int
+    stale: int  # of those
+    withdrawn: int
+    elsewhere: int
 
 
 def _chunk(row: Any) -> Chunk:
@@ -114,11 +123,15 @@ def search(db: Database, text: str, *, raw: bool, limit: int) -> list[Chunk]:
 def findings(db: Database, condition: str = "1", *values: Any) -> list[Finding]:
     rows = db.rows(
         f"""SELECT id, chunk_id, path, nullif(symbol, ''), line, text, purpose, time, status,
-                   severity, session, tags, stale
+                   severity, session, tags, stale, CAST(record ->> 'author' AS TEXT),
+                   CAST(record ->> 'commit' AS TEXT)
             FROM findings WHERE {condition} ORDER BY path, line, id""",
         *values,
     )
-    return [Finding(*rest, orjson.loads(tags), bool(stale)) for *rest, tags, stale in rows]  # type: ignore[call-arg]
+    return [
+        Finding(*rest, orjson.loads(tags), bool(stale), None, author, commit)  # type: ignore[call-arg]
+        for *rest, tags, stale, author, commit in rows
+    ]
 
 
 def open_findings_on(db: Database, chunk: Chunk) -> list[Finding]:
@@ -126,13 +139,26 @@ def open_findings_on(db: Database, chunk: Chunk) -> list[Finding]:
     return findings(db, condition, chunk.path, chunk.id)
 
 
-def count_findings(db: Database, path: str = "") -> tuple[int, int, int]:
-    """Open, open and stale, withdrawn."""
-    place, bounds = under("path", path)
-    counts: tuple[int, int, int] = db.row(
-        f"""SELECT count(*) FILTER (WHERE status = 'open'),
-                   count(*) FILTER (WHERE status = 'open' AND stale),
-                   count(*) FILTER (WHERE status = 'withdrawn') FROM findings WHERE {place}""",
-        *bounds,
+def visiting_unplaced(db: Database) -> list[str]:
+    """The open findings of other checkouts whose code is not here now."""
+    return db.column(
+        """SELECT id FROM findings INDEXED BY findings_visiting
+           WHERE NOT home AND (status = 'elsewhere' OR status = 'open' AND stale)"""
     )
-    return counts
+
+
+def count_findings(db: Database, path: str = "") -> FindingCounts:
+    place, bounds = under("path", path)
+    return FindingCounts._make(
+        db.row(
+            f"""SELECT count(*) FILTER (WHERE status = 'open'),
+                       count(*) FILTER (WHERE status = 'open' AND stale),
+                       count(*) FILTER (WHERE status = 'withdrawn'),
+                       count(*) FILTER (WHERE status = 'elsewhere') FROM findings WHERE {place}""",
+            *bounds,
+        )
+    )
+
+
+def count_chunks(db: Database) -> int:
+    return int(db.value("SELECT total(chunks) FROM totals WHERE partition = '/'"))

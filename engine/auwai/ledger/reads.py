@@ -21,8 +21,9 @@ def apply_read(db: Database, event: Event, body: Reads, dirty: set[str]) -> None
     ]
     db.executemany(
         """INSERT INTO reads (event, session, turn, time, anchor, chunk_id, count, claimed,
-                              first, last, lines, via)
-           VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
+                              first, last, lines, via, undone)
+           VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?,
+                   EXISTS (SELECT 1 FROM undos WHERE anchor = ?5 AND event = ?1))""",
         rows,
     )
     if body.call:
@@ -33,8 +34,9 @@ def apply_undo(db: Database, event: Event, body: Undos, dirty: set[str]) -> None
     for entry in body.chunks:
         anchor = anchors.intern(db, entry.at, dirty)
         db.executemany(
-            "UPDATE reads SET undone = 1 WHERE anchor = ? AND event = ?",
-            [(anchor, cancelled) for cancelled in entry.events],
+            """UPDATE reads SET undone = 1 WHERE anchor = ? AND event = ?;
+               INSERT OR IGNORE INTO undos VALUES (?, ?)""",
+            [(anchor, cancelled) * 2 for cancelled in entry.events],
         )
 
 

@@ -39,6 +39,8 @@ class Status:
     holes: int = 0  # of the uncounted files, source that cannot be read
     first_holes: list[File] = field(default_factory=list)
     doubts: list[str] = field(default_factory=list)  # why the source could not be checked
+    elsewhere_findings: int = 0  # from other checkouts, on code that this branch never had
+    unsaved_events: int = 0  # not yet in the log in git's folder
 
 
 @dataclass(frozen=True)
@@ -89,7 +91,12 @@ def _partition_id(db: Database, path: str) -> str:
 
 
 def status(
-    db: Database, path: str, scopes: Collection[str], left_out: list[File], doubts: list[str]
+    db: Database,
+    path: str,
+    scopes: Collection[str],
+    left_out: list[File],
+    doubts: list[str],
+    unsaved: int,
 ) -> Status:
     id = _partition_id(db, path)
     sums = _Sums._make(
@@ -99,7 +106,7 @@ def status(
             *(id, among(scopes)),
         )
     )
-    found, stale, withdrawn = count_findings(db, path)
+    found, stale, withdrawn, elsewhere = count_findings(db, path)
     holes = [file for file in left_out if file.hole]
     reasons = Counter(str(file.reason).partition(":")[0] for file in left_out)
     all_chunks = db.value("SELECT sum(chunks) FROM totals WHERE partition = ?", id) or 0
@@ -117,6 +124,8 @@ def status(
         holes=len(holes),
         first_holes=holes[:_HOLES_NAMED],
         doubts=doubts,
+        elsewhere_findings=elsewhere,
+        unsaved_events=unsaved,
     )
 
 

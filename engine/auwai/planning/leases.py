@@ -134,7 +134,7 @@ def _lease(
         if text is not None and (digest := source.digest(text)) != chunk.hash:
             item = item._replace(shown=digest)  # another producer's hash may outlive an edit
         printed, tokens = None if text is None else source.as_text(text), chunk.tokens
-        if short := plan.diffs and plans.as_diff(db, chunk, text):
+        if short := plan.diffs and plans.as_diff(work, chunk, text):
             item = item._replace(via="diff", base=short.base)
             printed, tokens = short.diff, short.tokens
         items.append(item)

@@ -93,7 +93,7 @@ def _new_segments(work: Workspace, plan: Plan) -> Iterator[list[PlannedSegment]]
         db, plan.path, wanted, among(work.repo.config.counted_scopes)
     ):
         if chunk.id not in held:
-            short = plan.diffs and chunk.changed and as_diff(db, chunk, tree.text(chunk))
+            short = plan.diffs and chunk.changed and as_diff(work, chunk, tree.text(chunk))
             tokens = short.tokens if short else chunk.tokens
             items.append(Item(chunk.id, chunk.path, chunk.scope, min(tokens, 2**32), chunk.changed))
     first = (db.value("SELECT max(id) FROM segments") or 0) + 1
@@ -107,14 +107,14 @@ class Shortcut:
     tokens: int
 
 
-def as_diff(db: Database, chunk: Chunk, text: bytes | None) -> Shortcut | None:
+def as_diff(work: Workspace, chunk: Chunk, text: bytes | None) -> Shortcut | None:
     """The chunk as a diff from what was read, if that is less than half its size.
 
     Both texts must match their hashes, or the diff could hide a change.
     """
     if not chunk.changed or text is None or source.digest(text) != chunk.hash:
         return None
-    before = triage.predecessor(db, chunk, text)
+    before = triage.predecessor(work, chunk, text)
     if before is None or source.digest(before[1]) != before[0]:
         return None
     diff = triage.hunks(before[1], text, chunk.start_line, chunk.start_line)

@@ -6,6 +6,7 @@ from pathlib import Path
 from auwai import freshness
 from auwai.errors import InputError
 from auwai.formats import chunks, disk, files, finding_lines
+from auwai.freshness import commands
 from auwai.indexer.export import write_copy
 from auwai.ledger import findings
 from auwai.planning import plans
@@ -22,7 +23,7 @@ class Exported:
 def export(work: Workspace, to: Path | None, force: bool) -> Exported:
     db, repo = work.db, work.repo
     freshness.ensure(work, freshness.Extent.EVERYTHING)
-    freshness.update_export(work)
+    commands.update_export(work)
     folder = to.resolve() if to else repo.folder.resolve()
     in_place = folder == repo.folder.resolve()
     folder.mkdir(parents=True, exist_ok=True)
@@ -37,7 +38,7 @@ def export(work: Workspace, to: Path | None, force: bool) -> Exported:
         plans.CACHE,
     ]
     with freshness.writing(work) as journal:
-        if in_place and freshness.exports_index(db):
+        if in_place and commands.exports_index(db):
             pass  # it was just brought in step
         elif force or _is_replaceable(index, listing):
             write_copy(db, index, listing)
@@ -49,7 +50,7 @@ def export(work: Workspace, to: Path | None, force: bool) -> Exported:
             )
         else:
             raise InputError(f"{index} is not our export; --force replaces it")
-        _complete_findings(work, place(finding_lines.NAME))
+        _complete_findings(work, place(finding_lines.NAME), visiting=not in_place)
         freshness.take_inputs(work, journal)
         disk.replace(place(markdown.FINDINGS), markdown.findings_page(work))
         disk.replace(place(markdown.MAP), markdown.map_page(work))
@@ -65,14 +66,14 @@ def _is_replaceable(index: Path, listing: Path) -> bool:
     return bool(signature and disk.digest_file(index) in (signature.chunks, signature.previous))
 
 
-def _complete_findings(work: Workspace, path: Path) -> None:
+def _complete_findings(work: Workspace, path: Path, *, visiting: bool) -> None:
     """Append what the file lacks. It may be someone's only copy, so it is never rewritten."""
     present = (
         finding_lines.parse(work.repo.root, path.read_bytes()).winners if path.exists() else {}
     )
     missing = [
         line
-        for line in findings.standing(work.db)
+        for line in findings.standing(work.db, visiting=visiting)
         if line["id"] not in present
         or finding_lines.rank(present[line["id"]]) < finding_lines.rank(line)
     ]

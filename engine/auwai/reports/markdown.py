@@ -21,7 +21,7 @@ def write_pages(work: Workspace) -> None:
 
 def update_findings_page(work: Workspace) -> None:
     path = work.repo.file(FINDINGS)
-    if path.exists() and queries.count_findings(work.db)[0] <= _QUICK_FINDINGS:
+    if path.exists() and queries.count_findings(work.db).open <= _QUICK_FINDINGS:
         with work.db.writing():
             path.write_bytes(findings_page(work))
 

@@ -8,6 +8,7 @@ from auwai.ledger.queries import Chunk
 from auwai.ledger.summaries import Status
 from auwai.ledger.uncounted import File
 from auwai.review import targets
+from auwai.sharing import folder
 from auwai.workspace import Workspace
 
 _NOT_INDEXED = "not in the other producer's index"
@@ -25,7 +26,8 @@ def status_of(work: Workspace, path: str, *, as_gate: bool) -> Status:
     left_out = uncounted.uncounted(work.db, path, scopes)
     if as_gate:
         left_out += _unindexed(work, path)
-    result = summaries.status(work.db, path, scopes, left_out, freshness.doubts(work))
+    unsaved = folder.count_unsaved(work.db, work.repo)
+    result = summaries.status(work.db, path, scopes, left_out, freshness.doubts(work), unsaved)
     if as_gate and result.imported_reads:
         work.warn(
             f"{result.imported_reads:,} of the reads came from read_count in chunks.jsonl, not "

@@ -10,6 +10,7 @@ from auwai.formats.fields import later_than, now
 from auwai.formats.finding_lines import Line
 from auwai.ledger import anchors, findings, queries
 from auwai.ledger.database import Database
+from auwai.ledger.event_types import REVISED, FindingLine
 from auwai.ledger.journal import Journal
 from auwai.ledger.queries import Finding
 from auwai.review import targets
@@ -43,6 +44,7 @@ def record(
         place = findings.placed(anchors.of_chunk(work.db, chunk.id), chunk.start_line, line)
         fields = {"text": text, "purpose": purpose, "tags": ",".join(tags), "severity": severity}
         who = {"id": os.urandom(6).hex(), "time": now(), "session": work.actor.session}
+        who |= {k: v for k, v in (("author", journal.author()), ("commit", journal.commit)) if v}
         return _apply(work, journal, place | fields | who)
 
 
@@ -54,21 +56,41 @@ def resolve(work: Workspace, id: str, status: str) -> Finding:
 
 
 def revise(work: Workspace, journal: Journal, id: str, changes: Line) -> Finding:
-    current, _ = findings.recorded(work.db, id) or ({}, False)
+    known = findings.recorded(work.db, id)
+    current = known.line if known else {}
     if "chunk_id" in changes and "twins" in current:
         current = {key: current[key] for key in current if key not in ("twins", "after")}
-    return _apply(work, journal, current | changes | {"time": later_than(current.get("time", ""))})
+    fields = current | changes | {"time": later_than(current.get("time", ""))}
+    if known and not known.home:
+        # Another checkout's finding stays out of our file. The log carries the revision.
+        journal.append(REVISED, FindingLine(checked(work, fields), unfiled=True))
+        return find(work.db, id)
+    return _apply(work, journal, fields)
 
 
 def _apply(work: Workspace, journal: Journal, fields: Line) -> Finding:
     line = checked(work, fields)
     append(work, journal, [line])
-    applied = findings.recorded(work.db, line["id"])
-    if not applied or applied[1] or finding_lines.rank(applied[0]) < finding_lines.rank(line):
+    known = findings.recorded(work.db, line["id"])
+    if not known or known.withdrawn or finding_lines.rank(known.line) < finding_lines.rank(line):
         raise InputError(
             f"{finding_lines.NAME} was replaced while the finding was written; try again"
         )
     return find(work.db, line["id"])
+
+
+def file_missing(work: Workspace, ids: Sequence[str]) -> None:
+    """Write the lines of these findings where the file lacks them, or has an earlier one."""
+
+    def missing() -> list[Line]:
+        found = filter(None, (findings.recorded(work.db, id) for id in ids))
+        return [each.line for each in found if not each.withdrawn and each.line != each.filed]
+
+    if missing():
+        with freshness.writing(work) as journal:
+            restore_file(work)
+            freshness.take_inputs(work, journal)
+            append(work, journal, missing())
 
 
 def checked(work: Workspace, fields: Line) -> Line:

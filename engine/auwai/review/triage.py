@@ -5,15 +5,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 
+import orjson
+
 from auwai import freshness
 from auwai.errors import TargetError
 from auwai.formats import source
-from auwai.ledger import anchors, coverage, queries, texts
+from auwai.ledger import anchors, coverage, queries
 from auwai.ledger.database import Database, among, under
 from auwai.ledger.findings import line_in, placed
 from auwai.ledger.queries import Chunk, Finding
 from auwai.ledger.texts import Tree
-from auwai.review import recording, shown, targets
+from auwai.review import old_text, recording, shown, targets
 from auwai.workspace import Workspace
 
 _SIMILAR = 0.3  # below this share of words in common, a chunk of another name is unrelated
@@ -49,8 +51,9 @@ def _anchored(db: Database, finding: Finding) -> tuple[str | None, int | None]:
     return found
 
 
-def successor(db: Database, tree: Tree, finding: Finding) -> Chunk | None:
+def successor(work: Workspace, tree: Tree, finding: Finding) -> Chunk | None:
     """The chunk now at the finding's path and symbol, else the most similar in the file."""
+    db = work.db
     if not finding.symbol and _anchored(db, finding) == (None, None):  # only a line is known
         return queries.chunk_at(db, finding.path or "", finding.line)
     in_file = list(queries.chunks(db, "c.path = ?", finding.path))
@@ -63,7 +66,7 @@ def successor(db: Database, tree: Tree, finding: Finding) -> Chunk | None:
             return None
     if symbol and len(named) == 1:
         return named[0]
-    old = _words(texts.kept(db, _anchored(db, finding)[0]))
+    old = _words(old_text.at_hand(work, _anchored(db, finding)[0]))
     candidates = named if symbol and named else in_file
     scores = {chunk: _likeness(old, _words(tree.text(chunk))) if old else 0 for chunk in candidates}
 
@@ -84,19 +87,41 @@ def listed(work: Workspace, path: str | None, *, stale: bool, closed: bool) -> l
     tree = Tree(work.db, work.repo.root)
 
     def pointed(finding: Finding) -> Finding:
-        chunk = successor(work.db, tree, finding) if finding.stale else None
+        chunk = successor(work, tree, finding) if finding.stale else None
         return replace(finding, successor=chunk.id) if chunk else finding
 
     return list(map(pointed, found))
 
 
-def predecessor(db: Database, chunk: Chunk, text: bytes) -> tuple[str | None, bytes] | None:
+def tell_of_withdrawals(work: Workspace) -> None:
+    """A stash or a reset takes lines out of the file, and its user may not have noticed."""
+    db = work.db
+    if not queries.count_findings(db).withdrawn:
+        return
+    last, ids = db.row(
+        """SELECT max(seq), json_group_array(DISTINCT id) FROM events
+           JOIN findings ON id = data ->> 'id' AND status = 'withdrawn'
+           WHERE seq > ? AND action = 'withdrawn'""",
+        db.meta("withdrawals_told") or 0,
+    )
+    if last:
+        first, *more = orjson.loads(ids)
+        named = first + (f" and {len(more):,} more" if more else "")
+        work.warn(
+            f"withdrawn, because a stash, reset or edit took them out of findings.jsonl: {named}. "
+            "`auwai findings --all` lists them; `auwai resolve ID --as open` brings one back"
+        )
+        with work.if_convenient(), db.writing():
+            db.set_meta(withdrawals_told=last)
+
+
+def predecessor(work: Workspace, chunk: Chunk, text: bytes) -> tuple[str | None, bytes] | None:
     """The hash and text of the read chunk that this one most likely grew from."""
     new = _words(text)
     versions = [
         (_likeness(new, _words(old)), gone.time, gone.hash or "", old)
-        for gone in coverage.read_and_gone(db, among([chunk.path]))
-        if gone.symbol == chunk.symbol and (old := texts.kept(db, gone.hash)) is not None
+        for gone in coverage.read_and_gone(work.db, among([chunk.path]))
+        if gone.symbol == chunk.symbol and (old := old_text.find(work, gone.hash)) is not None
     ]
     return max(versions)[2:] if versions else None
 
@@ -158,7 +183,7 @@ def _diff_chunks(work: Workspace, chunks: list[Chunk]) -> list[Diff]:
     changed = [chunk for chunk in chunks if chunk.changed]
     for chunk in changed:
         text = tree.text(chunk)
-        if text is None or not (before := predecessor(work.db, chunk, text)):
+        if text is None or not (before := predecessor(work, chunk, text)):
             problem = (
                 f"{chunk.path}:{chunk.start_line} changed, but its old or new text is not at hand"
             )
@@ -178,16 +203,16 @@ def _diff_finding(work: Workspace, finding: Finding) -> Diff:
     db, tree = work.db, Tree(work.db, work.repo.root)
     hash, offset = _anchored(db, finding)
     path, symbol = finding.path or "", finding.symbol or ""
-    if not finding.stale:
+    if not finding.stale and finding.status != "elsewhere":
         return Diff(finding.id, finding.chunk_id, path, symbol, hash, hash, "")
-    old = texts.kept(db, hash)
+    old = old_text.find(work, hash)
     if old is None:
         raise TargetError(
-            f"this ledger never had the code that {finding.id} was recorded on, so it has no "
-            f"diff; try `git log -p {path}`"
+            f"this ledger never had the code that {finding.id} was recorded on, nor does git's "
+            f"recent history; try `git log -p {path}`"
         )
     old_start = max((finding.line or 1) - (offset or 0), 1)
-    chunk = successor(db, tree, finding)
+    chunk = successor(work, tree, finding)
     if chunk is None:
         unified = _unified(path, None, hunks(old, None, old_start, 0))
         return Diff(finding.id, None, path, symbol, hash, None, unified)
@@ -208,9 +233,9 @@ def reanchor(work: Workspace, id: str, target: str | None) -> Finding:
         if target:
             chunk, named_line = targets.one_chunk(work, target)
             line = named_line if targets.select(work, target).line else None
-        elif not finding.stale:
+        elif not finding.stale and finding.status != "elsewhere":
             return finding
-        elif found := successor(db, tree, finding):
+        elif found := successor(work, tree, finding):
             chunk = found
         else:
             raise TargetError(
@@ -222,7 +247,7 @@ def reanchor(work: Workspace, id: str, target: str | None) -> Finding:
             if offset is None:
                 offset = line_in(chunk.start_line, chunk.end_line, finding.line) - chunk.start_line
             else:
-                offset = _follow(texts.kept(db, hash), tree.text(chunk), offset)
+                offset = _follow(old_text.find(work, hash), tree.text(chunk), offset)
             line = min(chunk.start_line + offset, chunk.end_line)
         place = placed(anchors.of_chunk(db, chunk.id), chunk.start_line, line)
         return recording.revise(work, journal, finding.id, place)

@@ -5,24 +5,30 @@ from pathlib import Path
 
 from xxhash import xxh3_128
 
-from auwai.formats.chunks import NAME, BadIndex, Parser
+from auwai.formats.chunks import NAME, BadIndex, Marks, Parser
 from auwai.ledger import index
 from auwai.ledger.delta import Delta, RepeatedId, Step
 from auwai.ledger.journal import Journal
 from auwai.sync import blocks, imported_marks
 
 _MEGABYTE = 1024 * 1024
+_MOST_MARKS_IN_MEMORY = 100_000
 
 
 def take(journal: Journal, root: Path, file: blocks.Reader, size: int) -> str:
     """Apply the file, and return its digest. Its marks wait for `imported_marks.take`."""
     db, parser, whole = journal.db, Parser(root), xxh3_128()
     fingerprints = []
+    noted: list[Marks] = []
 
     def parsed(source: Iterable[blocks.Block]) -> Iterator[Step]:
         for number, content in source:
             rows, marks = parser.parse(content, number)
-            imported_marks.note(db, marks)
+            noted.extend(marks)
+            # Seldom: while a load builds the search index, any statement has to wait for it.
+            if len(noted) >= _MOST_MARKS_IN_MEMORY:
+                imported_marks.note(db, noted)
+                noted.clear()
             fingerprints.append(blocks.fingerprint(content, len(rows)))
             whole.update(content)
             yield Step(rows)
@@ -44,6 +50,7 @@ def take(journal: Journal, root: Path, file: blocks.Reader, size: int) -> str:
     except RepeatedId as repeated:
         file.seek(0)
         raise _name_the_lines(parser, file, repeated.args[0]) from None
+    imported_marks.note(db, noted)
     return str(difference.digest if difference else whole.hexdigest())
 
 

@@ -5,7 +5,7 @@ import os
 
 from auwai.formats import disk, files
 from auwai.formats.chunks import NAME, BadIndex
-from auwai.ledger import index, inputs
+from auwai.ledger import inputs
 from auwai.ledger.event_types import REJECTED, Rejection
 from auwai.ledger.inputs import InputState
 from auwai.ledger.journal import Journal
@@ -78,7 +78,7 @@ def _take_as_ours(journal: Journal, repo: Repo) -> InputState | None:
     seen = inputs.glance(path)
     if disk.stamp(path) != stamp:
         raise _Unsettled
-    index.set_producer(journal, Producer.AUWAI)
+    journal.set_producer(Producer.AUWAI)
     if producer is not Producer.AUWAI and imported_marks.any_noted(db):
         own_export.load(journal, repo.root, path)
     imported_marks.take(journal)
@@ -91,7 +91,7 @@ def _take_as_others(journal: Journal, repo: Repo, allow_empty: bool) -> InputSta
     db, path = journal.db, repo.file(NAME)
     may_be_empty = allow_empty or not db.row("SELECT 1 FROM chunks LIMIT 1")
     if _was_ours(journal, repo):
-        index.set_producer(journal, Producer.UNCONFIRMED)
+        journal.set_producer(Producer.UNCONFIRMED)
     try:
         file = path.open("rb")
     except FileNotFoundError:
@@ -109,7 +109,7 @@ def _take_as_others(journal: Journal, repo: Repo, allow_empty: bool) -> InputSta
     if (after.st_size, after.st_mtime_ns) != (stat.st_size, stat.st_mtime_ns):
         raise _Unsettled
     if db.row("SELECT 1 FROM chunks LIMIT 1"):
-        index.set_producer(journal, producer_of(db) or Producer.OTHER)
+        journal.set_producer(producer_of(db) or Producer.OTHER)
     elif not may_be_empty:
         raise _vanished("empty")
     imported_marks.take(journal)

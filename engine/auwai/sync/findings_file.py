@@ -3,12 +3,15 @@
 from collections.abc import Container
 from typing import NamedTuple
 
+import orjson
+
 from auwai.formats import disk, finding_lines
 from auwai.formats.finding_lines import NAME, Line
 from auwai.ledger import anchors, findings, inputs, queries
 from auwai.ledger import event_types as types
 from auwai.ledger.database import Database
 from auwai.ledger.event_types import Binding, EventType, FindingId, FindingLine
+from auwai.ledger.events import Actor
 from auwai.ledger.inputs import InputState
 from auwai.ledger.journal import Journal
 from auwai.ledger.producer import is_own_index
@@ -26,6 +29,7 @@ class _Revision(NamedTuple):
 
 class _Comparison(NamedTuple):
     gains: list[_Revision]
+    filed: list[str]  # findings from the logs, whose line is in the file now
     # What the lines that are missing take away:
     reverted: list[_Revision]
     withdrawn: list[str]
@@ -43,7 +47,7 @@ def take(journal: Journal, repo: Repo) -> bool:
         start = _unchanged_part(content, before)
         parsed = finding_lines.parse(repo.root, content[start:], content.count(b"\n", 0, start) + 1)
         whole = seen.digest is not None and not parsed.problems and not parsed.unfinished
-        gains, reverted, withdrawn = _compare(db, parsed, sees_all=whole and not start)
+        gains, filed, reverted, withdrawn = _compare(db, parsed, sees_all=whole and not start)
         # A file caught in mid-rewrite must not withdraw anything, nor be blamed for a torn line.
         if not (reverted or withdrawn or parsed.problems) or inputs.holds_still(path, stamp):
             break
@@ -51,8 +55,12 @@ def take(journal: Journal, repo: Repo) -> bool:
             reverted, withdrawn, whole = [], [], False
             seen = seen._replace(stamp=None, digest="unsettled")
     for type, line in gains + reverted:
-        journal.append(type, FindingLine(line))
+        journal.append(
+            type, FindingLine(line), by=_maker(journal, line) if type is types.RECORDED else None
+        )
         journal.counts[type.action] += 1
+    for id in filed:
+        journal.append(types.FILED, FindingId(id))
     for id in withdrawn:
         journal.append(types.WITHDRAWN, FindingId(id))
         journal.counts["withdrawn"] += 1
@@ -60,6 +68,14 @@ def take(journal: Journal, repo: Repo) -> bool:
     messages = parsed.problems[:_MOST_MESSAGES], warnings[:_MOST_MESSAGES]
     inputs.save(db, NAME, InputState(seen.stamp, seen.size, seen.digest, *messages, whole))
     return seen.digest != before.digest
+
+
+def _maker(journal: Journal, line: Line) -> Actor | None:
+    """Who made a finding that came through git: not whoever happens to sync it."""
+    session, author = line.get("session"), line.get("author")
+    author = author if isinstance(author, str) else None
+    ours = session == journal.actor.session and author == journal.author()
+    return None if ours or not (session or author) else Actor(session, author=author or "")
 
 
 def _unchanged_part(content: bytes, before: InputState) -> int:
@@ -71,23 +87,25 @@ def _unchanged_part(content: bytes, before: InputState) -> int:
 
 
 def _compare(db: Database, parsed: finding_lines.Parsed, *, sees_all: bool) -> _Comparison:
-    found = _Comparison([], [], [])
+    found = _Comparison([], [], [], [])
     for id, line in parsed.winners.items():
-        current, withdrawn = findings.recorded(db, id) or (None, False)
-        if current is None:
-            found.gains.append(_Revision(types.RECORDED, line))
-        elif withdrawn:
+        known = findings.recorded(db, id)
+        if known and known.withdrawn:
             found.gains.append(_Revision(types.RESTORED, line))
-        elif not finding_lines.same(line, current):
+        elif known and known.line == line != known.filed:
+            found.filed.append(id)
+        elif not known or not known.filed:
+            found.gains.append(_Revision(types.RECORDED, line))
+        elif not finding_lines.same(line, known.filed):
             if not sees_all:
-                parsed.warnings += finding_lines.clash(current, line)
-            if finding_lines.rank(line) > finding_lines.rank(current):
+                parsed.warnings.extend(finding_lines.clash(known.filed, line))
+            if finding_lines.rank(line) > finding_lines.rank(known.filed):
                 found.gains.append(_Revision(types.REVISED, line))
             elif sees_all:
                 found.reverted.append(_Revision(types.REVISED, line))
     if sees_all:
-        standing = db.column("SELECT id FROM findings WHERE status <> 'withdrawn' ORDER BY id")
-        found.withdrawn.extend(id for id in standing if id not in parsed.winners)
+        filed = "SELECT id FROM findings WHERE filed IS NOT NULL ORDER BY id"
+        found.withdrawn.extend(id for id in db.column(filed) if id not in parsed.winners)
     return found
 
 
@@ -99,9 +117,9 @@ def bind(journal: Journal, refreshed: Container[str]) -> set[str]:
     """
     db, waiting = journal.db, set()
     own_index = is_own_index(db)
-    for id, chunk_id, path, line, hash in db.rows(
-        """SELECT id, chunk_id, path, line, record ->> 'hash' FROM findings f
-           WHERE anchor IS NULL AND status <> 'withdrawn'
+    for id, chunk_id, path, line, hash, record in db.rows(
+        """SELECT id, chunk_id, path, line, record ->> 'hash', record FROM findings f
+           WHERE anchor IS NULL AND status <> 'withdrawn' AND home
              AND (chunk_id IS NULL OR EXISTS (SELECT 1 FROM chunks WHERE id = f.chunk_id))
            ORDER BY rowid"""
     ):
@@ -115,5 +133,6 @@ def bind(journal: Journal, refreshed: Container[str]) -> set[str]:
         if chunk:
             line = findings.line_in(chunk.start_line, chunk.end_line, line)
             anchor = anchors.of_chunk(db, chunk.id)
-            journal.append(types.BOUND, Binding(id, anchor, line, line - chunk.start_line))
+            key = finding_lines.binding_key(orjson.loads(record))
+            journal.append(types.BOUND, Binding(id, anchor, line, line - chunk.start_line, key))
     return waiting

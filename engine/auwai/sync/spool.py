@@ -13,7 +13,8 @@ from auwai.formats import disk, source
 from auwai.ledger import credit, queries
 from auwai.ledger.credit import Sighting
 from auwai.ledger.database import Database
-from auwai.ledger.journal import Actor, Journal
+from auwai.ledger.events import Actor
+from auwai.ledger.journal import Journal
 from auwai.ledger.texts import Tree
 from auwai.repo import Repo
 
@@ -27,7 +28,9 @@ class Spooled(NamedTuple):
 def put(repo: Repo, actor: Actor, call: str, sightings: Sequence[Sighting]) -> None:
     path = repo.file(f"spool/{time.time_ns()}-{os.getpid()}.json")
     path.parent.mkdir(exist_ok=True)
-    disk.replace(path, orjson.dumps({"actor": actor, "call": call, "sightings": sightings}))
+    disk.replace(
+        path, orjson.dumps({"actor": actor._asdict(), "call": call, "sightings": sightings})
+    )
 
 
 def take(journal: Journal, root: Path, spooled: Spooled) -> None:
@@ -49,7 +52,9 @@ def load(path: Path) -> Spooled:
                 "call": str(call),
                 "sightings": list(entries),
             }:
-                return Spooled(Actor(session, turn), call, list(map(_sighting, entries)))
+                return Spooled(
+                    Actor(session, turn, agent=True), call, list(map(_sighting, entries))
+                )
     except ValueError:
         pass
     raise InputError("it is damaged; delete it")

@@ -15,7 +15,8 @@ from auwai.formats.files import NAME as FILES
 from auwai.ledger import anchors, database, events, index, inputs, texts
 from auwai.ledger.database import Database
 from auwai.ledger.delta import Delta, Step
-from auwai.ledger.journal import Actor, Journal, batches
+from auwai.ledger.events import Actor
+from auwai.ledger.journal import Journal, batches
 from auwai.ledger.producer import is_own_index
 from auwai.repo import Repo
 from auwai.sync import chunks, listing
@@ -33,6 +34,7 @@ _TABLES = {
     "files": "SELECT path, hash, size, scope, language, skip_reason, listed FROM files",
     "totals": "SELECT partition || ' ' || scope, * FROM totals",
     "renames": "SELECT old || ' ' || new FROM renames",
+    "undos": "SELECT anchor || ' ' || event FROM undos",
     "handouts": "SELECT segment || ' ' || session, * FROM handouts",
 } | {
     table: f"SELECT * FROM {table}"
@@ -57,7 +59,8 @@ class Verdict:
     problems: list[str]
 
 
-def verify(db: Database, repo: Repo, head: str | None) -> Verdict:
+def verify(db: Database, repo: Repo, head: str | None, logs: Iterator[str]) -> Verdict:
+    """`logs` yields what is wrong with the logs in git's folder."""
     problems: list[str] = []
     with db.snapshot():
         count, last = events.head(db)
@@ -67,6 +70,7 @@ def verify(db: Database, repo: Repo, head: str | None) -> Verdict:
             _sqlite(db),
             _texts(db),
             _replay(db, repo),
+            logs,
         ):
             try:
                 problems += islice(check, _MOST_PROBLEMS)

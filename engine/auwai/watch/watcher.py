@@ -13,8 +13,10 @@ from pathlib import Path
 from auwai.errors import AuwaiError, NewerLedgerError
 from auwai.formats import disk
 from auwai.formats.fields import now
+from auwai.git import dotfiles
 from auwai.ledger import database, inputs
 from auwai.repo import FOLDER, Repo, repo_at
+from auwai.sharing import folder
 from auwai.store import Ledger, SyncResult
 from auwai.watch import presence, tree
 from auwai.watch.hints import CONFIG, LONGEST_SETTLE, Batch, Hints
@@ -60,7 +62,7 @@ class _Stop(BaseException):
 def watch(root: Path, settings: Settings, reporter: Reporter) -> None:
     """Watch until a signal ends it. Call it from the main thread."""
     repo = repo_at(root)
-    repo.prepare()
+    dotfiles.prepare(repo)
     with suppress(_Stop), _stopped_by_signals(), presence.hold_lock(root) as lock:
         _Watcher(repo, lock, settings, reporter).run()
 
@@ -179,6 +181,8 @@ class _Watcher:
                 stamps[path] = disk.trusted_stamp(os.stat(path))
             except OSError:
                 stamps[path] = disk.MISSING
+        if place := folder.locate(self.repo):
+            stamps[place.path] = " ".join(disk.stamp(log.path) for log in place.logs())
         return stamps
 
     def _wait_until_quiet(self, path: Path, least: float, longest: float) -> Stamps:

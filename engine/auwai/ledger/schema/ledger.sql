@@ -13,8 +13,10 @@ CREATE TABLE events (
     session TEXT,
     data    TEXT NOT NULL,  -- a JSON object, keys sorted
     origin  TEXT,           -- for a merged event, its hash in the ledger that first wrote it
-    hash    TEXT NOT NULL
+    hash    TEXT NOT NULL,
+    log     TEXT            -- the other ledger's log that it was taken from; not covered by `hash`
 );
+CREATE INDEX events_identity ON events (coalesce(origin, hash));
 CREATE INDEX events_rejected ON events (seq) WHERE action = 'rejected';
 CREATE TRIGGER events_no_update BEFORE UPDATE ON events
 BEGIN SELECT RAISE(ABORT, 'events are append-only'); END;
@@ -48,6 +50,16 @@ CREATE TABLE inputs (
     problems TEXT NOT NULL,     -- JSON: why some or all of it was refused
     warnings TEXT NOT NULL,     -- JSON
     whole    INTEGER NOT NULL   -- all of it was taken in
+) WITHOUT ROWID;
+
+-- How far each log in git's folder has been taken in or, if it is this ledger's, written.
+CREATE TABLE logs (
+    name    TEXT PRIMARY KEY,
+    stamp   TEXT,
+    size    INTEGER NOT NULL,  -- bytes so far,
+    seq     INTEGER NOT NULL,  -- and the last event in them
+    hash    TEXT NOT NULL,
+    problem TEXT               -- why the rest was refused
 ) WITHOUT ROWID;
 
 -- Runs of lines of chunks.jsonl. A sync parses only the runs that it no longer finds.
@@ -163,6 +175,13 @@ CREATE TABLE reads (
 ) STRICT;
 CREATE INDEX reads_anchor ON reads (anchor);
 
+-- The reads that were undone. One log may bring the undo before another brings the read.
+CREATE TABLE undos (
+    anchor INTEGER NOT NULL,
+    event  TEXT NOT NULL,
+    PRIMARY KEY (anchor, event)
+) WITHOUT ROWID;
+
 -- Agents' tool calls and imports that were credited, so that none counts twice.
 CREATE TABLE calls (
     call TEXT PRIMARY KEY
@@ -189,15 +208,21 @@ CREATE TABLE findings (
     tags        TEXT NOT NULL,     -- JSON
     time        TEXT,
     stale       INTEGER NOT NULL,
-    status      TEXT NOT NULL,     -- open, fixed, dismissed or withdrawn
+    status      TEXT NOT NULL,     -- open, fixed, dismissed, withdrawn or elsewhere
     severity    TEXT,
     session     TEXT,
     anchor      INTEGER,           -- NULL until a line without a hash is bound
     anchor_line INTEGER,           -- its line in the file then,
     offset      INTEGER,           -- and in the chunk
     bound       TEXT,              -- when that binding was made
-    record      TEXT NOT NULL      -- JSON: the winning line of findings.jsonl
+    record      TEXT NOT NULL,     -- JSON: the later of these two lines
+    filed       TEXT,              -- JSON: its line in this checkout's findings.jsonl
+    received    TEXT,              -- JSON: the latest line that the logs brought,
+    received_at TEXT,              -- and the time of that event
+    home        INTEGER NOT NULL,  -- it belongs to this checkout: filed, merged or recovered
+    was_here    INTEGER NOT NULL   -- if not, whether this branch ever had its code
 );
+CREATE INDEX findings_visiting ON findings (id) WHERE NOT home;
 CREATE INDEX findings_anchor ON findings (anchor);
 CREATE INDEX findings_path ON findings (path, status, stale);
 

@@ -1,0 +1,28 @@
+"""`push` and `pull`."""
+
+from dataclasses import replace
+
+from auwai import freshness
+from auwai.errors import LedgerError
+from auwai.sharing import folder, remote
+from auwai.sharing.remote import Transfer
+from auwai.workspace import Workspace
+
+
+def push(work: Workspace, named: str | None, *, findings: bool) -> Transfer:
+    # Renames travel too, so look for them.
+    freshness.ensure(work, freshness.Extent.MARKED)
+    work.save_log()
+    if folder.count_unsaved(work.db, work.repo):
+        raise LedgerError("git's folder cannot be written from here, so nothing was pushed")
+    return remote.push(work.repo, named, findings=findings)
+
+
+def pull(work: Workspace, named: str | None) -> Transfer:
+    freshness.ensure(work)
+    before = work.db.value("SELECT coalesce(max(seq), 0) FROM events")
+    fetched = remote.fetch(work.repo, named)
+    freshness.ensure(work)
+    # Not the sync's own count: a watcher may have got there first.
+    count = work.db.value("SELECT count(*) FROM events WHERE seq > ? AND log NOTNULL", before)
+    return replace(fetched, events=count)

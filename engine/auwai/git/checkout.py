@@ -1,0 +1,82 @@
+"""A checkout: where git keeps its data, its commit and its user.
+
+Most commands need these, and reading a small file is far quicker than asking git.
+"""
+
+import os
+import re
+from contextlib import suppress
+from pathlib import Path
+
+from auwai.errors import GitError
+
+
+def is_checkout(folder: Path) -> bool:
+    """Whether `folder` has a `.git` with anything in it, sound or not."""
+    try:
+        return bool(os.listdir(folder / ".git"))
+    except FileNotFoundError:
+        return False
+    except OSError:
+        return os.path.lexists(folder / ".git")
+
+
+def around(folder: Path) -> Path | None:
+    return next((each for each in (folder, *folder.parents) if is_checkout(each)), None)
+
+
+def own_folder(checkout: Path) -> Path:
+    """`.git`, or where it points: in a submodule or a linked worktree it is a file."""
+    return _pointed_at(checkout / ".git", "gitdir:") or checkout / ".git"
+
+
+def common_folder(checkout: Path) -> Path:
+    """The folder that all worktrees of a repository share."""
+    own = own_folder(checkout)
+    return Path(os.path.realpath(_pointed_at(own / "commondir", "") or own))
+
+
+def is_sound(git_folder: Path) -> bool:
+    """A `.git` file can point anywhere, so check before writing there."""
+    return (git_folder / "HEAD").is_file() and (git_folder / "objects").is_dir()
+
+
+def head(folder: Path) -> str | None:
+    """The commit that is checked out; None if there is none, or git will not say."""
+    if not (checkout := around(folder)):
+        return None
+    named = _first_line(own_folder(checkout) / "HEAD")
+    if named.startswith("ref: refs/"):
+        named = _first_line(common_folder(checkout) / named.removeprefix("ref: "))
+    if re.fullmatch("[0-9a-f]{40}|[0-9a-f]{64}", named):
+        return named
+    return _ask(folder, "rev-parse", "--verify", "--quiet", "HEAD")  # the ref is packed, or unborn
+
+
+def author(folder: Path) -> str | None:
+    named = os.environ.get("AUWAI_AUTHOR", "").strip() or _ask(folder, "config", "user.email")
+    return named and os.fsencode(named).decode(errors="replace")
+
+
+def _ask(folder: Path, *arguments: str) -> str | None:
+    from auwai.git import command
+
+    with suppress(GitError):  # `status` reports a refusal, and it must not stop a recording
+        return os.fsdecode(command.ask(folder, *arguments) or b"").strip() or None
+    return None
+
+
+def _pointed_at(file: Path, prefix: str) -> Path | None:
+    line = _first_line(file)
+    return (
+        file.parent / line.removeprefix(prefix).strip()
+        if line and line.startswith(prefix)
+        else None
+    )
+
+
+def _first_line(file: Path) -> str:
+    if not os.path.isfile(file) or not os.access(file, os.R_OK):
+        return ""
+    with file.open("rb") as opened:
+        return os.fsdecode(opened.readline(4096)).replace("\0", "").strip()

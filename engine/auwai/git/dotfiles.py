@@ -1,0 +1,70 @@
+"""Telling git what to keep of `.auwai/`, on every branch."""
+
+import os
+import re
+from contextlib import suppress
+from pathlib import Path
+
+from auwai.errors import GitError
+from auwai.git import checkout
+from auwai.repo import FOLDER, Repo
+
+_KEPT = ("config.toml", "findings.jsonl")
+# These are ignored themselves: git overwrites an ignored file, where an untracked one stops it.
+_DOTFILES = {
+    ".gitignore": "*\n" + "".join(f"!{name}\n" for name in _KEPT),
+    ".gitattributes": "findings.jsonl merge=union\n",
+}
+_VERSION_1_IGNORE = b"*\n!.gitignore\n!.gitattributes\n!config.toml\n!findings.jsonl\n"
+
+
+def prepare(repo: Repo, create: bool = True) -> None:
+    """Make `.auwai/` if `create`, and its dotfiles."""
+    if create:
+        repo.file(".gitignore").parent.mkdir(exist_ok=True)
+    for name, content in _DOTFILES.items():
+        if not os.path.lexists(repo.folder / name):
+            repo.file(name).write_text(content, newline="\n")
+    if top := checkout.around(repo.root):
+        with suppress(OSError):  # git's folder may be read-only
+            _tell_git(repo, top)
+
+
+def upgrade(repo: Repo) -> None:
+    """Version 1's `.gitignore` let itself be committed. If it was not, replace it."""
+    from auwai.git import command
+
+    path = repo.file(".gitignore")
+    with suppress(GitError, OSError):
+        if path.read_bytes() == _VERSION_1_IGNORE and not (
+            checkout.around(repo.root) and command.run(repo.folder, "ls-files", ".gitignore")
+        ):
+            path.write_text(_DOTFILES[".gitignore"], newline="\n")
+
+
+def _tell_git(repo: Repo, top: Path) -> None:
+    """The same rules, in git's own folder: a clean, or leaving a branch, can take the dotfiles."""
+
+    def pattern(path: Path) -> str:
+        return re.sub(r"[][*?\\ ]", r"\\\g<0>", f"/{path.relative_to(top).as_posix()}")
+
+    folder = pattern(repo.root / FOLDER)
+    rules = [f"{folder}/*", *(f"!{folder}/{name}" for name in _KEPT)]
+    if repo.database.is_relative_to(top) and not repo.database.is_relative_to(repo.folder):
+        rules += (pattern(repo.database) + end for end in ("", "-wal", "-shm", ".v*.backup"))
+    common = checkout.common_folder(top)
+    if checkout.is_sound(common):
+        _add_lines(common / "info" / "exclude", rules)
+        _add_lines(
+            common / "info" / "attributes",
+            [f"{folder}/findings.jsonl merge=union".replace("\\ ", "?")],
+        )
+
+
+def _add_lines(file: Path, lines: list[str]) -> None:
+    present = os.fsdecode(file.read_bytes()).splitlines() if file.is_file() else []
+    missing = [line for line in lines if line not in present and "\n" not in line]
+    if missing and Path(os.path.realpath(file)) == file:
+        file.parent.mkdir(exist_ok=True)
+        with file.open("ab") as opened:
+            opened.write(os.fsencode("\n".join(["", "# auwai", *missing, ""])))

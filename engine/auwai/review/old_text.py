@@ -1,0 +1,41 @@
+"""The text that a chunk had when it was marked: from the ledger, beside the logs, or from git."""
+
+import re
+
+from auwai.formats import source
+from auwai.ledger import texts
+from auwai.ledger.producer import is_own_index
+from auwai.sharing import folder, old_texts
+from auwai.workspace import Workspace
+
+
+def at_hand(work: Workspace, hash: str | None) -> bytes | None:
+    """Without asking git, which is too slow for a listing."""
+    text = texts.kept(work.db, hash)
+    if text is None and hash and (place := folder.locate(work.repo)):
+        text = old_texts.find(place, hash)
+        if text is not None and is_own_index(work.db) and source.digest(text) != hash:
+            return None
+    return text
+
+
+def find(work: Workspace, hash: str | None) -> bytes | None:
+    if (text := at_hand(work, hash)) is not None or not hash or not is_own_index(work.db):
+        return text
+    from auwai.indexer import past
+
+    for path, time, commits in work.db.rows(
+        """SELECT path, min(time), group_concat(DISTINCT at) FROM (
+               SELECT a.path, r.time, e.data ->> 'commit' AS at
+               FROM anchors a JOIN reads r ON r.anchor = a.key
+                              JOIN events e ON coalesce(e.origin, e.hash) = +r.event
+               WHERE a.hash = ?1
+               UNION SELECT a.path, f.time, f.record ->> 'commit'
+               FROM anchors a JOIN findings f ON f.anchor = a.key WHERE a.hash = ?1)
+           WHERE path <> '' GROUP BY path""",
+        hash,
+    ):
+        also = re.findall(r"[0-9a-f]{40,64}", str(commits))[:10]
+        if found := past.texts_of(work.repo, path, {hash}, time, also):
+            return found[hash]
+    return None

@@ -1,0 +1,132 @@
+"""Where the logs are, and how far the ledger has got with each.
+
+    auwai/marks/ID.jsonl               reads, undos, labels and renames
+    auwai/findings/ID.jsonl            findings
+    auwai/history/CHECKOUT/ID.jsonl    all else that the ledger did; never taken in or sent
+
+ID names the ledger that writes the file. Every command looks here, so this module stays light.
+"""
+
+import os
+import re
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from auwai.formats import disk
+from auwai.git import checkout
+from auwai.ledger.database import Database
+from auwai.ledger.events import STREAMS
+from auwai.repo import Repo
+
+HISTORY = "history"
+ID = "[0-9a-f]{16}"
+
+
+class Folder(NamedTuple):
+    path: Path
+    space: str  # sets apart the logs of a root below the top of its checkout; else ""
+    checkout: str  # names this worktree among those that share the folder
+
+    def log(self, stream: str, id: str) -> "Log":
+        place = f"{HISTORY}/{self.checkout}" if stream == HISTORY else stream
+        return Log(stream, id, f"{self.path}/{place}/{id}.jsonl")
+
+    def logs(self) -> list["Log"]:
+        """The shared ones."""
+        found = []
+        for stream in STREAMS:
+            with suppress(OSError), os.scandir(self.path / stream) as entries:
+                found += [
+                    Log(stream, entry.name.removesuffix(".jsonl"), entry.path)
+                    for entry in entries
+                    if re.fullmatch(rf"{ID}\.jsonl", entry.name)
+                    and entry.is_file(follow_symlinks=False)
+                ]
+        return sorted(found)
+
+
+class Log(NamedTuple):
+    stream: str
+    id: str
+    path: str
+
+    @property
+    def name(self) -> str:
+        return f"{self.stream}/{self.id}"
+
+
+class Position(NamedTuple):
+    """A row of `logs`."""
+
+    stamp: str | None = disk.MISSING
+    size: int = 0
+    seq: int = 0
+    hash: str = ""
+    problem: str | None = None
+
+
+def locate(repo: Repo) -> Folder | None:
+    """None outside git, and where the settings turn the logs off."""
+    top = checkout.around(repo.root) if repo.config.logs else None
+    if top is None or not checkout.is_sound(common := checkout.common_folder(top)):
+        return None
+    below = os.fsencode(repo.root.relative_to(top).as_posix())
+    space = "" if top == repo.root else f"roots/{disk.digest_of(below)[:16]}/"
+    own = Path(os.path.realpath(checkout.own_folder(top)))
+    return Folder(
+        common / "auwai" / space, space, "main" if own == common else f"linked-{own.name}"
+    )
+
+
+def position(db: Database, log: Log) -> Position:
+    row = db.row(f"SELECT {', '.join(Position._fields)} FROM logs WHERE name = ?", log.name)
+    return Position._make(row) if row else Position()
+
+
+def save_position(db: Database, log: Log, position: Position) -> None:
+    db.execute("REPLACE INTO logs VALUES (?, ?, ?, ?, ?, ?)", (log.name, *position))
+
+
+def changed_logs(db: Database, repo: Repo) -> list[Log]:
+    """The other ledgers' logs that may have something new."""
+    if not (folder := locate(repo)):
+        return []
+    stamps, own = dict(db.rows("SELECT name, stamp FROM logs")), db.meta("log_id")
+    return [
+        log
+        for log in folder.logs()
+        if log.id != own and stamps.get(log.name) != disk.stamp(log.path)
+    ]
+
+
+def problems(db: Database, repo: Repo) -> list[str]:
+    refused = dict(db.rows("SELECT name, problem FROM logs WHERE problem IS NOT NULL"))
+    folder = locate(repo) if refused else None
+    return [
+        f"the log {log.path} is refused: {refused[log.name]}; the other logs apply"
+        for log in (folder.logs() if folder else ())
+        if log.name in refused
+    ]
+
+
+def writer_of(db: Database) -> str:
+    """Differs for a copy of the ledger, which must not write to the original's log."""
+    machine = os.uname().nodename if hasattr(os, "uname") else os.environ.get("COMPUTERNAME")
+    return disk.digest_of(ascii((machine, str(db.path), db.inode)).encode())
+
+
+def is_saved(db: Database, folder: Folder) -> bool:
+    """Whether this ledger's log is as the ledger left it, and holds all its events."""
+    id = db.meta("log_id")
+    if (db.meta("log_seq") or 0) != db.value("SELECT coalesce(max(seq), 0) FROM events"):
+        return False
+    logs = [folder.log(stream, id) for stream in (*STREAMS, HISTORY)]
+    return id is None or all(position(db, log).stamp == disk.stamp(log.path) for log in logs)
+
+
+def count_unsaved(db: Database, repo: Repo) -> int:
+    """The reads, labels and findings that exist only in the ledger."""
+    query = """SELECT count(*) FROM events WHERE seq > ? AND log IS NULL
+               AND (kind IN ('read', 'label') OR data -> 'finding' NOTNULL)"""
+    return int(db.value(query, db.meta("log_seq") or 0)) if locate(repo) else 0

@@ -1,0 +1,105 @@
+"""Taking in other ledgers' events: from their logs, and for `merge` from anywhere."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import replace
+
+import apsw
+
+from auwai.formats import disk
+from auwai.ledger import event_types as types
+from auwai.ledger import events
+from auwai.ledger.event_types import FindingId, FindingIds
+from auwai.ledger.journal import Journal
+from auwai.repo import Repo
+from auwai.sharing import folder, lines
+from auwai.sharing.folder import HISTORY, Log, Position
+from auwai.sharing.lines import Entry
+from auwai.trace import trace
+
+# What applying an event that is not as it should be can raise.
+MALFORMED = (ValueError, LookupError, TypeError, OverflowError, apsw.ConstraintError)
+
+
+def adopt(journal: Journal, entries: Iterable[Entry], log: Log | None = None) -> Counter[str]:
+    """Apply the events that are new here. Counts them, and the chunks of each action."""
+    counts: Counter[str] = Counter()
+    for row, event in entries:
+        if not events.is_known(journal.db, event.identity):
+            journal.adopt(row, event, log.name if log else None)
+            counts["events"] += 1
+            if types.type_of(event) and event.kind in ("read", "label"):
+                what = "undo" if event.action == "undone" else event.kind
+                counts[f"{what}s"] += len(event.data["chunks"])
+    return counts
+
+
+def take_logs(journal: Journal, repo: Repo, logs: list[Log]) -> int:
+    """Take in what was appended to each, or refuse all of that. Returns how many of the events
+    are from a lost ledger of this checkout."""
+    db, place, recovered = journal.db, folder.locate(repo), 0
+    for log in logs:
+        before, stamp = folder.position(db, log), disk.stamp(log.path)
+        trace(f"reading the log {log.name} from event {before.seq + 1}")
+        try:
+            with journal.attempt():
+                reached, count = _take_log(journal, repo, log, before)
+        except (*MALFORMED, OSError) as error:
+            folder.save_position(db, log, before._replace(stamp=stamp, problem=str(error)[:500]))
+            continue
+        folder.save_position(db, log, reached._replace(stamp=stamp, problem=None))
+        journal.counts["received"] += count
+        if place and os.path.isfile(place.log(HISTORY, log.id).path):
+            recovered += count
+    if place and recovered and any(log.stream == events.FINDINGS for log in logs):
+        _recover_findings(journal, place)
+    return recovered
+
+
+def _take_log(journal: Journal, repo: Repo, log: Log, before: Position) -> tuple[Position, int]:
+    with open(log.path, "rb") as file:
+        size = os.fstat(file.fileno()).st_size
+        if size > lines.MAX_LOG_BYTES:
+            raise ValueError("it is over 256 MiB")
+        if size < before.size:
+            return before, 0  # cut short, which leaves a prefix of what we have
+        if not lines.continues(file, before):
+            raise ValueError(f"it was edited, or forks, at or before event {before.seq}")
+        reader = lines.Reader(repo.root, file, before, log.stream)
+        count = adopt(journal, reader, log)["events"]
+        return reader.position, count
+
+
+def _recover_findings(journal: Journal, place: folder.Folder) -> None:
+    """Which findings were this checkout's, and which it had withdrawn, only its history says."""
+    db, said = journal.db, []
+    for path in (place.path / HISTORY / place.checkout).glob("*.jsonl"):
+        with suppress(OSError), path.open("rb") as file:
+            for line in file:
+                with suppress(*MALFORMED):
+                    if b'"kind":"finding"' in line:
+                        # Every line of a log has an origin, but these are the ledger's own.
+                        event = replace(lines.parse_line(line).event, origin=None)
+                        said += [(event.time, event.seq, *each) for each in standing(event)]
+    stands = {id: stands for _, _, id, stands in sorted(said)}
+    visiting = db.column("SELECT id FROM findings WHERE NOT home ORDER BY id")
+    if ours := [id for id in visiting if id in stands]:
+        journal.append(types.TAKEN_HOME, FindingIds(ours))
+    for id in ours:
+        if not stands[id]:
+            journal.append(types.WITHDRAWN, FindingId(id))
+
+
+def standing(event: events.Event) -> list[tuple[str, bool]]:
+    """The findings that the event brings into its checkout (True), or takes out."""
+    type = types.type_of(event)
+    match type and type.decode(event):
+        case types.FindingLine(line, unfiled=False) if event.origin is None:
+            return [(line["id"], True)]
+        case FindingId(id):
+            return [(id, type is types.FILED)]
+        case FindingIds(ids) if type is types.TAKEN_HOME:
+            return [(id, True) for id in ids]
+    return []

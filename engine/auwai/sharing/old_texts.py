@@ -1,0 +1,37 @@
+"""The text of marked chunks, kept beside the logs so that diffs outlive a ledger. Never sent."""
+
+from contextlib import closing, suppress
+
+import apsw
+
+from auwai.ledger import texts
+from auwai.ledger.database import Database
+from auwai.sharing.folder import Folder
+from auwai.trace import trace
+
+_NAME = "texts.sqlite"
+_PATIENCE = 5.0
+
+
+def save(db: Database, folder: Folder) -> None:
+    """Copy the ledger's new texts. A failure costs only diffs, and the next call tries again."""
+    saved, last = db.meta("log_texts") or 0, db.value("SELECT max(rowid) FROM texts") or 0
+    if last <= saved or (folder.path / _NAME).is_symlink():
+        return
+    flags = apsw.SQLITE_OPEN_READWRITE | apsw.SQLITE_OPEN_CREATE
+    try:
+        with closing(Database(folder.path / _NAME, flags, _PATIENCE)) as store, store.writing():
+            store.execute("CREATE TABLE IF NOT EXISTS texts (hash TEXT PRIMARY KEY, body BLOB)")
+            new = db.execute("SELECT hash, body FROM texts WHERE rowid > ?", (saved,))
+            store.executemany("INSERT OR IGNORE INTO texts VALUES (?, ?)", new)
+    except apsw.Error as error:
+        trace(f"skipping {_NAME}: {error}")
+    else:
+        db.set_meta(log_texts=last)
+
+
+def find(folder: Folder, hash: str) -> bytes | None:
+    flags = apsw.SQLITE_OPEN_READONLY
+    with suppress(apsw.Error), closing(Database(folder.path / _NAME, flags, _PATIENCE)) as store:
+        return texts.kept(store, hash)
+    return None

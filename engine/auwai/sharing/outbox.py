@@ -1,0 +1,150 @@
+"""Appending a ledger's own events to its log.
+
+The `events` table is the outbox. The lines follow from it alone, so after a kill between the file
+and the ledger's note of it, what the file already has is the start of what is to be written.
+"""
+
+import os
+from collections import defaultdict
+from pathlib import Path
+
+from auwai.formats import disk, finding_lines
+from auwai.ledger import events
+from auwai.ledger.database import Database, among, as_json
+from auwai.ledger.event_types import type_of
+from auwai.ledger.events import STREAMS, Row
+from auwai.sharing import lines, old_texts
+from auwai.sharing.folder import (
+    HISTORY,
+    Folder,
+    Log,
+    Position,
+    is_saved,
+    position,
+    save_position,
+    writer_of,
+)
+from auwai.trace import trace
+
+_FULL_BYTES = 64 * 1024 * 1024  # then a new log starts, well under the limit for taking one in
+_BYTES_AT_ONCE = 8 * 1024 * 1024
+
+
+def save(db: Database, folder: Folder) -> None:
+    """Raises OSError where git's folder cannot be written."""
+    # What this notes in the ledger can be worked out again, so it need not wait for the disk.
+    db.pragma("synchronous", "normal")
+    try:
+        done = False
+        while not done:
+            with db.writing():
+                done = is_saved(db, folder) or _save_some(db, folder)
+    finally:
+        db.pragma("synchronous", "full")
+
+
+def start_again(db: Database, folder: Folder, *, from_scratch: bool) -> None:
+    """Leave the present log as it is, to be read like any other, and begin a new one."""
+    trace("starting a new log")
+    db.set_meta(log_id=os.urandom(8).hex(), log_writer=writer_of(db))
+    if from_scratch:
+        # What came from the logs that have vanished is ours to keep now.
+        vanished = set(db.column("SELECT name FROM logs")) - {log.name for log in folder.logs()}
+        db.set_meta(log_seq=0, log_texts=0, log_vanished=among(vanished))
+
+
+def _save_some(db: Database, folder: Folder) -> bool:
+    """True if that was all. A new log's name is committed before any file has it."""
+    id = db.meta("log_id")
+    logs = {stream: folder.log(stream, id) for stream in (*STREAMS, HISTORY)}
+    places = {stream: position(db, log) for stream, log in logs.items()}
+    lost = not all(_is_intact(logs[stream], places[stream]) for stream in logs)
+    full = any(each.size > _FULL_BYTES for each in places.values())
+    if lost or full or db.meta("log_writer") != writer_of(db):
+        start_again(db, folder, from_scratch=lost)
+        return False
+    if not places[HISTORY].size:
+        _append(logs[HISTORY], b"")  # it marks the log as this checkout's, so it comes first
+    elif not os.access(logs[HISTORY].path, os.W_OK):
+        raise PermissionError(f"{folder.path} is read-only")
+    last, drafts = _pending(db)
+    additions = {stream: _formatted(places[stream], drafts[stream]) for stream in logs}
+    written = {stream: _beyond(logs[stream], places[stream]) for stream in logs}
+    if not all(additions[stream][0].startswith(written[stream]) for stream in logs):
+        start_again(db, folder, from_scratch=False)  # the ledger is an older copy than the log
+        return False
+    for stream, log in logs.items():
+        content, reached = additions[stream]
+        if content:
+            _append(log, content[len(written[stream]) :])
+        save_position(db, log, reached._replace(stamp=disk.stamp(log.path)))
+    old_texts.save(db, folder)
+    db.set_meta(log_seq=last)
+    return last == events.head(db)[0]
+
+
+def _is_intact(log: Log, place: Position) -> bool:
+    if not place.size or disk.stamp(log.path) == place.stamp:
+        return True
+    try:
+        with open(log.path, "rb") as file:
+            reader = lines.Reader(Path(), file, Position(), None)
+            return any(entry.row.hash == place.hash for entry in reader)
+    except (FileNotFoundError, ValueError):
+        return False
+
+
+def _pending(db: Database) -> tuple[int, dict[str, list[Row]]]:
+    """The next events to write, by stream, and the number of the last one looked at."""
+    last, size = db.meta("log_seq") or 0, 0
+    drafts = defaultdict(list)
+    vanished = db.meta("log_vanished") or "[]"
+    for row in events.rows(
+        db, "seq > ? AND (log IS NULL OR log IN (SELECT value FROM json_each(?)))", last, vanished
+    ):
+        event = events.from_row(row)
+        type, row = type_of(event), row._replace(origin=event.identity)
+        stream = type.stream if type else None
+        if stream == events.FINDINGS and "finding" in event.data:
+            # Other programs' fields may hold source text, so they stay out of what can be sent.
+            ours = (*finding_lines.KEYS, *finding_lines.LATER_KEYS)
+            line = {key: value for key, value in event.data["finding"].items() if key in ours}
+            drafts[stream].append(row._replace(data=as_json(event.data | {"finding": line})))
+            if event.origin is None:
+                drafts[HISTORY].append(row)
+        else:
+            drafts[stream or HISTORY].append(row)
+        if (size := size + len(row.data)) > _BYTES_AT_ONCE:
+            return row.seq, drafts
+    return events.head(db)[0], drafts
+
+
+def _formatted(place: Position, drafts: list[Row]) -> tuple[bytes, Position]:
+    seq, hash, formatted = place.seq, place.hash, []
+    for draft in drafts:
+        row = events.chained((seq, hash), draft)
+        seq, hash = row.seq, row.hash
+        formatted.append(lines.format_line(row))
+    content = b"".join(formatted)
+    return content, Position(None, place.size + len(content), seq, hash)
+
+
+def _beyond(log: Log, place: Position) -> bytes:
+    """What the file holds that the ledger has no note of."""
+    if disk.stamp(log.path) in (place.stamp, disk.MISSING):
+        return b""
+    with open(log.path, "rb") as file:
+        file.seek(place.size)
+        return file.read()
+
+
+def _append(log: Log, content: bytes) -> None:
+    path = Path(log.path)
+    is_new = not path.exists()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("ab") as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
+    if is_new:
+        disk.sync_folder(path.parent)

@@ -1,0 +1,132 @@
+"""Two clones, one with a second worktree, under cleans, pushes and pulls in any order.
+
+The model is who knows which events: the checkouts of a clone share all that they know, and the
+remote passes it on.
+"""
+
+import tempfile
+from itertools import count
+from pathlib import Path
+
+from hypothesis import HealthCheck, seed, settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
+
+from auwai.ledger import inputs
+from tests.sharing.support import bare_remote, clone, function, worktree
+from tests.support import Project
+
+CLONE_OF = {"ann": "first", "task": "first", "bo": "second"}
+checkouts = st.sampled_from(sorted(CLONE_OF))
+names = st.sampled_from("ab")
+
+
+@seed(20261226)
+@settings(
+    max_examples=8,
+    stateful_step_count=25,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+class Machine(RuleBasedStateMachine):
+    def __init__(self):
+        super().__init__()
+        self.folder = tempfile.TemporaryDirectory()
+        self.numbers = count()
+        self.known = {"first": set(), "second": set(), "remote": set()}
+        self.code = {checkout: {"a": 1, "b": 1} for checkout in CLONE_OF}
+
+    def teardown(self):
+        self.folder.cleanup()
+
+    @initialize()
+    def start(self):
+        ann = Project(Path(self.folder.name) / "ann")
+        for name in "ab":
+            ann.write(f"{name}.py", function(name))
+        ann.commit()
+        ann.call("index")
+        self.at = {"ann": ann, "task": worktree(ann, "task"), "bo": clone(bare_remote(ann), "bo")}
+
+    def text(self, checkout, name):
+        return name, self.code[checkout][name]
+
+    def facts(self, checkout, kind):
+        return {tuple(rest) for each, *rest in self.known[CLONE_OF[checkout]] if each == kind}
+
+    def learn(self, checkout, *fact):
+        self.known[CLONE_OF[checkout]].add(fact)
+
+    def reads(self, checkout, name):
+        standing = self.facts(checkout, "read") - self.facts(checkout, "undone")
+        return [read for read in standing if read[0] == self.text(checkout, name)]
+
+    @rule(checkout=checkouts, name=names, value=st.integers(1, 3))
+    def edit(self, checkout, name, value):
+        self.code[checkout][name] = value
+        self.at[checkout].write(f"{name}.py", function(name, value))
+
+    @rule(checkout=checkouts, name=names)
+    def read(self, checkout, name):
+        self.at[checkout].call("read", f"{name}.py")
+        self.learn(checkout, "read", self.text(checkout, name), next(self.numbers))
+
+    @rule(checkout=checkouts, name=names)
+    def undo(self, checkout, name):
+        self.at[checkout].call("read", f"{name}.py", undo=True)
+        for read in self.reads(checkout, name):
+            self.learn(checkout, "undone", *read)
+
+    @rule(checkout=checkouts, name=names)
+    def record(self, checkout, name):
+        id = self.at[checkout].call("record", f"{name}.py:2", "A note.").id
+        self.learn(checkout, "finding", id, self.text(checkout, name), next(self.numbers))
+
+    @rule(checkout=checkouts, number=st.integers(0, 9))
+    def resolve(self, checkout, number):
+        if found := sorted(self.facts(checkout, "finding"), key=lambda fact: fact[-1]):
+            id = found[number % len(found)][0]
+            self.at[checkout].call("resolve", id, "fixed")
+            self.learn(checkout, "fixed", id)
+
+    @rule(checkout=checkouts)
+    def clean(self, checkout):
+        self.at[checkout].git("clean", "-ffdx")
+        self.at[checkout].call("index")
+
+    @rule(checkout=checkouts, findings=st.booleans())
+    def push(self, checkout, findings):
+        assert self.at[checkout].call("push", findings=findings).problems == []
+        known = self.known[CLONE_OF[checkout]]
+        self.known["remote"] |= {f for f in known if findings or f[0] in ("read", "undone")}
+
+    @rule(checkout=checkouts)
+    def pull(self, checkout):
+        assert self.at[checkout].call("pull").problems == []
+        self.known[CLONE_OF[checkout]] |= self.known["remote"]
+
+    @rule(checkout=checkouts)
+    def verify(self, checkout):
+        self.at[checkout].assert_verified()
+
+    @invariant()
+    def each_ledger_says_what_its_logs_and_code_do(self):
+        for checkout, project in self.at.items():
+            with project.ledger() as ledger:
+                ledger.catch_up(None)
+                counts = [each.read_count for each in ledger.chunks()]
+                found = ledger.findings(all=True)
+            assert counts == [len(self.reads(checkout, name)) for name in "ab"]
+            here = {self.text(checkout, name) for name in "ab"}
+            assert {
+                f.id: (f.status == "fixed", not f.stale and f.status != "elsewhere") for f in found
+            } == {
+                id: ((id,) in self.facts(checkout, "fixed"), text in here)
+                for id, text, _ in self.facts(checkout, "finding")
+            }
+
+
+def test_ledgers_with_the_same_logs_and_code_agree(monkeypatch):
+    monkeypatch.setattr(inputs, "SETTLE_SECONDS", 0)  # nothing else writes here
+    Machine.TestCase().runTest()
