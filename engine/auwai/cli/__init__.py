@@ -126,4 +126,7 @@ def main() -> None:
     gc.freeze()
     gc.set_threshold(50_000)
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    auwai(prog_name="auwai")
+    try:
+        auwai(prog_name="auwai")
+    finally:
+        gc.freeze()  # or Python looks for cycles once more, in a process that is ending

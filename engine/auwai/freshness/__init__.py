@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from auwai.formats.chunks import NAME as CHUNKS
 from auwai.freshness.run import Extent, Run, Source, SyncResult
-from auwai.ledger import inputs
+from auwai.ledger import inputs, queries
 from auwai.ledger.producer import Producer, producer_of
 from auwai.workspace import Workspace
 
@@ -58,7 +58,5 @@ def take_inputs(work: Workspace, journal: Journal) -> None:
 
 def doubts(work: Workspace) -> list[str]:
     """Why the ledger may not know the source as it is. A gate fails on any of them."""
-    from auwai.ledger.uncounted import git_failures
-
     found = [_UNCONFIRMED] if producer_of(work.db) is Producer.UNCONFIRMED else []
-    return [*found, *filter(None, [inputs.refusal(work.db)]), *git_failures(work.db)]
+    return [*found, *filter(None, [inputs.refusal(work.db)]), *queries.git_failures(work.db)]

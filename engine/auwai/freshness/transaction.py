@@ -69,11 +69,8 @@ def _take_logs(work: Workspace, journal: Journal, stream: str) -> None:
     if changed := [log for log in folder.changed_logs(work.db, work.repo) if log.stream == stream]:
         from auwai.sharing import intake
 
-        if recovered := intake.take_logs(journal, work.repo, changed):
-            work.warn(
-                f"this checkout's ledger was lost; its {stream} are back from the log in git's "
-                f"folder (events: {recovered:,})"
-            )
+        if intake.take_logs(journal, work.repo, changed):
+            work.warn("this checkout's ledger was lost; its record is back from git's folder")
 
 
 def _summary(db: Database, counts: Counter[str]) -> Summary:

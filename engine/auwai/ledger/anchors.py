@@ -17,9 +17,13 @@ _AFTER = f"""coalesce((SELECT substr(hash, 1, {AFTER_DIGITS}) FROM chunks
                        ORDER BY start_line DESC LIMIT 1), '')"""
 _IS_UNIQUE = "NOT EXISTS (SELECT 1 FROM chunks WHERE hash = c.hash AND key <> c.key)"
 # What `resolve` gives where nothing is in question, quickly enough for a million anchors.
-_PLAINLY = f"""(SELECT key FROM chunks c WHERE id = a.id AND hash IS a.hash
-                AND (a.twins = 0 OR a.twins = 1 AND {_IS_UNIQUE}))"""
+_IS_PLAINLY = f"c.id = a.id AND c.hash IS a.hash AND (a.twins = 0 OR a.twins = 1 AND {_IS_UNIQUE})"
+_PLAINLY = f"(SELECT key FROM chunks c WHERE {_IS_PLAINLY})"
 _IN_QUESTION = "EXISTS (SELECT 1 FROM chunks WHERE hash = a.hash)"
+_FIND = f"""SELECT key, (SELECT path FROM chunks WHERE key = chunk)
+            FROM anchors a INDEXED BY anchors_id WHERE ({COLUMNS}) IS (?, ?, ?, ?, ?, ?, ?)"""
+_FIND_PLAINLY = f"""SELECT key, path FROM (SELECT ? AS id, ? AS hash, ? AS twins) a, chunks c
+                    WHERE {_IS_PLAINLY}"""
 
 
 class Anchor(NamedTuple):
@@ -134,25 +138,25 @@ def _all_were_read(db: Database, anchor: Anchor) -> bool:
 
 def intern(db: Database, anchor: Anchor, dirty: set[str]) -> int:
     """The anchor's key. The files whose coverage it bears on are added to `dirty`."""
-    key, chunk = db.row(
-        f"""SELECT key, chunk FROM anchors a INDEXED BY anchors_id
-            WHERE ({COLUMNS}) IS (?, ?, ?, ?, ?, ?, ?)""",
-        *anchor,
-    ) or (None, None)
+    key, path = db.row(_FIND, *anchor) or (None, None)
     if key is None:
-        plainly = f"SELECT {_PLAINLY} FROM (SELECT ? AS id, ? AS hash, ? AS twins) a"
-        chunk = db.value(plainly, anchor.id, anchor.hash, anchor.twins)
-        chunk, in_doubt = resolve(db, anchor) if chunk is None else Resolved(chunk)
+        chunk, path = db.row(_FIND_PLAINLY, anchor.id, anchor.hash, anchor.twins) or (None, None)
+        in_doubt = False
+        if chunk is None:
+            chunk, in_doubt = resolve(db, anchor)
+            path = db.value("SELECT path FROM chunks WHERE key = ?", chunk)
         db.execute(
             "INSERT INTO anchors VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             (*anchor, chunk, in_doubt),
         )
         key = db.last_insert_rowid()
-    dirty.update([anchor.path, *db.column("SELECT path FROM chunks WHERE key = ?", chunk)])
+    dirty.update((anchor.path, path or ""))
     return int(key)
 
 
 def paths_of(db: Database, key: int | None) -> list[str]:
+    if key is None:
+        return []
     found = db.row(
         """SELECT a.path, coalesce(c.path, '')
            FROM anchors a LEFT JOIN chunks c ON c.key = a.chunk WHERE a.key = ?""",

@@ -21,6 +21,7 @@ _REQUIRED = object()
 class _Field(NamedTuple):
     key: str
     default: Any
+    plain: type | None  # a value of this type needs no check, which spares most calls
     check: Callable[[Any], Any]
 
 
@@ -43,23 +44,28 @@ def decode(kind: type[Body], data: Any) -> Body:
     if type(data) is not dict:
         raise ValueError("expected an object")
     values = []
-    for key, default, check in _fields(kind):  # type: ignore[arg-type]
-        try:
-            if key in data or key == _INLINE:
-                values.append(check(data if key == _INLINE else data[key]))
-            elif default is _REQUIRED:
-                raise ValueError("it is missing")
-            else:
-                values.append(default)
-        except ValueError as error:
-            raise ValueError(str(error) if key == _INLINE else f"{key}: {error}") from None
+    for key, default, plain, check in _fields(kind):  # type: ignore[arg-type]
+        value = data if key == _INLINE else data.get(key, default)
+        if value is _REQUIRED:
+            raise ValueError(f"{key}: it is missing")
+        if type(value) is not plain and value is not default:
+            try:
+                value = check(value)
+            except ValueError as error:
+                raise ValueError(str(error) if key == _INLINE else f"{key}: {error}") from None
+        values.append(value)
     return kind(*values)
 
 
 @cache
 def _fields(kind: Any) -> list[_Field]:
     return [
-        _Field(_KEYS.get(name, name), kind._field_defaults.get(name, _REQUIRED), _checker(hint))
+        _Field(
+            _KEYS.get(name, name),
+            kind._field_defaults.get(name, _REQUIRED),
+            {str: str, str | None: str, bool: bool}.get(hint),
+            _checker(hint),
+        )
         for name, hint in kind.__annotations__.items()
     ]
 

@@ -43,13 +43,15 @@ class Database(apsw.Connection):
         return self.execute(sql, values).fetchall()
 
     def row(self, sql: str, *values: Any) -> Any:
-        return next(iter(self.rows(sql, *values)), None)
+        found = self.execute(sql, values).fetchall()
+        return found[0] if found else None
 
     def column(self, sql: str, *values: Any) -> list[Any]:
         return [row[0] for row in self.execute(sql, values)]
 
     def value(self, sql: str, *values: Any) -> Any:
-        return next(iter(self.column(sql, *values)), None)
+        found = self.execute(sql, values).fetchall()
+        return found[0][0] if found else None
 
     def meta(self, key: str) -> Any:
         return self.value("SELECT value FROM meta WHERE key = ?", key)

@@ -8,6 +8,7 @@ import apsw
 import orjson
 
 from auwai.errors import InputError
+from auwai.formats.files import GIT_FAILED
 from auwai.ledger import fulltext
 from auwai.ledger.database import Database, among, under
 
@@ -62,8 +63,8 @@ class FindingCounts(NamedTuple):
 
 
 def _chunk(row: Any) -> Chunk:
-    *fields, read_count, changed = row
-    return Chunk(*fields, read_count, read_count > 0, bool(changed))  # type: ignore[call-arg]
+    read_count, changed = row[-2:]
+    return Chunk(*row[:-1], read_count > 0, bool(changed))  # type: ignore[call-arg]
 
 
 def chunks(db: Database, condition: str = "1", *values: Any) -> Iterator[Chunk]:
@@ -162,3 +163,13 @@ def count_findings(db: Database, path: str = "") -> FindingCounts:
 
 def count_chunks(db: Database) -> int:
     return int(db.value("SELECT total(chunks) FROM totals WHERE partition = '/'"))
+
+
+def git_failures(db: Database) -> list[str]:
+    """Where git could not list the files, in its own words."""
+    rows = db.rows(
+        """SELECT path, skip_reason FROM files INDEXED BY files_skipped
+           WHERE skip_reason IS NOT NULL AND path GLOB '*.git' AND skip_reason GLOB ?""",
+        f"{GIT_FAILED}: *",
+    )
+    return [f"files may be missing, as {why.replace(':', f' on {path}:', 1)}" for path, why in rows]

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
-from auwai.formats.files import GIT_FAILED, HOLES
+from auwai.formats.files import HOLES
 from auwai.ledger.database import Database, among, under
 from auwai.repo import SCOPES
 
@@ -56,13 +56,3 @@ def skipped(db: Database, path: str, scopes: Collection[str]) -> list[File]:
             *bounds,
         )
     ]
-
-
-def git_failures(db: Database) -> list[str]:
-    """Where git could not list the files, in its own words."""
-    rows = db.rows(
-        """SELECT path, skip_reason FROM files INDEXED BY files_skipped
-           WHERE skip_reason IS NOT NULL AND path GLOB '*.git' AND skip_reason GLOB ?""",
-        f"{GIT_FAILED}: *",
-    )
-    return [f"files may be missing, as {why.replace(':', f' on {path}:', 1)}" for path, why in rows]

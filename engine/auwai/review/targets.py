@@ -12,7 +12,6 @@ from auwai.ledger import queries
 from auwai.ledger.database import Database, under
 from auwai.ledger.producer import Producer, producer_of
 from auwai.ledger.queries import Chunk
-from auwai.review import shown
 from auwai.workspace import Workspace
 
 _LINES = r"(.+):(\d{1,15})(?:-(\d{1,15}))?"
@@ -77,6 +76,8 @@ def to_mark(work: Workspace, target: str) -> Selection:
     """As `select`, but line numbers must still mean what this session was shown."""
     match = re.fullmatch(_LINES, target)
     if match and _place(work, target) is None and (path := _place(work, match[1])):
+        from auwai.review import shown
+
         shown.require_same_lines(work, path, (int(match[2]), int(match[3] or match[2])))
     return select(work, target)
 

@@ -263,6 +263,7 @@ CREATE TABLE totals (
     imported_reads INTEGER NOT NULL,
     PRIMARY KEY (partition, scope)
 ) WITHOUT ROWID;
+CREATE INDEX totals_scope ON totals (scope);
 
 -- The plan with the highest id is the current one.
 CREATE TABLE plans (
