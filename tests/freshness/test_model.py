@@ -9,12 +9,11 @@ from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 
-from hypothesis import HealthCheck, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
 from auwai.errors import TargetError
-from auwai.ledger import inputs
+from tests.models import run_seeded
 from tests.support import Project
 
 picks = st.integers(0, 30)
@@ -44,14 +43,6 @@ def pick(items, number):
     return list(items)[number % len(items)]
 
 
-@seed(20261226)
-@settings(
-    max_examples=20,
-    stateful_step_count=25,
-    deadline=None,
-    database=None,
-    suppress_health_check=list(HealthCheck),
-)
 class Machine(RuleBasedStateMachine):
     def __init__(self):
         super().__init__()
@@ -164,11 +155,20 @@ class Machine(RuleBasedStateMachine):
     def read(self, file, session):
         path = pick(sorted(self.tree), file)
         views = self.shown.get((session, path))
+        if not views and any(who == session and old not in self.tree for who, old in self.shown):
+            # It may be taken for a file that was shown and is gone, so look at it first.
+            self.show(file, session)
         seen = [f for f in self.tree[path] if not views or any(f.text in view for view in views)]
         assert self.project.call("read", path, session=session).chunks == len(seen)
         self.read_texts |= {each.text for each in seen}
         self.read_functions |= set(seen)
         self.read_places |= {(path, each) for each in seen}
+
+    @rule(file=picks, number=picks, session=sessions)
+    def edit_behind_a_readers_back(self, file, number, session):
+        self.show(file, session)
+        self.edit(file, number)
+        self.read(file, session)
 
     @precondition(lambda self: self.shown)
     @rule(number=picks, function=picks)
@@ -227,6 +227,5 @@ class Machine(RuleBasedStateMachine):
                 assert "\n".join(lines[chunk.start_line - 1 : chunk.end_line]) in self.read_texts
 
 
-def test_the_ledger_keeps_to_the_rules(monkeypatch):
-    monkeypatch.setattr(inputs, "SETTLE_SECONDS", 0)  # nothing else writes here
-    Machine.TestCase().runTest()
+def test_the_ledger_keeps_to_the_rules():
+    run_seeded(Machine, examples=20)

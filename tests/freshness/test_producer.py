@@ -97,10 +97,13 @@ def test_other_chunks_in_place_of_ours_fail_every_gate(read, way_out, lose_ledge
     read.assert_verified()
 
 
-def test_undoing_the_accident_makes_the_index_ours_again(read):
+@pytest.mark.parametrize("accepted", [False, True])
+def test_undoing_the_accident_makes_the_index_ours_again(read, accepted):
     export = (read.folder / "chunks.jsonl").read_bytes()
     read.put_chunks(chunk("theirs"))
     assert gate(read).doubts
+    if accepted:
+        read.sync()
     read.write(".auwai/chunks.jsonl", export)
     assert gate(read).percent == 100 and read.call("has_own_index")
     read.assert_verified()

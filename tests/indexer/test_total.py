@@ -183,3 +183,17 @@ def test_what_another_producer_leaves_out_is_named(app):
         "lib.py": ("scope vendor", False),
     }
     assert app.call("status", refresh=True).uncounted_files == 2
+
+
+def test_what_takes_the_place_of_a_tracked_file_or_submodule_is_not_lost(app):
+    app.write("lib", "x = 1\n")
+    commit = app.commit()
+    app.git("update-index", "--add", "--cacheinfo", f"160000,{commit},dep")
+    app.write("dep", CODE)
+    (app.root / "lib").unlink()
+    inner = Project(app.root / "lib")
+    inner.write("a.py", CODE)
+    inner.commit()
+    app.call("index")
+    assert left_out(app) == {"lib": ("unreadable", True)}
+    assert [each.path for each in app.call("chunks")] == ["app/main.py", "dep"]

@@ -106,6 +106,8 @@ def test_an_edit_after_a_rename_is_a_change_to_what_was_read(crates):
     crates.call("refresh")
     crates.write("moved/cli/lib.py", CLOSING.format("cli").replace("pass", "return"))
     assert "+        return" in crates.call("diff", "moved/cli/lib.py")[0].diff
+    (stale,) = crates.call("findings", "moved/cli", stale=True)
+    assert crates.call("reanchor", stale.id).path == "moved/cli/lib.py"
     crates.assert_verified()
 
 

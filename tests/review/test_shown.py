@@ -112,3 +112,23 @@ def test_an_edit_below_leaves_the_numbers_good(project, ann):
     ann.show("src/a.py")
     project.write("src/a.py", BOTH.replace("2", "3"))
     assert ann.record("src/a.py:2", "why one?").symbol == "alpha"
+
+
+@pytest.mark.parametrize("new_path", ["lib/a.py", "src/b.py"])
+@pytest.mark.parametrize("look", LOOKS)
+def test_what_was_shown_follows_a_rename(project, ann, look, new_path):
+    LOOKS[look](ann)
+    (project.root / "src/a.py").unlink()
+    project.write(new_path, "\n" + BOTH.replace("2", "3"))
+    with pytest.raises(TargetError, match="edited after"):
+        ann.record(f"{new_path}:6", "wrong number")
+    assert (ann.read(".").changed, read(ann)) == (1, ["alpha"])
+
+
+def test_a_finding_on_text_that_was_not_shown_gets_a_warning(project, ann):
+    id = project.call("record", "src/a.py:6", "wrong number").id
+    project.write("src/a.py", BOTH.replace("2", "3"))
+    project.run("diff", id)
+    project.write("src/a.py", BOTH.replace("2", "4"))
+    for command in (("reanchor", id), ("record", "src/a.py::beta", "again")):
+        assert "on the new text" in project.run(*command).stderr

@@ -8,11 +8,10 @@ import tempfile
 from itertools import count
 from pathlib import Path
 
-from hypothesis import HealthCheck, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
 
-from auwai.ledger import inputs
+from tests.models import run_seeded
 from tests.sharing.support import bare_remote, clone, function, worktree
 from tests.support import Project
 
@@ -21,14 +20,6 @@ checkouts = st.sampled_from(sorted(CLONE_OF))
 names = st.sampled_from("ab")
 
 
-@seed(20261226)
-@settings(
-    max_examples=8,
-    stateful_step_count=25,
-    deadline=None,
-    database=None,
-    suppress_health_check=list(HealthCheck),
-)
 class Machine(RuleBasedStateMachine):
     def __init__(self):
         super().__init__()
@@ -127,6 +118,5 @@ class Machine(RuleBasedStateMachine):
             }
 
 
-def test_ledgers_with_the_same_logs_and_code_agree(monkeypatch):
-    monkeypatch.setattr(inputs, "SETTLE_SECONDS", 0)  # nothing else writes here
-    Machine.TestCase().runTest()
+def test_ledgers_with_the_same_logs_and_code_agree():
+    run_seeded(Machine, examples=8)

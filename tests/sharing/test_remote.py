@@ -224,3 +224,34 @@ def test_a_log_that_was_rewritten_on_the_remote_is_refused(ann, remote):
     assert "forks" in ann.run("push", code=1).stderr
     remote.git("update-ref", "-d", ref)
     assert bo.call("push").events == 1 and bo.git("for-each-ref", HELD)
+
+
+def test_a_deeper_history_shows_that_a_finding_is_stale(ann, remote):
+    ann.call("record", "a.py:2", "Why one?")
+    ann.call("push", findings=True)
+    ann.write("a.py", function("a", 2))
+    ann.git("commit", "-am", "two")
+    ann.git("push", "origin", "main")
+    ci = clone(remote, "ci", "--depth=1")
+    ci.call("pull")
+    ci.run("findings", "--stale", "--check")
+    ci.git("fetch", "--unshallow")
+    ci.run("findings", "--stale", "--check", code=1)
+
+
+def test_a_record_in_a_sparse_clone_keeps_the_teams_findings(ann, remote):
+    ann.call("record", "a.py:2", "Theirs")
+    ann.commit()
+    ann.git("push", "origin", "main")
+    bo = clone(remote, "bo", "--sparse")
+    bo.call("record", "b.py:2", "Ours")
+    assert texts(bo) == ["Ours", "Theirs"]
+
+
+def test_an_imported_path_from_outside_is_not_pushed(ann, remote, tmp_path):
+    place = {"artifactLocation": {"uri": "file:///srv/build/far.py"}, "region": {"startLine": 3}}
+    result = {"message": {"text": "Unsafe"}, "locations": [{"physicalLocation": place}]}
+    log = {"version": "2.1.0", "runs": [{"tool": {"driver": {"name": "t"}}, "results": [result]}]}
+    ann.call("import_file", ann.write("../log.sarif", json.dumps(log)))
+    ann.call("push", findings=True)
+    assert "At far.py:3" in everything_in(remote) and "/srv" not in everything_in(remote)

@@ -164,3 +164,35 @@ def test_verify_finds_an_edit_to_what_was_taken_in_already(ann, task):
     (log,) = logs(ann)
     log.write_bytes(log.read_bytes().replace(b'"ann"', b'"eve"'))
     assert str(log) in ann.run("verify", code=1).stdout
+
+
+def test_a_reanchor_on_another_branch_leaves_our_finding_in_its_place(ann):
+    id = ann.call("record", "a.py:2", "Why?").id
+    ann.commit()
+    task = worktree(ann, "task")
+    task.write("a.py", function("a", 2))
+    task.call("reanchor", id)
+    assert [each.stale for each in ann.call("findings")] == [False]
+    task.commit()
+    ann.git("merge", "task")
+    assert [each.stale for each in ann.call("findings")] == [False]
+    ann.assert_verified()
+
+
+def test_a_new_worktree_does_not_inherit_from_one_of_the_same_name(ann, task):
+    task.write("new.py", function("new"))
+    task.call("record", "new.py:2", "Why?")
+    ann.git("worktree", "remove", "--force", str(task.root))
+    ann.git("branch", "-D", "task")
+    assert [each.status for each in worktree(ann, "task").call("findings", all=True)] == [
+        "elsewhere"
+    ]
+
+
+def test_what_came_from_a_log_that_is_deleted_is_logged_again(ann, task):
+    ann.call("read", "a.py", "b.py")
+    task.call("read", "a.py", undo=True)
+    ann.call("status")
+    next(path for path in logs(ann) if b"undone" in path.read_bytes()).unlink()
+    ann.call("status")
+    assert counts(worktree(ann, "late")) == {"b.py": 1}

@@ -4,11 +4,10 @@ import json
 import tempfile
 from pathlib import Path
 
-from hypothesis import HealthCheck, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
-from auwai.ledger import inputs
+from tests.models import run_seeded
 from tests.support import Project, chunk
 
 picks = st.integers(0, 20)
@@ -32,14 +31,6 @@ def resolve(anchor, index):
     return None if lives_on and same[0]["path"] != anchor["path"] else same[0]
 
 
-@seed(20261225)
-@settings(
-    max_examples=25,
-    stateful_step_count=25,
-    deadline=None,
-    database=None,
-    suppress_health_check=list(HealthCheck),
-)
 class Machine(RuleBasedStateMachine):
     def __init__(self):
         super().__init__()
@@ -206,6 +197,5 @@ class Machine(RuleBasedStateMachine):
         self.assert_equals_the_model()
 
 
-def test_the_ledger_equals_the_model(monkeypatch):
-    monkeypatch.setattr(inputs, "SETTLE_SECONDS", 0)  # nothing else writes here
-    Machine.TestCase().runTest()
+def test_the_ledger_equals_the_model():
+    run_seeded(Machine, examples=25)

@@ -37,8 +37,8 @@ def sync(work: Workspace, *, full: bool, allow_empty: bool) -> SyncResult:
                     f"{CHUNKS} is another producer's from now on, so edits to the source count "
                     "only when it writes them down; `auwai index --force` goes back"
                 )
-            if not (is_own_index(db) and (full or run.trust() is not Trust.SELECTION)):
-                run.take(journal, log_as=SYNCED)
+            scans_next = is_own_index(db) and (full or run.trust() is not Trust.SELECTION)
+            run.take(journal, log_as=None if scans_next else SYNCED)
     if refusal:
         raise InputError(refusal)
     run.catch_up((), Trust.NOTHING if full else Trust.SELECTION)

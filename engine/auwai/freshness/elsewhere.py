@@ -22,7 +22,7 @@ class _Visitor(NamedTuple):
 
 
 def judge(work: Workspace) -> None:
-    """Search the history again only when the commit or the findings have changed."""
+    """Search the history again only when it or the findings have changed."""
     db = work.db
     rows = db.rows(
         """SELECT f.id, coalesce(f.path, ''), coalesce(a.hash, ''), coalesce(f.time, ''), was_here
@@ -31,7 +31,9 @@ def judge(work: Workspace) -> None:
         among(queries.visiting_unplaced(db)),
     )
     visitors = list(map(_Visitor._make, rows))
-    asked = [checkout.head(work.repo.root), [(each.id, each.hash) for each in visitors]]
+    top = checkout.around(work.repo.root)
+    depth = top and disk.stamp(checkout.common_folder(top) / "shallow")
+    asked = [checkout.head(work.repo.root), depth, [(each.id, each.hash) for each in visitors]]
     question = disk.digest_of(among(asked).encode())
     if db.meta("whereabouts") == question:
         return

@@ -43,6 +43,11 @@ class WorkingTree:
         with open(self.root / name, "rb") as file:
             return file.read(most) if os.fstat(file.fileno()).st_size > most else file.read()
 
+    def left_out(self, name: str) -> bytes:
+        """Git's copy of a file that is outside the sparse checkout; else nothing."""
+        is_sparse = checkout.around(self.root) and self.names([name]).get(name) == files.SPARSE
+        return command.run(self.root, "cat-file", "blob", f":./{name}") if is_sparse else b""
+
     def ignored_folders(self) -> set[str]:
         """Folders in which no change can alter `names`."""
         return set(_ignored(self.root, outermost=True))
@@ -117,6 +122,8 @@ def _ask_git(root: Path, wanted: set[str]) -> _Listing:
     for name in re.findall(r"\0S [^\t]*\t([^\0]+)", listed):
         names[name] = None if os.path.lexists(root / name) else files.SPARSE
     inner = re.findall(rf"\0(?:[^?] {_SUBMODULE_MODE} [^\t]*\t|\? (?=[^\0]*/\0))([^\0]+)", listed)
+    # A file or a link may have taken a submodule's place.
+    inner = [n for n in inner if not (os.path.isfile(root / n) or os.path.islink(root / n))]
     for name in inner:
         names.pop(name, None)
     repositories = {name.rstrip("/") for name in inner}

@@ -112,7 +112,7 @@ def _evidence(db: Database, tree: Tree, chunks: list[Chunk], lines: Span) -> Ite
 
 def _carry_notes(journal: Journal, old: Marked, chunks: list[Chunk]) -> None:
     db = journal.db
-    on_it = "SELECT id, offset, record FROM findings WHERE anchor = ?"
+    on_it = "SELECT id, offset, coalesce(filed, record) FROM findings WHERE anchor = ?"
     for id, offset, record in db.rows(on_it, old.key):
         line = min(old.start_line + (offset or 0), old.end_line)
         chunk = next((each for each in chunks if line <= each.end_line), chunks[-1])

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from auwai.formats import disk, files, source
 from auwai.formats.chunks import Row, own_id
 from auwai.formats.files import Entry
+from auwai.git.working_tree import WorkingTree
 from auwai.indexer.chunker import chunk_source
 from auwai.indexer.languages import language_of
 from auwai.indexer.scopes import scope_of
@@ -59,8 +60,8 @@ def scan(repo: Repo, task: Task) -> Scanned:
             return Scanned(_skipped(job.path, files.SYMLINK, config), b"", stamp, trusted)
         if not stat.S_ISREG(status.st_mode):
             return Scanned(_skipped(job.path, files.UNREADABLE, config), b"", stamp, trusted)
-        with file.open("rb") as opened:
-            content = opened.read(_SAMPLE_BYTES if status.st_size > config.max_file_bytes else -1)
+        most = _SAMPLE_BYTES if status.st_size > config.max_file_bytes else config.max_file_bytes
+        content = WorkingTree(repo.root).read(job.name, most)
     except (FileNotFoundError, NotADirectoryError):
         return Scanned(None)
     except OSError:

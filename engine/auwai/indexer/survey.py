@@ -111,8 +111,11 @@ def _look(root: str, name: str, skip_reason: str | None) -> tuple[Job, str] | No
         except OSError:
             skip_reason = UNREADABLE
         else:
-            job = Job(spelling(name), name, status.st_size)
-            return None if stat.S_ISDIR(status.st_mode) else (job, disk.stamp_of(status))
+            if not stat.S_ISDIR(status.st_mode):
+                return Job(spelling(name), name, status.st_size), disk.stamp_of(status)
+            if not os.path.lexists(f"{root}{name}/.git"):
+                return None  # git lists the files of a folder that took a file's place
+            skip_reason = UNREADABLE  # but not those of a repository
     return Job(spelling(name), name, skip_reason=skip_reason), skip_reason
 
 

@@ -11,6 +11,11 @@ from auwai.ledger.producer import Producer
 
 COLUMNS = "a.id, a.hash, a.path, a.symbol, a.is_unique, a.twins, a.after"
 AFTER_DIGITS = 8
+# These paths, and all that their files were renamed from.
+EARLIER_PATHS = """WITH RECURSIVE named (path) AS (
+                       SELECT value FROM json_each(?)
+                       UNION SELECT old FROM renames JOIN named ON new = path)
+                   SELECT path FROM named"""
 
 _AFTER = f"""coalesce((SELECT substr(hash, 1, {AFTER_DIGITS}) FROM chunks
                        WHERE path = c.path AND start_line < c.start_line
@@ -73,7 +78,7 @@ def resolve(db: Database, anchor: Anchor) -> Resolved:
     same = db.value("SELECT key FROM chunks WHERE id = ? AND hash IS ?", anchor.id, anchor.hash)
     if same is not None and not anchor.twins:
         return Resolved(same)
-    homes = _homes(db, anchor)
+    homes = _homes(db, anchor.path, anchor.symbol)
     by_position = len(homes) == 1 and (same is not None or anchor.twins or homes != [anchor.path])
     if by_position and (twins := _twins(db, homes[0], anchor)):
         return _among_twins(db, anchor, homes[0], twins)
@@ -86,13 +91,19 @@ def resolve(db: Database, anchor: Anchor) -> Resolved:
     return Resolved()
 
 
-def _homes(db: Database, anchor: Anchor) -> list[str]:
-    """The anchor's file if its symbol lives on there; else the files that it was renamed to."""
+def present_path(db: Database, path: str) -> str:
+    """Where the file is that had this path, as far as is known."""
+    homes = _homes(db, path, "")
+    return homes[0] if len(homes) == 1 else path
+
+
+def _homes(db: Database, path: str, symbol: str) -> list[str]:
+    """The file if the symbol lives on there; else the files that it was renamed to."""
     lives_on = """SELECT 1 FROM chunks WHERE path = ?1 AND ?2 IN (symbol, '')
                   UNION ALL SELECT 1 FROM files WHERE path = ?1 AND listed AND ?2 = '' LIMIT 1"""
-    homes, paths = [], [anchor.path]
+    homes, paths = [], [path]
     for path in paths:
-        if db.row(lives_on, path, anchor.symbol):
+        if db.row(lives_on, path, symbol):
             homes.append(path)
         else:
             later = db.column("SELECT new FROM renames WHERE old = ?", path)
@@ -173,11 +184,7 @@ def resolve_touched(
     dirty: set[str],
 ) -> list[int]:
     """Resolve again the anchors that a change to these files, ids and hashes bears on."""
-    earlier_paths = """WITH RECURSIVE named (path) AS (
-                           SELECT value FROM json_each(?)
-                           UNION SELECT old FROM renames JOIN named ON new = path)
-                       SELECT path FROM named"""
-    condition = f"""path IN ({earlier_paths}) OR id IN (SELECT value FROM json_each(?))
+    condition = f"""path IN ({EARLIER_PATHS}) OR id IN (SELECT value FROM json_each(?))
                     OR hash IN (SELECT value FROM json_each(?))"""
     return _resolve_again(db, dirty, condition, *map(among, (paths, ids, hashes)))
 

@@ -89,11 +89,11 @@ def _anchor_of(line: Line) -> Anchor:
 def apply_line(db: Database, event: Event, body: FindingLine, dirty: set[str]) -> None:
     line, before = body.finding, _stored(db, body.finding["id"])
     if event.origin is None and not body.unfiled:
-        _store(db, before._replace(filed=as_json(line), home=True, status="open"), dirty)
+        _store(db, before, before._replace(filed=as_json(line), home=True, status="open"), dirty)
     elif before.received is None or _order(line, event.time) > _order(
         orjson.loads(before.received), before.received_at or ""
     ):
-        _store(db, before._replace(received=as_json(line), received_at=event.time), dirty)
+        _store(db, before, before._replace(received=as_json(line), received_at=event.time), dirty)
 
 
 def _order(line: Line, logged: str) -> tuple[object, ...]:
@@ -104,12 +104,13 @@ def _order(line: Line, logged: str) -> tuple[object, ...]:
 
 def apply_filing(db: Database, event: Event, body: FindingId, dirty: set[str]) -> None:
     before = _stored(db, body.id)
-    _store(db, before._replace(filed=before.record, home=True, status="open"), dirty)
+    _store(db, before, before._replace(filed=before.record, home=True, status="open"), dirty)
 
 
 def apply_homecoming(db: Database, event: Event, body: FindingIds, dirty: set[str]) -> None:
     for id in body.ids:
-        _store(db, _stored(db, id)._replace(home=True, status="open"), dirty)
+        before = _stored(db, id)
+        _store(db, before, before._replace(home=True, status="open"), dirty)
 
 
 def apply_whereabouts(db: Database, event: Event, body: FindingIds, dirty: set[str]) -> None:
@@ -119,21 +120,31 @@ def apply_whereabouts(db: Database, event: Event, body: FindingIds, dirty: set[s
     locate(db, f"f.{chosen}", ids)
 
 
-def _store(db: Database, stored: _Stored, dirty: set[str]) -> None:
+def _placing(stored: _Stored) -> Line | None:
+    """The line that says where the finding is."""
+    written = stored.filed or stored.record
+    return orjson.loads(written) if written else None
+
+
+def _store(db: Database, old: _Stored, stored: _Stored, dirty: set[str]) -> None:
     """Write the finding with the line that wins now. Of two as late, the checkout's own does."""
     rivals = (stored.filed, stored.received) if stored.filed else (stored.received, stored.record)
     lines = [orjson.loads(each) for each in rivals if each]
-    before = orjson.loads(stored.record) if stored.record else None
     line = max(lines, key=lambda each: rank(each)[0])
+    # Its place is the file's, though: a reanchor elsewhere is about another branch's code.
+    placing = lines[0] if stored.filed else line
+    before = _placing(old)
     dirty.update(anchors.paths_of(db, stored.anchor))
-    kept = before and _keeps_binding(before, line)
-    if "hash" in line and "chunk_id" in line and not (kept and stored.bound):
-        anchor = anchors.intern(db, _anchor_of(line), dirty)
+    kept = before and _keeps_binding(before, placing)
+    if "hash" in placing and "chunk_id" in placing and not (kept and stored.bound):
+        anchor = anchors.intern(db, _anchor_of(placing), dirty)
         stored = stored._replace(
-            anchor=anchor, anchor_line=line.get("line"), offset=line.get("offset"), bound=None
+            anchor=anchor, anchor_line=placing.get("line"), offset=placing.get("offset"), bound=None
         )
     elif not kept:
-        stored = stored._replace(anchor=None, anchor_line=line.get("line"), offset=None, bound=None)
+        stored = stored._replace(
+            anchor=None, anchor_line=placing.get("line"), offset=None, bound=None
+        )
     status = "withdrawn" if stored.status == "withdrawn" else line["status"]
     db.execute(
         f"""REPLACE INTO findings (id, text, purpose, tags, time, severity, session, stale,
@@ -170,7 +181,7 @@ def _is_first_binding(before: _Stored, event: Event, body: Binding) -> bool:
         before.bound and time_order(before.bound) <= time_order(event.time)
     ):
         return False
-    line = orjson.loads(before.record)
+    line = _placing(before) or {}
     return body.key == binding_key(line) if body.key else "hash" not in line
 
 
@@ -186,10 +197,10 @@ def locate_touched(db: Database, moved: list[int], paths: set[str]) -> News:
     """As `locate`, for findings on these anchors or in these files."""
     return locate(
         db,
-        """f.anchor IN (SELECT value FROM json_each(?))
-           OR f.path IN (SELECT value FROM json_each(?))""",
-        among(moved),
-        among(paths),
+        f"""f.anchor IN (SELECT value FROM json_each(?))
+            OR f.file IN (SELECT value FROM json_each(?))
+            OR f.anchor IN (SELECT key FROM anchors WHERE path IN ({anchors.EARLIER_PATHS}))""",
+        *map(among, (moved, paths, paths)),
     )
 
 
@@ -200,17 +211,19 @@ class _Location(NamedTuple):
     line: int | None
     stale: bool
     status: str
+    file: str | None
 
 
 def locate(db: Database, condition: str = "1", *values: Any) -> News:
     """Bring findings' places up to date. Returns each that went stale, moved or revived."""
     news: News = []
+    has_renames = db.row("SELECT 1 FROM renames LIMIT 1")
     for id, belongs, line, offset, start, end, chunk_id, path, symbol, *columns in db.rows(
         f"""SELECT f.id, f.home OR f.was_here, f.anchor_line, f.offset, c.start_line, c.end_line,
                    coalesce(c.id, a.id, f.record ->> 'chunk_id'),
                    coalesce(c.path, nullif(a.path, ''), f.record ->> 'path'),
                    coalesce(c.symbol, a.symbol, f.record ->> 'symbol'),
-                   f.chunk_id, f.path, f.symbol, f.line, f.stale, f.status
+                   f.chunk_id, f.path, f.symbol, f.line, f.stale, f.status, f.file
             FROM findings f LEFT JOIN anchors a ON a.key = f.anchor
                             LEFT JOIN chunks c ON c.key = a.chunk AND NOT a.in_doubt
             WHERE {condition} ORDER BY f.id""",
@@ -219,16 +232,17 @@ def locate(db: Database, condition: str = "1", *values: Any) -> News:
         stale = start is None
         if not stale:
             line = line_in(start, end, line if offset is None else min(start + offset, end))
+        file = anchors.present_path(db, path) if stale and path and has_renames else path
         old = _Location._make(columns)
         status = "open" if old.status == "elsewhere" else old.status
         if status == "open" and stale and not belongs:
             stale, status = False, "elsewhere"
-        new = _Location(chunk_id, path, symbol, line, stale, status)
+        new = _Location(chunk_id, path, symbol, line, stale, status, file)
         if old == new:
             continue
         db.execute(
-            "UPDATE findings SET (chunk_id, path, symbol, line, stale, status) "
-            "= (?, ?, ?, ?, ?, ?) WHERE id = ?",
+            "UPDATE findings SET (chunk_id, path, symbol, line, stale, status, file) "
+            "= (?, ?, ?, ?, ?, ?, ?) WHERE id = ?",
             (*new, id),
         )
         moved = (old.chunk_id, old.path) != (chunk_id, path)

@@ -31,7 +31,7 @@ def _apply_renames(db: Database, event: Event, body: Renames, dirty: set[str]) -
     db.executemany("INSERT OR IGNORE INTO renames VALUES (?, ?)", body.files)
     dirty.update(new for _, new in body.files)
     moved = anchors.resolve_touched(db, [new for _, new in body.files], (), (), dirty)
-    findings.locate_touched(db, moved, set())
+    findings.locate_touched(db, moved, {new for _, new in body.files})
 
 
 # Events that are not here only inform.

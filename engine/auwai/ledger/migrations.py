@@ -8,7 +8,7 @@ import apsw
 
 from auwai.formats.chunks import NAME as CHUNKS
 from auwai.formats.files import NAME as FILES
-from auwai.ledger import database, events, queries
+from auwai.ledger import database, events
 from auwai.ledger.database import Database
 from auwai.ledger.events import Actor
 from auwai.ledger.journal import PROJECTIONS, Journal
@@ -44,7 +44,10 @@ def upgrade(db: Database) -> None:
             _back_up(db.path, version)
         for step in range(version, database.VERSION):
             STEPS[step](db)
-        marked = queries.marked_files(db)
+        marked = db.column(
+            """SELECT path FROM anchors
+               UNION SELECT c.path FROM anchors a CROSS JOIN chunks c ON c.key = a.chunk"""
+        )
         _complete_schema(db)
         journal = Journal(db, Actor())
         journal.dirty.update(marked)

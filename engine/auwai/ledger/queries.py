@@ -97,7 +97,7 @@ def marked_files(db: Database) -> list[str]:
     """The files that have or had a read or a finding."""
     return db.column(
         """SELECT partition FROM totals WHERE read_chunks AND partition NOT LIKE '%/'
-           UNION SELECT path FROM findings WHERE path <> ''
+           UNION SELECT file FROM findings WHERE file <> ''
            UNION SELECT path FROM anchors WHERE chunk IS NULL AND '' <> path"""
     )
 
@@ -136,7 +136,7 @@ def findings(db: Database, condition: str = "1", *values: Any) -> list[Finding]:
 
 
 def open_findings_on(db: Database, chunk: Chunk) -> list[Finding]:
-    condition = "path = ? AND status = 'open' AND NOT stale AND chunk_id = ?"
+    condition = "file = ? AND status = 'open' AND NOT stale AND chunk_id = ?"
     return findings(db, condition, chunk.path, chunk.id)
 
 
@@ -149,7 +149,7 @@ def visiting_unplaced(db: Database) -> list[str]:
 
 
 def count_findings(db: Database, path: str = "") -> FindingCounts:
-    place, bounds = under("path", path)
+    place, bounds = under("file", path)
     return FindingCounts._make(
         db.row(
             f"""SELECT count(*) FILTER (WHERE status = 'open'),

@@ -35,10 +35,14 @@ class Status:
     uncounted_chunks: int
     skipped_files: int
     uncounted_files: int = 0
-    uncounted_reasons: dict[str, int] = field(default_factory=dict)  # files, the most first
+    uncounted_reasons: dict[str, int] = field(
+        default_factory=dict, hash=False
+    )  # files, the most first
     holes: int = 0  # of the uncounted files, source that cannot be read
-    first_holes: list[File] = field(default_factory=list)
-    doubts: list[str] = field(default_factory=list)  # why the source could not be checked
+    first_holes: list[File] = field(default_factory=list, hash=False)
+    doubts: list[str] = field(
+        default_factory=list, hash=False
+    )  # why the source could not be checked
     elsewhere_findings: int = 0  # from other checkouts, on code that this branch never had
     unsaved_events: int = 0  # not yet in the log in git's folder
 
@@ -135,8 +139,8 @@ def tree(
     """Parents before their children, down to `depth`; or as many levels as fit in `most` rows."""
     found: dict[str, list[int]] = {}
     for file, total, stale in db.rows(
-        """SELECT path, count(*), sum(stale) FROM findings
-           WHERE status = 'open' AND path IS NOT NULL GROUP BY path"""
+        """SELECT file, count(*), sum(stale) FROM findings
+           WHERE status = 'open' AND file IS NOT NULL GROUP BY file"""
     ):
         for id in (file, *partitions.ancestors(file)):
             so_far = found.get(id, (0, 0))

@@ -13,7 +13,8 @@ from auwai.ledger.database import Database
 from auwai.ledger.event_types import REVISED, FindingLine
 from auwai.ledger.journal import Journal
 from auwai.ledger.queries import Finding
-from auwai.review import targets
+from auwai.repo import FOLDER
+from auwai.review import shown, targets
 from auwai.workspace import Workspace
 
 
@@ -41,6 +42,7 @@ def record(
         raise InputError("the finding has no text")
     with freshness.writing(work, targets.paths(work, [target])) as journal:
         chunk, line = targets.one_chunk(work, target)
+        shown.warn_if_unseen(work, chunk)
         place = findings.placed(anchors.of_chunk(work.db, chunk.id), chunk.start_line, line)
         fields = {"text": text, "purpose": purpose, "tags": ",".join(tags), "severity": severity}
         who = {"id": os.urandom(6).hex(), "time": now(), "session": work.actor.session}
@@ -119,4 +121,9 @@ def append(work: Workspace, journal: Journal, new: Sequence[Line]) -> None:
 def restore_file(work: Workspace) -> None:
     path = work.repo.file(finding_lines.NAME)
     if not path.exists():
-        disk.replace(path, b"".join(map(finding_lines.format_line, findings.standing(work.db))))
+        from auwai.git.working_tree import WorkingTree
+
+        # In a sparse checkout the team's file exists, and a commit of ours would replace it.
+        theirs = WorkingTree(work.repo.root).left_out(f"{FOLDER}/{finding_lines.NAME}")
+        ours = map(finding_lines.format_line, findings.standing(work.db))
+        disk.replace(path, b"".join([theirs and theirs.rstrip(b"\n") + b"\n", *ours]))

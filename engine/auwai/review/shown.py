@@ -4,6 +4,8 @@ This is no part of the record. It lives in a database of its own, so that showin
 for the ledger's lock.
 """
 
+import os
+import posixpath
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
@@ -16,6 +18,7 @@ from auwai.errors import LedgerError, TargetError
 from auwai.ledger import queries
 from auwai.ledger.credit import Span
 from auwai.ledger.database import Database, among, as_json
+from auwai.ledger.producer import is_own_index
 from auwai.ledger.queries import Chunk
 from auwai.workspace import Workspace
 
@@ -111,6 +114,14 @@ def unseen(work: Workspace, parts: Parts) -> set[Chunk]:
     }
 
 
+def warn_if_unseen(work: Workspace, chunk: Chunk) -> None:
+    if unseen(work, whole([chunk])):
+        work.warn(
+            f"{chunk.path}:{chunk.start_line} changed after you were shown it, and the finding is "
+            f"on the new text; `auwai show {chunk.id}` prints that"
+        )
+
+
 def require_same_lines(work: Workspace, path: str, lines: Span) -> None:
     """Refuse line numbers that held other code when the session was shown them."""
     if not work.repo.file(NAME).exists():
@@ -135,20 +146,53 @@ def require_same_lines(work: Workspace, path: str, lines: Span) -> None:
 
 
 def _load(work: Workspace, db: Database, paths: Collection[str]) -> dict[str, _View]:
-    """A file that is new in a folder that was shown has an empty view."""
-    session, views = work.actor.session or "", {}
-    folders = db.column("SELECT path FROM views WHERE session = ? AND path LIKE '%/'", session)
-    for path in paths:
-        if any(folder == "/" or path.startswith(folder) for folder in folders):
-            views[path] = _View([], {}, [])
-    for path, stored in db.rows(
-        """SELECT path, view FROM views
-           WHERE session = ? AND path IN (SELECT value FROM json_each(?))""",
-        *(session, among(paths)),
-    ):
-        placed, known, unshown = orjson.loads(stored)
-        views[path] = _View(list(map(_Placed._make, placed)), known, unshown)
+    session = work.actor.session or ""
+
+    def stored(chosen: Collection[str]) -> dict[str, _View]:
+        query = """SELECT path, view FROM views
+                   WHERE session = ? AND path IN (SELECT value FROM json_each(?))"""
+        rows = (
+            (path, *orjson.loads(view)) for path, view in db.rows(query, session, among(chosen))
+        )
+        return {
+            path: _View(list(map(_Placed._make, placed)), *rest) for path, placed, *rest in rows
+        }
+
+    views = stored(paths)
+    if len(views) < len(paths):
+        viewed = db.column("SELECT path FROM views WHERE session = ?", session)
+        folders = tuple(path.removeprefix("/") for path in viewed if path.endswith("/"))
+        gone = stored([path for path in viewed if not path.endswith("/") and _is_gone(work, path)])
+        for path in set(paths) - views.keys():
+            if view := _before_a_rename(work, path, gone):
+                views[path] = view
+            elif path.startswith(folders):  # it is new in a folder that was shown
+                views[path] = _View([], {}, [])
     return views
+
+
+def _is_gone(work: Workspace, path: str) -> bool:
+    """Our index may not have noticed yet; another producer's needs no source on disk."""
+    if os.path.lexists(os.path.join(work.repo.root, path)):
+        return False
+    return is_own_index(work.db) or not work.db.row("SELECT 1 FROM files WHERE path = ?", path)
+
+
+def _before_a_rename(work: Workspace, path: str, gone: dict[str, _View]) -> _View | None:
+    """The view of the vanished file that this one most resembles. It may have been edited too."""
+    current = list(queries.chunks(work.db, "c.path = ?", path)) if gone else []
+    symbols = {chunk.symbol for chunk in current}
+
+    def likeness(old: str) -> int:
+        shown = {each.symbol for each in gone[old].placed} - {""}
+        return (
+            sum(_text_of(chunk) in gone[old].known for chunk in current)
+            + (posixpath.basename(old) == posixpath.basename(path))
+            + bool(shown and shown <= symbols)
+        )
+
+    best = max(gone, key=likeness, default=None)
+    return gone[best] if best and likeness(best) else None
 
 
 def _save(work: Workspace, db: Database, path: str, view: _View) -> None:

@@ -54,9 +54,10 @@ def _anchored(db: Database, finding: Finding) -> tuple[str | None, int | None]:
 def successor(work: Workspace, tree: Tree, finding: Finding) -> Chunk | None:
     """The chunk now at the finding's path and symbol, else the most similar in the file."""
     db = work.db
+    path = anchors.present_path(db, finding.path or "")
     if not finding.symbol and _anchored(db, finding) == (None, None):  # only a line is known
-        return queries.chunk_at(db, finding.path or "", finding.line)
-    in_file = list(queries.chunks(db, "c.path = ?", finding.path))
+        return queries.chunk_at(db, path, finding.line)
+    in_file = list(queries.chunks(db, "c.path = ?", path))
     symbol = finding.symbol or ""
     named = [chunk for chunk in in_file if chunk.symbol == symbol]
     if not in_file and symbol:  # the file may have been renamed
@@ -81,7 +82,7 @@ def successor(work: Workspace, tree: Tree, finding: Finding) -> Chunk | None:
 
 def listed(work: Workspace, path: str | None, *, stale: bool, closed: bool) -> list[Finding]:
     """Findings, the stale ones with their successors."""
-    place, bounds = under("path", targets.place(work, path))
+    place, bounds = under("file", targets.place(work, path))
     condition = f"{place} AND (status = 'open' OR ?) AND (stale OR NOT ?)"
     found = queries.findings(work.db, condition, *bounds, closed, stale)
     tree = Tree(work.db, work.repo.root)
@@ -160,7 +161,7 @@ def _unified(old_path: str, new_path: str | None, body: str) -> str:
 def _fresh(work: Workspace, id: str) -> Finding:
     freshness.ensure(work)
     if path := recording.find(work.db, id).path:
-        freshness.ensure(work, [path])
+        freshness.ensure(work, {path, anchors.present_path(work.db, path)})
     return recording.find(work.db, id)
 
 
@@ -249,6 +250,7 @@ def reanchor(work: Workspace, id: str, target: str | None) -> Finding:
             else:
                 offset = _follow(old_text.find(work, hash), tree.text(chunk), offset)
             line = min(chunk.start_line + offset, chunk.end_line)
+        shown.warn_if_unseen(work, chunk)
         place = placed(anchors.of_chunk(db, chunk.id), chunk.start_line, line)
         return recording.revise(work, journal, finding.id, place)
 

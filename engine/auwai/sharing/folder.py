@@ -74,9 +74,11 @@ def locate(repo: Repo) -> Folder | None:
     below = os.fsencode(repo.root.relative_to(top).as_posix())
     space = "" if top == repo.root else f"roots/{disk.digest_of(below)[:16]}/"
     own = Path(os.path.realpath(checkout.own_folder(top)))
-    return Folder(
-        common / "auwai" / space, space, "main" if own == common else f"linked-{own.name}"
+    # A new worktree may get the name of one that was removed, so add when it was made.
+    name = (
+        "main" if own == common else f"{own.name}-{int(os.path.getmtime(own / 'commondir') * 1e3)}"
     )
+    return Folder(common / "auwai" / space, space, name)
 
 
 def position(db: Database, log: Log) -> Position:
@@ -122,7 +124,14 @@ def is_saved(db: Database, folder: Folder) -> bool:
     if (db.meta("log_seq") or 0) != db.value("SELECT coalesce(max(seq), 0) FROM events"):
         return False
     logs = [folder.log(stream, id) for stream in (*STREAMS, HISTORY)]
-    return id is None or all(position(db, log).stamp == disk.stamp(log.path) for log in logs)
+    as_left = id is None or all(position(db, log).stamp == disk.stamp(log.path) for log in logs)
+    return as_left and not vanished(db, folder)
+
+
+def vanished(db: Database, folder: Folder) -> set[str]:
+    """The shared logs that the ledger has events of, and that are no longer there."""
+    known = db.column(f"SELECT name FROM logs WHERE size AND name NOT GLOB '{HISTORY}/*'")
+    return set(known) - {log.name for log in folder.logs()}
 
 
 def count_unsaved(db: Database, repo: Repo) -> int:

@@ -5,10 +5,12 @@ and the ledger's note of it, what the file already has is the start of what is t
 """
 
 import os
+import re
 from collections import defaultdict
 from pathlib import Path
 
 from auwai.formats import disk, finding_lines
+from auwai.formats.finding_lines import Line
 from auwai.ledger import events
 from auwai.ledger.database import Database, among, as_json
 from auwai.ledger.event_types import type_of
@@ -22,6 +24,7 @@ from auwai.sharing.folder import (
     is_saved,
     position,
     save_position,
+    vanished,
     writer_of,
 )
 from auwai.trace import trace
@@ -43,14 +46,16 @@ def save(db: Database, folder: Folder) -> None:
         db.pragma("synchronous", "full")
 
 
-def start_again(db: Database, folder: Folder, *, from_scratch: bool) -> None:
+def _start_again(db: Database, folder: Folder, *, from_scratch: bool) -> None:
     """Leave the present log as it is, to be read like any other, and begin a new one."""
     trace("starting a new log")
     db.set_meta(log_id=os.urandom(8).hex(), log_writer=writer_of(db))
     if from_scratch:
         # What came from the logs that have vanished is ours to keep now.
-        vanished = set(db.column("SELECT name FROM logs")) - {log.name for log in folder.logs()}
-        db.set_meta(log_seq=0, log_texts=0, log_vanished=among(vanished))
+        sources = set(db.column("SELECT DISTINCT log FROM events WHERE log IS NOT NULL"))
+        db.executemany("DELETE FROM logs WHERE name = ?", zip(vanished(db, folder)))
+        gone = sources - {log.name for log in folder.logs()}
+        db.set_meta(log_seq=0, log_texts=0, log_vanished=among(gone))
 
 
 def _save_some(db: Database, folder: Folder) -> bool:
@@ -58,10 +63,11 @@ def _save_some(db: Database, folder: Folder) -> bool:
     id = db.meta("log_id")
     logs = {stream: folder.log(stream, id) for stream in (*STREAMS, HISTORY)}
     places = {stream: position(db, log) for stream, log in logs.items()}
-    lost = not all(_is_intact(logs[stream], places[stream]) for stream in logs)
+    intact = all(_is_intact(logs[stream], places[stream]) for stream in logs)
+    lost = not intact or bool(vanished(db, folder))
     full = any(each.size > _FULL_BYTES for each in places.values())
     if lost or full or db.meta("log_writer") != writer_of(db):
-        start_again(db, folder, from_scratch=lost)
+        _start_again(db, folder, from_scratch=lost)
         return False
     if not places[HISTORY].size:
         _append(logs[HISTORY], b"")  # it marks the log as this checkout's, so it comes first
@@ -71,7 +77,7 @@ def _save_some(db: Database, folder: Folder) -> bool:
     additions = {stream: _formatted(places[stream], drafts[stream]) for stream in logs}
     written = {stream: _beyond(logs[stream], places[stream]) for stream in logs}
     if not all(additions[stream][0].startswith(written[stream]) for stream in logs):
-        start_again(db, folder, from_scratch=False)  # the ledger is an older copy than the log
+        _start_again(db, folder, from_scratch=False)  # the ledger is an older copy than the log
         return False
     for stream, log in logs.items():
         content, reached = additions[stream]
@@ -98,17 +104,15 @@ def _pending(db: Database) -> tuple[int, dict[str, list[Row]]]:
     """The next events to write, by stream, and the number of the last one looked at."""
     last, size = db.meta("log_seq") or 0, 0
     drafts = defaultdict(list)
-    vanished = db.meta("log_vanished") or "[]"
+    gone = db.meta("log_vanished") or "[]"
     for row in events.rows(
-        db, "seq > ? AND (log IS NULL OR log IN (SELECT value FROM json_each(?)))", last, vanished
+        db, "seq > ? AND (log IS NULL OR log IN (SELECT value FROM json_each(?)))", last, gone
     ):
         event = events.from_row(row)
         type, row = type_of(event), row._replace(origin=event.identity)
         stream = type.stream if type else None
         if stream == events.FINDINGS and "finding" in event.data:
-            # Other programs' fields may hold source text, so they stay out of what can be sent.
-            ours = (*finding_lines.KEYS, *finding_lines.LATER_KEYS)
-            line = {key: value for key, value in event.data["finding"].items() if key in ours}
+            line = _fit_to_send(event.data["finding"])
             drafts[stream].append(row._replace(data=as_json(event.data | {"finding": line})))
             if event.origin is None:
                 drafts[HISTORY].append(row)
@@ -117,6 +121,16 @@ def _pending(db: Database) -> tuple[int, dict[str, list[Row]]]:
         if (size := size + len(row.data)) > _BYTES_AT_ONCE:
             return row.seq, drafts
     return events.head(db)[0], drafts
+
+
+def _fit_to_send(line: Line) -> Line:
+    """Without other programs' fields, which may hold source text, and without the folders of an
+    absolute path that `import` could not place."""
+    ours = (*finding_lines.KEYS, *finding_lines.LATER_KEYS)
+    sent = {key: value for key, value in line.items() if key in ours}
+    if "imported" in line and "text" in line:
+        sent["text"] = re.sub(r"\nAt (?:\w:)?[/\\].*[/\\](?=.*\Z)", "\nAt ", line["text"])
+    return sent
 
 
 def _formatted(place: Position, drafts: list[Row]) -> tuple[bytes, Position]:

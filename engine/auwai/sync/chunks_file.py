@@ -68,8 +68,6 @@ def _was_ours(journal: Journal, repo: Repo) -> bool:
 def _take_as_ours(journal: Journal, repo: Repo) -> InputState | None:
     """None unless the file is our export, or what is left of it. Only its marks are news."""
     db, path, producer = journal.db, repo.file(NAME), producer_of(journal.db)
-    if producer is Producer.OTHER:
-        return None
     stamp = disk.stamp(path)
     found = own_export.examine(db, repo.root, path)
     if found.has_others or not (found.has_ours or _was_ours(journal, repo)):

@@ -118,7 +118,8 @@ def bind(journal: Journal, refreshed: Container[str]) -> set[str]:
     db, waiting = journal.db, set()
     own_index = is_own_index(db)
     for id, chunk_id, path, line, hash, record in db.rows(
-        """SELECT id, chunk_id, path, line, record ->> 'hash', record FROM findings f
+        """SELECT id, chunk_id, path, line, record ->> 'hash', coalesce(filed, record)
+           FROM findings f
            WHERE anchor IS NULL AND status <> 'withdrawn' AND home
              AND (chunk_id IS NULL OR EXISTS (SELECT 1 FROM chunks WHERE id = f.chunk_id))
            ORDER BY rowid"""

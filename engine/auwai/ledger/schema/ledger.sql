@@ -215,6 +215,7 @@ CREATE TABLE findings (
     anchor_line INTEGER,           -- its line in the file then,
     offset      INTEGER,           -- and in the chunk
     bound       TEXT,              -- when that binding was made
+    file        TEXT,              -- `path`; if stale, where that file has been renamed to
     record      TEXT NOT NULL,     -- JSON: the later of these two lines
     filed       TEXT,              -- JSON: its line in this checkout's findings.jsonl
     received    TEXT,              -- JSON: the latest line that the logs brought,
@@ -224,7 +225,7 @@ CREATE TABLE findings (
 );
 CREATE INDEX findings_visiting ON findings (id) WHERE NOT home;
 CREATE INDEX findings_anchor ON findings (anchor);
-CREATE INDEX findings_path ON findings (path, status, stale);
+CREATE INDEX findings_path ON findings (file, status, stale);
 
 CREATE TABLE coverage (
     chunk      INTEGER PRIMARY KEY,          -- chunks.key

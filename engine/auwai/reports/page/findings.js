@@ -6,7 +6,8 @@ const SEVERITIES = [
 const SHOWN = new Map([
   ["open", (finding) => finding.status === "open"],
   ["stale", (finding) => finding.status === "open" && finding.stale],
-  ...["fixed", "dismissed", "withdrawn"].map((status) => [status, (f) => f.status === status]),
+  ...["fixed", "dismissed", "withdrawn", "elsewhere"]
+    .map((status) => [status, (f) => f.status === status]),
   ["all", () => true],
 ]);
 
