@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from auwai import freshness
 from auwai.errors import LedgerError
+from auwai.ledger import events
 from auwai.sharing import folder, remote
 from auwai.sharing.remote import Transfer
 from auwai.workspace import Workspace
@@ -20,7 +21,7 @@ def push(work: Workspace, named: str | None, *, findings: bool) -> Transfer:
 
 def pull(work: Workspace, named: str | None) -> Transfer:
     freshness.ensure(work)
-    before = work.db.value("SELECT coalesce(max(seq), 0) FROM events")
+    before = events.head(work.db)[0]
     fetched = remote.fetch(work.repo, named)
     freshness.ensure(work)
     # Not the sync's own count: a watcher may have got there first.

@@ -43,11 +43,9 @@ class Update:
         self._files: dict[str, _Staged] = {}
 
     def add(self, task: Task, scanned: Scanned) -> None:
-        offset, rows = self._stage.seek(0, io.SEEK_END), scanned.rows
-        length = self._stage.write(rows or b"")
-        self._files[task.job.path] = _Staged(
-            task, scanned._replace(rows=rows and b""), offset, length
-        )
+        offset = self._stage.seek(0, io.SEEK_END)
+        length = self._stage.write(scanned.rows)
+        self._files[task.job.path] = _Staged(task, scanned._replace(rows=b""), offset, length)
 
     def only_stamps(self) -> bool:
         """Whether the files were merely touched."""

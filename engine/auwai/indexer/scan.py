@@ -41,7 +41,7 @@ class Task(NamedTuple):
 
 class Scanned(NamedTuple):
     entry: Entry | None  # None: the file is gone
-    rows: bytes | None = b""  # marshalled, which is quick to pass on; None: as they were
+    rows: bytes = b""  # marshalled, which is quick to pass on; empty unless it was parsed
     stamp: str | None = disk.MISSING  # the file's, just before it was read
     trusted: bool = True  # whether any later write will change the stamp
 
@@ -78,7 +78,7 @@ def scan(repo: Repo, task: Task) -> Scanned:
     scope, language = scope_of(job.path, lines, config), language_of(job.path)
     entry = Entry(job.path, source.digest(content), len(content) or None, scope, language or None)
     if entry == task.known:
-        return Scanned(entry, None, stamp, trusted)
+        return Scanned(entry, b"", stamp, trusted)
     rows = marshal.dumps(list(map(tuple, chunk_rows(job.path, lines, scope))))
     return Scanned(entry, rows, stamp, trusted)
 

@@ -124,7 +124,7 @@ def _lease(
     max_bytes: int | None,
 ) -> Segment | None:
     """None if our own index is behind one of the chunks."""
-    db, tree = work.db, Tree(work.db, work.repo.root)
+    db, tree = work.db, work.tree()
     handed, items = [], []
     for chunk in chunks:
         text = tree.text(chunk)

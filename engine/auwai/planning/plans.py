@@ -23,7 +23,6 @@ from auwai.ledger.event_types import (
 )
 from auwai.ledger.journal import Journal, batches
 from auwai.ledger.queries import Chunk
-from auwai.ledger.texts import Tree
 from auwai.planning.packing import Item, pack
 from auwai.review import targets, triage
 from auwai.workspace import Workspace
@@ -79,7 +78,7 @@ def extend(work: Workspace, journal: Journal, plan: Plan) -> None:
 
 
 def _new_segments(work: Workspace, plan: Plan) -> Iterator[list[PlannedSegment]]:
-    db, tree = work.db, Tree(work.db, work.repo.root)
+    db, tree = work.db, work.tree()
     held = set(
         db.column(
             """SELECT value FROM segments, json_each(chunk_ids)

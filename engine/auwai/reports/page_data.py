@@ -11,7 +11,6 @@ from auwai.ledger import queries
 from auwai.ledger.database import among
 from auwai.ledger.producer import is_own_index
 from auwai.ledger.queries import Chunk, Finding
-from auwai.ledger.texts import Tree
 from auwai.reports import timeline
 from auwai.reports.timeline import Visit
 from auwai.review import overview
@@ -79,7 +78,7 @@ def _sources(
         return path not in flagged, not any(chunk.read or chunk.changed for chunk in files[path])
 
     root, room = work.repo.root, MAX_SOURCE_BYTES
-    tree = Tree(work.db, root) if is_own_index(work.db) else None
+    tree = work.tree() if is_own_index(work.db) else None
     texts, reasons = {}, {}
     for path in sorted(files, key=priority):
         size = os.path.getsize(root / path) if os.path.isfile(root / path) else 0

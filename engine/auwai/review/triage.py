@@ -85,7 +85,7 @@ def listed(work: Workspace, path: str | None, *, stale: bool, closed: bool) -> l
     place, bounds = under("file", targets.place(work, path))
     condition = f"{place} AND (status = 'open' OR ?) AND (stale OR NOT ?)"
     found = queries.findings(work.db, condition, *bounds, closed, stale)
-    tree = Tree(work.db, work.repo.root)
+    tree = work.tree()
 
     def pointed(finding: Finding) -> Finding:
         chunk = successor(work, tree, finding) if finding.stale else None
@@ -180,7 +180,7 @@ def diff(work: Workspace, name: str) -> list[Diff]:
 
 
 def _diff_chunks(work: Workspace, chunks: list[Chunk]) -> list[Diff]:
-    tree, diffs = Tree(work.db, work.repo.root), []
+    tree, diffs = work.tree(), []
     changed = [chunk for chunk in chunks if chunk.changed]
     for chunk in changed:
         text = tree.text(chunk)
@@ -201,7 +201,7 @@ def _diff_chunks(work: Workspace, chunks: list[Chunk]) -> list[Diff]:
 
 
 def _diff_finding(work: Workspace, finding: Finding) -> Diff:
-    db, tree = work.db, Tree(work.db, work.repo.root)
+    db, tree = work.db, work.tree()
     hash, offset = _anchored(db, finding)
     path, symbol = finding.path or "", finding.symbol or ""
     if not finding.stale and finding.status != "elsewhere":
@@ -229,7 +229,7 @@ def reanchor(work: Workspace, id: str, target: str | None) -> Finding:
     db = work.db
     _fresh(work, id)
     with freshness.writing(work, targets.paths(work, [target] if target else [])) as journal:
-        finding, tree = recording.find(db, id), Tree(db, work.repo.root)
+        finding, tree = recording.find(db, id), work.tree()
         line = None
         if target:
             chunk, named_line = targets.one_chunk(work, target)

@@ -16,7 +16,7 @@ from typing import NamedTuple
 from auwai.formats import disk
 from auwai.git import checkout
 from auwai.ledger.database import Database
-from auwai.ledger.events import STREAMS
+from auwai.ledger.events import STREAMS, head
 from auwai.repo import Repo
 
 HISTORY = "history"
@@ -121,7 +121,7 @@ def writer_of(db: Database) -> str:
 def is_saved(db: Database, folder: Folder) -> bool:
     """Whether this ledger's log is as the ledger left it, and holds all its events."""
     id = db.meta("log_id")
-    if (db.meta("log_seq") or 0) != db.value("SELECT coalesce(max(seq), 0) FROM events"):
+    if (db.meta("log_seq") or 0) != head(db)[0]:
         return False
     logs = [folder.log(stream, id) for stream in (*STREAMS, HISTORY)]
     as_left = id is None or all(position(db, log).stamp == disk.stamp(log.path) for log in logs)
