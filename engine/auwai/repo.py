@@ -3,12 +3,14 @@
 import os
 import re
 from collections.abc import Collection, Mapping
+from io import BytesIO, TextIOWrapper
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from auwai.errors import InputError
 
 FOLDER = ".auwai"
+SETTINGS = f"{FOLDER}/config.toml"
 SCOPES = ("source", "test", "docs", "config", "vendor", "generated")
 
 _KEYS: dict[str, dict[str, type]] = {
@@ -71,17 +73,19 @@ def find_repo(start: str | os.PathLike[str]) -> Repo:
 
 def repo_at(root: Path) -> Repo:
     """The repository whose root is known, with its settings as they are now."""
-    path = _confined(root, root / FOLDER / "config.toml")
-    if not path.exists():
-        return Repo(root, Config())
+    path = _confined(root, root / SETTINGS)
+    return Repo(root, parse_config(path.read_bytes()) if path.exists() else Config())
+
+
+def parse_config(content: bytes) -> Config:
     import tomllib
 
     try:
-        return Repo(root, _config(tomllib.loads(path.read_text("utf-8-sig"))))
+        return _config(tomllib.loads(TextIOWrapper(BytesIO(content), "utf-8-sig").read()))
     except UnicodeDecodeError:
-        raise InputError(f"{FOLDER}/config.toml is not UTF-8; save it as UTF-8") from None
+        raise InputError(f"{SETTINGS} is not UTF-8; save it as UTF-8") from None
     except (ValueError, RecursionError) as error:
-        raise InputError(f"{FOLDER}/config.toml: {error}") from None
+        raise InputError(f"{SETTINGS}: {error}") from None
 
 
 def _confined(root: Path, path: Path) -> Path:

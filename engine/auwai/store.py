@@ -7,16 +7,17 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import closing, contextmanager
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Self, TypeVar
+from typing import TYPE_CHECKING, Self, TypeVar, overload
 
 from auwai import freshness
 from auwai.errors import InputError, LedgerError
 from auwai.freshness import Extent, SyncResult
 from auwai.indexer.settings import Trust
-from auwai.ledger import database, inputs, queries
+from auwai.ledger import database, inputs
 from auwai.ledger.events import Actor, Event
 from auwai.ledger.producer import is_own_index
 from auwai.ledger.queries import Chunk, Finding
+from auwai.ledger.readers import ANYONE, Readers
 from auwai.repo import find_repo
 from auwai.review import targets
 from auwai.workspace import Workspace
@@ -31,12 +32,16 @@ if TYPE_CHECKING:
     from auwai.planning.leases import Done, Segment
     from auwai.planning.plans import Plan
     from auwai.reports.export import Exported
+    from auwai.review.change.summary import ChangeStatus
+    from auwai.review.change.units import Unit
+    from auwai.review.handed import Handed
     from auwai.review.reading import Excerpt, ReadResult
     from auwai.review.triage import Diff
     from auwai.sharing.remote import Transfer
     from auwai.sync.verify import Verdict
 
 __all__ = [
+    "ChangeStatus",
     "Chunk",
     "Diff",
     "Done",
@@ -45,17 +50,20 @@ __all__ = [
     "Exported",
     "File",
     "Finding",
+    "Handed",
     "Imported",
     "Ledger",
     "Merged",
     "Partition",
     "Plan",
     "ReadResult",
+    "Readers",
     "Segment",
     "Sighting",
     "Status",
     "SyncResult",
     "Transfer",
+    "Unit",
     "Verdict",
     "sync_index",
     "verify",
@@ -70,6 +78,9 @@ _LATE_TYPES = {
     "planning.leases": ("Done", "Segment"),
     "planning.plans": ("Plan",),
     "reports.export": ("Exported",),
+    "review.change.summary": ("ChangeStatus",),
+    "review.change.units": ("Unit",),
+    "review.handed": ("Handed",),
     "review.reading": ("Excerpt", "ReadResult"),
     "review.triage": ("Diff",),
     "sharing.remote": ("Transfer",),
@@ -256,12 +267,34 @@ class Ledger:
 
     # Looking around
 
-    def status(self, path: str | None = None, *, refresh: bool = False) -> Status:
-        """With `refresh`, look for new and changed code in every file first, as a gate should."""
-        from auwai.review.overview import status
+    @overload
+    def status(
+        self, path: str | None = None, *, refresh: bool = False, readers: Readers = ANYONE
+    ) -> Status: ...
 
+    @overload
+    def status(
+        self, path: str | None = None, *, base: str, readers: Readers = ANYONE
+    ) -> ChangeStatus: ...
+
+    def status(
+        self,
+        path: str | None = None,
+        *,
+        refresh: bool = False,
+        base: str | None = None,
+        readers: Readers = ANYONE,
+    ) -> Status | ChangeStatus:
+        """With `refresh`, look for new and changed code in every file first, as a gate should.
+        With a `base`, how much of the change is reviewed."""
         with self._working() as work:
-            return status(work, path, as_gate=refresh)
+            if base is not None:
+                from auwai.review.change import summary
+
+                return summary.status(work, summary.standing(work, base, path, readers))
+            from auwai.review.overview import status
+
+            return status(work, path, as_gate=refresh, readers=readers)
 
     def files(self, path: str | None = None, *, uncounted: bool = False) -> list[File]:
         """Every file that git sees, and whether it is in the count."""
@@ -271,21 +304,65 @@ class Ledger:
             return files(work, path, only_uncounted=uncounted)
 
     def map(
-        self, path: str | None = None, *, depth: int | None = None, rows: int | None = None
+        self,
+        path: str | None = None,
+        *,
+        depth: int | None = None,
+        rows: int | None = None,
+        base: str | None = None,
+        readers: Readers = ANYONE,
     ) -> list[Partition]:
-        """The tree down to `depth`, or as many levels as fit in `rows`."""
+        """The tree down to `depth`, or as many levels as fit in `rows`. With a `base`, that of the
+        change: its chunks are then units, and read means reviewed."""
+        if base is not None:
+            from auwai.review.change import summary
+
+            with self._working() as work:
+                return summary.tree(summary.standing(work, base, path, readers), depth, rows)
         from auwai.ledger import summaries
 
         with self._viewing() as work:
             scopes = work.repo.config.counted_scopes
-            return summaries.tree(work.db, targets.place(work, path), scopes, depth, rows)
+            return summaries.tree(work.db, targets.place(work, path), scopes, depth, rows, readers)
 
-    def chunks(self, path: str | None = None, *, unread: bool = False) -> Iterator[Chunk]:
+    def chunks(
+        self, path: str | None = None, *, unread: bool = False, readers: Readers = ANYONE
+    ) -> Iterator[Chunk]:
+        from auwai.ledger.chosen_reads import chunks_under
+
         with self._viewing() as work:
             place = targets.place(work, path)
-        return self._stream(
-            lambda db: queries.chunks_under(db, place, "NOT (v.read AND ?)", unread)
-        )
+        return self._stream(lambda db: chunks_under(db, place, readers, unread=unread))
+
+    def changes(
+        self,
+        base: str,
+        path: str | None = None,
+        *,
+        unreviewed: bool = False,
+        patch: bool = False,
+        readers: Readers = ANYONE,
+    ) -> list[Unit]:
+        """The units from the merge base of `base` and HEAD to the working tree. `patch` adds each
+        one's diff; with `unreviewed`, only from the text that was last reviewed."""
+        from auwai.review.change.units import listed
+
+        with self._working() as work:
+            return listed(work, base, path, unreviewed=unreviewed, patch=patch, readers=readers)
+
+    def show_units(
+        self,
+        base: str,
+        *targets: str,
+        whole: bool = False,
+        max_bytes: int | None = None,
+        readers: Readers = ANYONE,
+    ) -> list[Handed]:
+        """Units as `next` hands them out; with `whole`, each diff amid all of its chunk."""
+        from auwai.review.change.units import show
+
+        with self._working() as work:
+            return show(work, base, targets, in_full=whole, max_bytes=max_bytes, readers=readers)
 
     def search(self, words: str, *, raw: bool = False, limit: int = 50) -> list[Chunk]:
         """The best matches first. `raw` takes FTS5's query syntax."""
@@ -321,11 +398,34 @@ class Ledger:
 
     # Reading
 
-    def read(self, *targets: str, undo: bool = False) -> ReadResult:
-        from auwai.review import reading
+    def read(
+        self,
+        *targets: str,
+        undo: bool = False,
+        base: str | None = None,
+        layout: bool = False,
+        removed: bool = False,
+    ) -> ReadResult:
+        """With a `base`, mark units as reviewed. `layout` accepts only what changed in layout, and
+        `removed` the removal of read code; without targets, these two take the whole repository."""
+        if undo + layout + removed > 1 or (removed and base is not None):
+            raise InputError(
+                "undo, layout and removed exclude each other, and removed takes no base"
+            )
+        names = targets or [str(self.root)] * (layout or removed)
+        with self._revising() if layout or base is not None else self._working() as work:
+            if base is not None:
+                from auwai.review.change import marking
 
-        with self._working() as work:
-            return (reading.undo if undo else reading.read)(work, targets)
+                act = marking.review_layout if layout else marking.undo if undo else marking.review
+                return act(work, base, names)
+            if layout or removed:
+                from auwai.review import reformatted, removals
+
+                return (reformatted.accept if layout else removals.accept)(work, names)
+            from auwai.review import reading
+
+            return (reading.undo if undo else reading.read)(work, names)
 
     def read_seen(self, sightings: Sequence[Sighting], *, call: str | None = None) -> ReadResult:
         """Credit lines that match the source. The same `call` counts once."""
@@ -342,28 +442,38 @@ class Ledger:
             return label(work, target, text)
 
     def plan(
-        self, path: str | None = None, *, budget: int = DEFAULT_BUDGET, diffs: bool = False
+        self,
+        path: str | None = None,
+        *,
+        budget: int = DEFAULT_BUDGET,
+        diffs: bool = False,
+        base: str | None = None,
+        readers: Readers = ANYONE,
     ) -> Plan:
-        """Pack all that is unread into segments. The new plan replaces the last."""
+        """Pack all that is unread into segments; with a `base`, all that is unreviewed. The new
+        plan replaces the last."""
         from auwai.planning.plans import create
 
         with self._working() as work:
-            return create(work, path, budget, diffs)
+            return create(work, path, budget, diffs, base, readers)
 
-    def next(self, *, lease: float = DEFAULT_LEASE, max_bytes: int | None = None) -> Segment:
+    def next(
+        self, *, lease: float = DEFAULT_LEASE, max_bytes: int | None = None, base: str | None = None
+    ) -> Segment:
         """Lease a segment to this session for `lease` seconds. With `max_bytes`, hand out only
-        the chunks that fit as JSON, one at least; the rest wait again after `done`."""
+        the chunks that fit as JSON, one at least; the rest wait again after `done`. With a `base`,
+        the plan must be of that change."""
         from auwai.planning.leases import next_segment
 
         with self._working() as work:
-            return next_segment(work, lease, max_bytes)
+            return next_segment(work, lease, max_bytes, base)
 
-    def done(self, segment: int) -> Done:
+    def done(self, segment: int, *, base: str | None = None) -> Done:
         """Mark as read exactly the text that this session was handed."""
         from auwai.planning.leases import done
 
         with self._working() as work:
-            return done(work, segment)
+            return done(work, segment, base)
 
     def release(self, segment: int | None = None) -> list[int]:
         from auwai.planning.leases import release
@@ -374,13 +484,26 @@ class Ledger:
     # Findings
 
     def findings(
-        self, path: str | None = None, *, stale: bool = False, all: bool = False
+        self,
+        path: str | None = None,
+        *,
+        stale: bool = False,
+        all: bool = False,
+        base: str | None = None,
     ) -> list[Finding]:
-        """Open findings; `all` adds those that are closed, withdrawn or elsewhere."""
+        """Open findings; `all` adds those that are closed, withdrawn or elsewhere. With a
+        `base`, those on the units of the change."""
         from auwai.review.triage import listed, tell_of_withdrawals
 
+        ids = None
+        if base is not None:
+            from auwai.review.change import current
+            from auwai.review.change.found import ids_in
+
+            with self._working() as work:
+                ids = ids_in(work, current.load(work, base), path, closed=all)
         with self._viewing() as work:
-            found = listed(work, path, stale=stale, closed=all)
+            found = listed(work, path, stale=stale, closed=all, ids=ids)
         with self._working() as work:
             tell_of_withdrawals(work)
         return found
@@ -393,12 +516,20 @@ class Ledger:
         purpose: str | None = None,
         tags: Sequence[str] = (),
         severity: str | None = None,
+        base: str | None = None,
     ) -> Finding:
+        """With a `base`, the target may be a unit of the change, such as a removal."""
         from auwai.review.recording import record
 
         with self._revising() as work:
             return record(
-                work, target, text, purpose, [tags] if isinstance(tags, str) else tags, severity
+                work,
+                target,
+                text,
+                purpose,
+                [tags] if isinstance(tags, str) else tags,
+                severity,
+                base,
             )
 
     def resolve(self, id: str, status: str) -> Finding:
@@ -438,12 +569,14 @@ class Ledger:
         with self._working() as work:
             return export(work, None if to is None else Path(to), force)
 
-    def report(self, format: str) -> bytes:
-        """An HTML page, a SARIF log or an LCOV tracefile."""
+    def report(self, format: str, *, base: str | None = None, readers: Readers = ANYONE) -> bytes:
+        """An HTML page, a SARIF log or an LCOV tracefile: of the tree, or of a change."""
         if format not in REPORT_FORMATS:
             raise InputError(f"the format must be one of {', '.join(REPORT_FORMATS)}")
-        with self._viewing(Extent.EVERYTHING) as work:
-            content: bytes = import_module(f"auwai.reports.{format}").render(work)
+        from auwai.reports.subject import subject_of
+
+        with self._working() as work, subject_of(work, base, readers) as subject:
+            content: bytes = import_module(f"auwai.reports.{format}").render(subject)
             return content
 
     def push(self, remote: str | None = None, *, findings: bool = False) -> Transfer:

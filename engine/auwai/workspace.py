@@ -15,6 +15,7 @@ from auwai.errors import InputError, LedgerError
 from auwai.git import checkout, dotfiles
 from auwai.ledger import database
 from auwai.ledger.events import Actor
+from auwai.ledger.readers import ANYONE, Readers
 from auwai.ledger.texts import Tree
 from auwai.repo import FOLDER, Repo, find_repo, repo_at
 from auwai.sharing import folder
@@ -69,7 +70,7 @@ class Workspace:
         self.actor = actor
         self.db = _open_database(self.repo, create=create, patience=patience)
         self.processes = processes  # whether a large index may use worker processes
-        self._author = cache(partial(checkout.author, self.repo.root))
+        self.author = cache(partial(checkout.author, self.repo.root))
         self._warn = warn
         self._warned: set[str] = set()
 
@@ -77,6 +78,12 @@ class Workspace:
         if self._warn and message not in self._warned:
             self._warned.add(message)
             self._warn(message)
+
+    def as_reader(self, wanted: Readers) -> Readers:
+        """Chooses the marks of whoever acts: by author where `wanted` counts authors."""
+        author, session = self.author(), self.actor.session
+        name = (author or session) if wanted.at_least > 1 else (session or author)
+        return Readers(by=[name], human=wanted.human and not self.actor.agent) if name else ANYONE
 
     def tree(self) -> Tree:
         return Tree(self.db, self.repo.root)
@@ -87,7 +94,7 @@ class Workspace:
         from auwai.ledger.journal import Journal
 
         with self.db.writing():
-            journal = Journal(self.db, self.actor, self.repo.root, self._author)
+            journal = Journal(self.db, self.actor, self.repo.root, self.author)
             yield journal
             journal.settle()
         self.save_log()

@@ -19,23 +19,29 @@ _MAP_ROWS = 100
 
 Place = Annotated[str | None, Field(description="A folder or file; all of it if left out.")]
 Offset = Annotated[int, Field(ge=0, description="`next_offset` of the previous call.")]
+Base = Annotated[
+    str | None,
+    Field(description="A branch or commit: work on the change since then, not the tree."),
+]
 Target = Annotated[
     str,
     Field(description="path, path:LINE, path:FIRST-LAST, path::Symbol, a folder or a chunk id."),
 ]
 
 
-def status(ledger: Ledger, path: Place = None) -> Reply:
+def status(ledger: Ledger, path: Place = None, base: Base = None) -> Reply:
     """How much has been read, and how many findings are open. `percent` is 100 only when every
     chunk, as it is on disk now, is read. Call it before you say that a review is complete."""
+    if base is not None:
+        return asdict(ledger.status(path, base=base))
     return asdict(ledger.status(path, refresh=True))
 
 
-def map(ledger: Ledger, path: Place = None, offset: Offset = 0) -> Reply:
+def map(ledger: Ledger, path: Place = None, offset: Offset = 0, base: Base = None) -> Reply:
     """The folders and files under a path, each with its size and how much of it is read. Large
     trees show only their top levels: pass a folder as `path` to look inside."""
     names = ("path", "kind", "tokens", "percent", "findings")
-    rows = [_pick(each, names) for each in ledger.map(path, rows=_MAP_ROWS)]
+    rows = [_pick(each, names) for each in ledger.map(path, rows=_MAP_ROWS, base=base)]
     return _page("partitions", rows, offset)
 
 
@@ -52,6 +58,20 @@ def files(
     )
 
 
+def changes(
+    ledger: Ledger,
+    base: Annotated[str, Field(description="The branch or commit that the change starts from.")],
+    path: Place = None,
+    unreviewed: Annotated[bool, Field(description="Only what is left.")] = False,
+    offset: Offset = 0,
+) -> Reply:
+    """List the units of a change: what was added, modified, removed or moved. To review them all,
+    call `plan` with the same `base`; to see one, `show` with it and the unit's id."""
+    names = ("id", "kind", "path", "old_path", "symbol", "start_line", "tokens", "reviewed", "note")
+    units = ledger.changes(base, path, unreviewed=unreviewed)
+    return _page("units", [_pick(each, names) for each in units], offset)
+
+
 def search(
     ledger: Ledger,
     words: Annotated[str, Field(description="Plain words; all must match.")],
@@ -62,9 +82,13 @@ def search(
     return {"chunks": [_chunk(each) for each in ledger.search(words, limit=limit)]}
 
 
-def show(ledger: Ledger, target: Target, offset: Offset = 0) -> Reply:
+def show(ledger: Ledger, target: Target, offset: Offset = 0, base: Base = None) -> Reply:
     """The source of a target, with its open findings. Each `text` begins at line `first_line`.
     Records nothing: afterwards, call `read` with the ids of the chunks that you read whole."""
+    if base is not None:
+        units = ledger.show_units(base, target, max_bytes=MAX_BYTES)
+        hint = "Only the units that fit are here; `changes` lists them all."
+        return {"hint": hint, "units": [asdict(each) for each in units]}
     excerpts = ledger.show(target, remember=False)
     rows = [
         _chunk(each.chunk)
@@ -80,18 +104,20 @@ def plan(
     ledger: Ledger,
     path: Place = None,
     budget: Annotated[int, Field(ge=1, description="Tokens in a segment.")] = _BUDGET,
+    base: Base = None,
 ) -> Reply:
     """Divide all unread code into segments, for `next` to hand out. It replaces the current plan
     for every reader, so to join or resume a review, just call `next`."""
-    return asdict(ledger.plan(path, budget=budget))
+    return asdict(ledger.plan(path, budget=budget, base=base))
 
 
-def next(ledger: Ledger) -> Reply:
+def next(ledger: Ledger, base: Base = None) -> Reply:
     """Get the next segment of the plan: its chunks with their source. Read them all, `record`
     what you find, then call `done`; until then you get the same chunks again. A large segment
     comes in several parts under one number, each with its own `done`. Repeat until `segment` is
-    null. Each `text` begins at line `start_line`, unless `is_diff`."""
-    segment = ledger.next(max_bytes=MAX_BYTES)
+    null. Each `text` begins at line `start_line`, unless `is_diff` or `is_note`. In a plan of a
+    change each chunk is a unit, and one of `kind` removed holds the text that is gone."""
+    segment = ledger.next(max_bytes=MAX_BYTES, base=base)
     reply = asdict(segment)
     if segment.segment is None:
         reply["hint"] = (
@@ -108,20 +134,24 @@ def next(ledger: Ledger) -> Reply:
     return {"hint": reply.pop("hint")} | reply
 
 
-def done(ledger: Ledger, segment: Annotated[int, Field(description="From `next`.")]) -> Reply:
+def done(
+    ledger: Ledger, segment: Annotated[int, Field(description="From `next`.")], base: Base = None
+) -> Reply:
     """Mark the text that `next` gave you as read. Chunks that were edited since are counted in
     `changed`, stay unread and come round again. Then call `next`."""
-    return asdict(ledger.done(segment))
+    return asdict(ledger.done(segment, base=base))
 
 
 def read(
     ledger: Ledger,
     targets: Annotated[list[Target], Field(min_length=1)],
     undo: Annotated[bool, Field(description="Mark them unread instead.")] = False,
+    base: Base = None,
 ) -> Reply:
     """Mark code as read that you read in full outside a plan. Prefer chunk ids from `show`: they
-    are refused if the code has changed since. A line range counts only those lines."""
-    return asdict(ledger.read(*targets, undo=undo))
+    are refused if the code has changed since. A line range counts only those lines. With `base`,
+    mark units as reviewed, by their ids."""
+    return asdict(ledger.read(*targets, undo=undo, base=base))
 
 
 def record(
@@ -131,10 +161,13 @@ def record(
     severity: Annotated[str | None, Field(description="Such as low, medium or high.")] = None,
     tags: Annotated[Sequence[str], Field(description='Such as ["bug"].')] = (),
     purpose: Annotated[str | None, Field(description="What the code is for.")] = None,
+    base: Base = None,
 ) -> Reply:
     """Keep a finding on a piece of code, best as path:LINE. It follows the code when that moves,
-    and turns stale when it changes."""
-    return _finding(ledger.record(target, text, purpose=purpose, tags=tags, severity=severity))
+    and turns stale when it changes. For removed code, pass the unit's id and `base`."""
+    return _finding(
+        ledger.record(target, text, purpose=purpose, tags=tags, severity=severity, base=base)
+    )
 
 
 def label(
@@ -150,9 +183,12 @@ def findings(
     stale: Annotated[bool, Field(description="Only those whose code has changed.")] = False,
     all: Annotated[bool, Field(description="Closed ones too.")] = False,
     offset: Offset = 0,
+    base: Base = None,
 ) -> Reply:
     """List the open findings, by file and line."""
-    return _page("findings", _findings(ledger.findings(path, stale=stale, all=all)), offset)
+    return _page(
+        "findings", _findings(ledger.findings(path, stale=stale, all=all, base=base)), offset
+    )
 
 
 def resolve(
@@ -164,7 +200,7 @@ def resolve(
     return _finding(ledger.resolve(id, status))
 
 
-LOOKING: tuple[Callable[..., Reply], ...] = (status, map, files, search, show, findings)
+LOOKING: tuple[Callable[..., Reply], ...] = (status, map, files, changes, search, show, findings)
 ACTING: tuple[Callable[..., Reply], ...] = (plan, next, done, read, record, label, resolve)
 
 

@@ -27,10 +27,12 @@ TASKS = {
         "map": "coverage",
         "files": "coverage",
         "chunks": "browsing",
+        "changes": "changes",
         "search": "browsing",
         "show": "browsing",
     },
     "Read": {
+        "review": "reviewing",
         "read": "reading",
         "label": "reading",
         "plan": "planning",

@@ -79,6 +79,11 @@ def _summary(event: Event) -> str:
         part = "part of " if "part" in first else ""
         said = f": {first['text'][:80]}" if "text" in first else ""
         return f"{part}{name}{said}" + (f" and {count(more, 'more chunk')}" if more else "")
+    if event.kind == "review":
+        first, more = data["units"][0].get("new", {}), len(data["units"]) - 1
+        name = "::".join(filter(None, [first.get("path"), first.get("symbol")]))
+        others = f" and {count(more, 'more unit')}" if more else ""
+        return name + others if name else count(more + 1, "review")
     if event.kind == "plan":
         return f"plan {data['plan']}, {count(len(data['segments']), 'segment')}"
     if event.kind == "segment":

@@ -3,17 +3,19 @@ from dataclasses import asdict
 import click
 
 from auwai.cli import output, views
-from auwai.cli.ledger import ledger_command
+from auwai.cli.ledger import base_option, ledger_command, reader_options
 from auwai.cli.output import paint
-from auwai.store import Ledger
+from auwai.store import Ledger, Readers
 
 
 @ledger_command("chunks", "auwai chunks src --unread")
 @click.argument("path", required=False)
 @click.option("--unread", is_flag=True, help="Only those that are not read.")
-def chunks(ledger: Ledger, path: str | None, unread: bool, as_json: bool) -> None:
+@reader_options
+def chunks(ledger: Ledger, path: str | None, unread: bool, readers: Readers, as_json: bool) -> None:
     """List chunks, of every scope."""
-    (output.json_lines if as_json else views.chunk_table)(ledger.chunks(path, unread=unread))
+    listed = ledger.chunks(path, unread=unread, readers=readers)
+    (output.json_lines if as_json else views.chunk_table)(listed)
 
 
 @ledger_command("search", "auwai search pool acquire")
@@ -32,8 +34,12 @@ def search(ledger: Ledger, words: tuple[str, ...], raw: bool, limit: int, as_jso
 
 @ledger_command("show", "auwai show src/pool.py::Pool.acquire")
 @click.argument("target")
-def show(ledger: Ledger, target: str, as_json: bool) -> None:
+@base_option
+def show(ledger: Ledger, target: str, base: str | None, as_json: bool) -> None:
     """Print source with its findings. Marks nothing as read."""
+    if base is not None:
+        (output.json_lines if as_json else views.handed)(ledger.show_units(base, target))
+        return
     for number, excerpt in enumerate(ledger.show(target)):
         chunk = excerpt.chunk
         if as_json:

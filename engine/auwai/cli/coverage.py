@@ -4,12 +4,12 @@ from typing import TYPE_CHECKING
 import click
 
 from auwai.cli import output, views
-from auwai.cli.ledger import ledger_command
+from auwai.cli.ledger import base_option, ledger_command, reader_options
 from auwai.cli.output import paint
-from auwai.store import Ledger, Partition
+from auwai.store import Ledger, Partition, Readers
 
 if TYPE_CHECKING:
-    from auwai.store import File
+    from auwai.store import ChangeStatus, File, Status
 
 _MAP_ROWS = 120
 
@@ -30,20 +30,41 @@ def _percentage(
 @click.option(
     "--fail-under", metavar="PCT", callback=_percentage, help="Exit with 1 if less is read."
 )
-def status(ledger: Ledger, path: str | None, fail_under: float | None, as_json: bool) -> None:
-    """Show how much has been read, by tokens."""
-    result = ledger.status(path, refresh=fail_under is not None)
+@base_option
+@reader_options
+def status(
+    ledger: Ledger,
+    path: str | None,
+    fail_under: float | None,
+    base: str | None,
+    readers: Readers,
+    as_json: bool,
+) -> None:
+    """Show how much has been read, or reviewed, by tokens."""
+    if base is None:
+        _tree_status(ledger, path, fail_under, readers, as_json)
+        return
+    result = ledger.status(path, base=base, readers=readers)
     if as_json:
         output.json(result)
     else:
-        views.coverage(result.path or ledger.root.name, result)
+        views.change_coverage(result.path or ledger.root.name, result, readers)
+    if _fails(result, fail_under, "reviewed"):
+        output.note(f"`auwai changes --base {base} --unreviewed` lists what is left.")
+        sys.exit(1)
+
+
+def _tree_status(
+    ledger: Ledger, path: str | None, fail_under: float | None, readers: Readers, as_json: bool
+) -> None:
+    result = ledger.status(path, refresh=fail_under is not None, readers=readers)
+    if as_json:
+        output.json(result)
+    else:
+        views.coverage(result.path or ledger.root.name, result, readers)
         if not result.chunks + result.uncounted_files:
             output.note("Nothing is indexed yet: run `auwai index`.")
-    if fail_under is None:
-        return
-    views.fail_on_doubts(result.doubts)
-    if result.percent < fail_under:
-        output.note(f"{result.percent:g}% is read, which is under {fail_under:g}%.")
+    if _fails(result, fail_under, "read"):
         if result.holes:
             first = result.first_holes[0]
             output.note(
@@ -51,6 +72,15 @@ def status(ledger: Ledger, path: str | None, fail_under: float | None, as_json: 
                 "[index] exclude."
             )
         sys.exit(1)
+
+
+def _fails(result: "Status | ChangeStatus", fail_under: float | None, done: str) -> bool:
+    if fail_under is None:
+        return False
+    views.fail_on_doubts(result.doubts)
+    if result.percent < fail_under:
+        output.note(f"{result.percent:g}% is {done}, which is under {fail_under:g}%.")
+    return result.percent < fail_under
 
 
 @ledger_command("files", "auwai files --uncounted")
@@ -81,14 +111,27 @@ def _file_row(file: "File") -> list[str]:
     type=click.IntRange(0),
     help=f"Levels to show. By default what fits in {_MAP_ROWS} rows; all with --json.",
 )
-def map_(ledger: Ledger, path: str | None, depth: int | None, as_json: bool) -> None:
+@base_option
+@reader_options
+def map_(
+    ledger: Ledger,
+    path: str | None,
+    depth: int | None,
+    base: str | None,
+    readers: Readers,
+    as_json: bool,
+) -> None:
     """Show the tree of folders and files with their coverage."""
-    tree = ledger.map(path, depth=depth, rows=None if as_json or depth is not None else _MAP_ROWS)
+    rows = None if as_json or depth is not None else _MAP_ROWS
+    tree = ledger.map(path, depth=depth, rows=rows, base=base, readers=readers)
     if as_json:
         output.json_lines(tree)
     elif tree:
-        heading = [paint(word, dim=True) for word in ("", "tokens", "", "read", "")]
+        done = "read" if base is None else "reviewed"
+        heading = [paint(word, dim=True) for word in ("", "tokens", "", done, "")]
         output.table([heading, *(_row(part, ledger.root.name) for part in tree)], right={1, 3})
+    elif base is not None:
+        output.note("Nothing has changed.")
     else:
         output.note("No chunk here is in a scope that counts; `auwai chunks` lists every scope.")
 

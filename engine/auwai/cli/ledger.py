@@ -2,13 +2,18 @@
 
 from collections.abc import Callable
 from functools import wraps
+from pathlib import Path
 from typing import Any
 
 import click
 
 from auwai.cli import output
 from auwai.cli.options import Command, command
-from auwai.store import Ledger
+from auwai.git import checkout
+from auwai.store import Ledger, Readers
+
+BASE_HELP = "Take the change since HEAD left this branch or commit."
+base_option = click.option("--base", metavar="REV", help=BASE_HELP)
 
 
 def _turn(
@@ -28,6 +33,30 @@ def actor_options(function: Callable[..., None]) -> Callable[..., None]:
     return session(turn(function))
 
 
+def reader_options(function: Callable[..., None]) -> Callable[..., None]:
+    """Add `readers`: whose reads and reviews count."""
+
+    @wraps(function)
+    def chosen(
+        *given: Any, by: list[str], not_by: list[str], human: bool, readers: int, **others: Any
+    ) -> None:
+        function(*given, readers=Readers(by, not_by, human, readers), **others)
+
+    by = click.option(
+        "--by", metavar="NAME", multiple=True, help="Count only this author or session."
+    )
+    not_by = click.option("--not-by", metavar="NAME", multiple=True, help="Count only others.")
+    human = click.option("--human", is_flag=True, help="Do not count agents.")
+    least = click.option(
+        "--readers",
+        metavar="N",
+        type=click.IntRange(1),
+        default=1,
+        help="Ask for this many authors.",
+    )
+    return by(not_by(human(least(chosen))))
+
+
 def open_ledger(
     session: str | None, turn: int | str | None, *, create: bool = False, folder: str = "."
 ) -> Ledger:
@@ -44,7 +73,9 @@ def ledger_command(
     def declare(function: Callable[..., None]) -> Command:
         @wraps(function)
         def opened(session: str | None, turn: int | str | None, **arguments: Any) -> None:
-            with open_ledger(session, turn, create=create) as ledger:
+            # A change needs no earlier set-up, so that a fresh clone can be gated.
+            for_change = arguments.get("base") is not None and checkout.around(Path.cwd())
+            with open_ledger(session, turn, create=create or bool(for_change)) as ledger:
                 function(ledger, **arguments)
 
         declared = command(name, example)(actor_options(opened))

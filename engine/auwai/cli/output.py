@@ -35,14 +35,24 @@ def paint(text: str, **style: Any) -> Styled:
     return Styled(click.style(safe, **style) if safe and has_colour(sys.stdout) else safe)
 
 
+def joined(*parts: str) -> Styled:
+    return Styled(" ".join(plain(part) for part in parts if part))
+
+
 def line(*parts: str) -> None:
-    sys.stdout.write(" ".join(plain(part) for part in parts if part) + "\n")
+    sys.stdout.write(joined(*parts) + "\n")
+
+
+def text_lines(body: str, indent: str = "") -> list[str]:
+    """Of text that has lines of its own."""
+    return [
+        plain(indent + each) for each in body.replace("\r\n", "\n").removesuffix("\n").split("\n")
+    ]
 
 
 def text(body: str, indent: str = "") -> None:
-    """Print text that has lines of its own."""
-    for each in body.replace("\r\n", "\n").removesuffix("\n").split("\n"):
-        line(indent + each)
+    for each in text_lines(body, indent):
+        line(each)
 
 
 def table(rows: Iterable[Sequence[str]], right: Collection[int] = ()) -> None:

@@ -3,9 +3,9 @@ from typing import TYPE_CHECKING
 import click
 
 from auwai.cli import output, views
-from auwai.cli.ledger import ledger_command
+from auwai.cli.ledger import base_option, ledger_command, reader_options
 from auwai.cli.output import count, paint
-from auwai.store import DEFAULT_BUDGET, DEFAULT_LEASE, Ledger
+from auwai.store import DEFAULT_BUDGET, DEFAULT_LEASE, Ledger, Readers
 
 if TYPE_CHECKING:
     from auwai.planning.leases import Segment
@@ -21,20 +21,29 @@ if TYPE_CHECKING:
     help=f"The size of a segment; {DEFAULT_BUDGET:,}.",
 )
 @click.option("--diffs", is_flag=True, help="Hand out small changes to read code as diffs.")
-def plan(ledger: Ledger, path: str | None, budget: int, diffs: bool, as_json: bool) -> None:
-    """Plan a read of all that is unread."""
-    made = ledger.plan(path, budget=budget, diffs=diffs)
+@base_option
+@reader_options
+def plan(
+    ledger: Ledger,
+    path: str | None,
+    budget: int,
+    diffs: bool,
+    base: str | None,
+    readers: Readers,
+    as_json: bool,
+) -> None:
+    """Plan a read of all that is unread, or unreviewed."""
+    made = ledger.plan(path, budget=budget, diffs=diffs, base=base, readers=readers)
+    noun = "chunk" if base is None else "unit"
     if as_json:
         output.json(made)
     elif not made.segments:
         output.line(f"Plan {made.id}: nothing is left to read.")
     else:
-        size = f"{count(made.chunks, 'chunk')}, {count(made.tokens, 'token')}"
+        size = f"{count(made.chunks, noun)}, {count(made.tokens, 'token')}"
         output.line(f"Plan {made.id}: {count(made.segments, 'segment')}, {size}.")
         if made.oversized:
-            output.line(
-                f"{count(made.oversized, 'chunk')} over the budget, each in a segment alone."
-            )
+            output.line(f"{count(made.oversized, noun)} over the budget, each in a segment alone.")
         output.note("Next: `auwai next`. Give each reader a --session of its own.")
 
 
@@ -46,9 +55,10 @@ def plan(ledger: Ledger, path: str | None, budget: int, diffs: bool, as_json: bo
     default=DEFAULT_LEASE,
     help=f"How long until another reader may have it; {DEFAULT_LEASE:,}.",
 )
-def next_(ledger: Ledger, lease: float, as_json: bool) -> None:
+@base_option
+def next_(ledger: Ledger, lease: float, base: str | None, as_json: bool) -> None:
     """Lease the next segment of the plan, and print it."""
-    segment = ledger.next(lease=lease)
+    segment = ledger.next(lease=lease, base=base)
     if as_json:
         output.json(segment)
     elif segment.segment is not None:
@@ -56,38 +66,36 @@ def next_(ledger: Ledger, lease: float, as_json: bool) -> None:
     elif segment.leased:
         output.line(f"No segment is free; other readers hold {segment.leased:,}.")
     else:
-        output.line("The plan is finished: all of it is read.")
+        done = "read" if segment.base is None else "reviewed"
+        output.line(f"The plan is finished: all of it is {done}.")
 
 
 def _print_segment(segment: "Segment") -> None:
-    size = f"{count(len(segment.chunks), 'chunk')}, {count(segment.tokens, 'token')}"
+    noun = "chunk" if segment.base is None else "unit"
+    size = f"{count(len(segment.chunks), noun)}, {count(segment.tokens, 'token')}"
     over = ", over the budget" if segment.oversized else ""
     title = f"Segment {segment.segment} ({segment.kind}, {segment.partition}): {size}{over}"
     output.line(paint(title, bold=True))
-    for chunk in segment.chunks:
-        output.line()
-        change = "diff from what was read" if chunk.is_diff else "changed since it was read"
-        heading = [
-            paint(views.place(chunk.path, chunk.start_line, chunk.end_line), bold=True),
-            chunk.symbol,
-            paint(f"({change})", fg="yellow") if chunk.changed else "",
-            paint(chunk.label or "", fg="cyan"),
-        ]
-        views.source(heading, chunk.start_line, chunk.text, chunk.findings, is_diff=chunk.is_diff)
+    output.line()
+    views.handed(segment.chunks)
     output.note(f"When it is read: `auwai done {segment.segment}`. {segment.pending:,} more wait.")
 
 
 @ledger_command("done", "auwai done 3 --session reader-1")
 @click.argument("segment", type=int)
-def done(ledger: Ledger, segment: int, as_json: bool) -> None:
+@base_option
+def done(ledger: Ledger, segment: int, base: str | None, as_json: bool) -> None:
     """Mark what `next` handed out as read."""
-    result = ledger.done(segment)
+    result = ledger.done(segment, base=base)
     if as_json:
         output.json(result)
     elif result.chunks or result.changed:
-        output.line(
-            f"Marked {count(result.chunks, 'chunk')} as read ({count(result.tokens, 'token')})."
+        what = (
+            f"{count(result.units, 'unit')} as reviewed"
+            if result.units
+            else f"{count(result.chunks, 'chunk')} as read"
         )
+        output.line(f"Marked {what} ({count(result.tokens, 'token')}).")
         if result.changed:
             output.line(f"{result.changed:,} changed meanwhile, and will be handed out again.")
     else:

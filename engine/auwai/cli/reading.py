@@ -1,23 +1,43 @@
 import click
 
 from auwai.cli import output, views
-from auwai.cli.ledger import ledger_command
+from auwai.cli.ledger import base_option, ledger_command
 from auwai.cli.output import count
 from auwai.store import Ledger
 
 
 @ledger_command("read", "auwai read src/pool.py src/app.py:10-80")
-@click.argument("targets", metavar="TARGET...", nargs=-1, required=True)
+@click.argument("targets", metavar="TARGET...", nargs=-1)
 @click.option("--undo", is_flag=True, help="Cancel every read of these chunks.")
-def read(ledger: Ledger, targets: tuple[str, ...], undo: bool, as_json: bool) -> None:
-    """Mark code as read.
+@base_option
+@click.option("--layout", is_flag=True, help="Accept what only a formatter changed.")
+@click.option("--removed", is_flag=True, help="Accept that code which was read is gone.")
+def read(
+    ledger: Ledger,
+    targets: tuple[str, ...],
+    undo: bool,
+    base: str | None,
+    layout: bool,
+    removed: bool,
+    as_json: bool,
+) -> None:
+    """Mark code as read, or a change as reviewed.
 
     A TARGET is a chunk id, a folder, path, path:LINE, path:A-B or path::Symbol. A range counts
-    only the lines in it; parts add up to a whole chunk.
+    only the lines in it; parts add up to a whole chunk. With --base it may be a unit's id, or a
+    path that is deleted. --layout and --removed need none.
     """
-    result = ledger.read(*targets, undo=undo)
+    if not (targets or layout or removed):
+        raise click.UsageError("Missing argument 'TARGET...'.")
+    result = ledger.read(*targets, undo=undo, base=base, layout=layout, removed=removed)
     if as_json:
         output.json(result)
+    elif layout or removed:
+        what = "new layout" if layout else "removal"
+        output.line(f"Accepted the {what} of {count(result.chunks, 'chunk')}.")
+    elif base is not None:
+        state = "unreviewed" if undo else f"reviewed ({count(result.tokens, 'token')})"
+        output.line(f"Marked {count(result.units, 'unit')} as {state}.")
     elif undo:
         output.line(f"Marked {count(result.chunks, 'chunk')} as unread.")
     elif result.partial:

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 import click
 
 from auwai.cli import output, views
-from auwai.cli.ledger import ledger_command
+from auwai.cli.ledger import base_option, ledger_command, reader_options
 from auwai.cli.output import count
-from auwai.store import REPORT_FORMATS, Ledger
+from auwai.store import REPORT_FORMATS, Ledger, Readers
 
 if TYPE_CHECKING:
     from auwai.store import Transfer
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 @click.argument("remote", required=False)
 @click.option("--findings", is_flag=True, help="Send findings too; mind who can read the remote.")
 def push(ledger: Ledger, remote: str | None, findings: bool, as_json: bool) -> None:
-    """Send reads and labels to a git remote."""
+    """Send reads, reviews and labels to a git remote."""
     sent = ledger.push(remote, findings=findings)
     _report(sent, f"Sent {count(sent.events, 'event')} to {sent.remote}.", as_json)
 
@@ -55,9 +55,18 @@ def export(ledger: Ledger, to: str | None, force: bool, as_json: bool) -> None:
 @click.option(
     "-o", "--output", "file", metavar="FILE", type=click.Path(dir_okay=False), help="Else stdout."
 )
-def report(ledger: Ledger, format_: str, file: str | None, as_json: bool) -> None:
+@base_option
+@reader_options
+def report(
+    ledger: Ledger,
+    format_: str,
+    file: str | None,
+    base: str | None,
+    readers: Readers,
+    as_json: bool,
+) -> None:
     """Write an HTML page, a SARIF log or an LCOV tracefile."""
-    content = ledger.report(format_)
+    content = ledger.report(format_, base=base, readers=readers)
     summary = {"format": format_, "bytes": len(content)}
     if file not in (None, "-"):
         Path(str(file)).write_bytes(content)
@@ -83,6 +92,7 @@ def merge(ledger: Ledger, source: str, as_json: bool) -> None:
         return
     taken = {
         "read": merged.reads,
+        "review": merged.reviews,
         "undo": merged.undos,
         "label": merged.labels,
         "finding": merged.findings,

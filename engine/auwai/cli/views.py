@@ -1,18 +1,23 @@
 """How chunks, findings, coverage and syncs look to a person."""
 
+import re
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from auwai.cli import output
+from auwai.cli.highlighting import highlighted
 from auwai.cli.output import Styled, count, paint
 from auwai.errors import AuwaiError
-from auwai.store import Chunk, Finding, SyncResult
+from auwai.ledger.readers import ANYONE
+from auwai.store import Chunk, Finding, Readers, SyncResult
 
 if TYPE_CHECKING:
-    from auwai.store import Status
+    from auwai.store import ChangeStatus, Handed, Status
 
 _HOLES_SHOWN = 5
+_NOT_AT_HAND = "(the source is not at hand, or differs from the index)"
+_KIND_COLOURS = {"added": "green", "removed": "red", "modified": "yellow"}
 
 
 def place(path: str | None, first: int | None, last: int | None = None) -> str:
@@ -44,47 +49,103 @@ def chunk_table(chunks: Iterable[Chunk]) -> None:
 
 
 def finding(found: Finding, indent: str = "") -> None:
+    for line in finding_lines(found, indent):
+        output.line(line)
+
+
+def finding_lines(found: Finding, indent: str) -> Iterator[str]:
     marks = [found.severity or "", *(f"#{tag}" for tag in found.tags)]
-    output.line(
+    yield output.joined(
         Styled(indent + paint(found.id, fg="yellow")),
         paint(place(found.path, found.line), bold=True),
         found.symbol or "",
         paint(" ".join(filter(None, marks)), fg="cyan"),
+        paint("[on a removal]", dim=True) if found.unit == "removed" else "",
         paint(f"[{found.status}]", fg="green") if found.status != "open" else "",
         paint("[stale]", fg="red") if found.stale else "",
     )
-    if found.text:
-        output.text(found.text, indent + "    ")
-    if found.purpose:
-        output.text(f"purpose: {found.purpose}", indent + "    ")
+    for text in filter(None, [found.text, found.purpose and f"purpose: {found.purpose}"]):
+        yield from output.text_lines(text, indent + "    ")
     if found.successor:
-        output.line(paint(f"{indent}    the code is now chunk {found.successor}", dim=True))
+        yield paint(f"{indent}    the code is now chunk {found.successor}", dim=True)
 
 
 def source(
-    heading: Sequence[str],
-    first_line: int,
-    text: str | None,
-    findings: list[Finding],
-    *,
-    is_diff: bool = False,
+    heading: Sequence[str], first_line: int, text: str | None, findings: list[Finding]
 ) -> None:
     output.line(*heading)
-    if text is None:
-        output.line(paint("(the source is not at hand, or differs from the index)", dim=True))
-    elif is_diff:
-        diff(text)
-    else:
-        for number, line in enumerate(text.split("\n"), first_line):
-            output.line(paint(f"{number:>5} ", dim=True), line)
+    for line in [_NOT_AT_HAND] if text is None else _numbered(text.split("\n"), first_line):
+        output.line(line)
     for found in findings:
         finding(found, "  ")
 
 
+def _numbered(lines: Iterable[str], first: int, sign: str = "") -> Iterator[Styled]:
+    for number, line in enumerate(lines, first):
+        yield output.joined(paint(f"{number:>5} ", dim=True), sign, line)
+
+
+def kind(name: str) -> Styled:
+    return paint(name, fg=_KIND_COLOURS.get(name, "cyan"))
+
+
+def handed(pieces: Iterable["Handed"]) -> None:
+    for number, each in enumerate(pieces):
+        for line in [""] * bool(number) + handed_lines(each):
+            output.line(line)
+
+
+def handed_lines(piece: "Handed", *, highlight: bool = False) -> list[str]:
+    """A chunk or a unit: its heading, its text and its findings."""
+    done = "reviewed" if piece.kind else "read"
+    change = f"diff from what was {done}" if piece.is_diff else f"changed since it was {done}"
+    notes = [change if piece.changed and not piece.is_note else "", piece.note or ""]
+    heading = output.joined(
+        kind(piece.kind or ""),
+        paint(place(piece.path, piece.start_line, piece.end_line), bold=True),
+        piece.symbol,
+        paint(f"({'; '.join(filter(None, notes))})", fg="yellow") if any(notes) else "",
+        paint(piece.label or "", fg="cyan"),
+    )
+    lines = (piece.text or "").removesuffix("\n" * piece.is_diff).split("\n")
+    body: Iterable[str]
+    if piece.text is None or piece.is_note:
+        body = [] if piece.is_note else [_NOT_AT_HAND]
+    elif piece.is_diff:
+        body = _numbered_diff(piece.path, lines) if highlight else map(_diff_line, lines)
+    else:
+        sign = paint("-", fg="red") if piece.kind == "removed" else ""
+        shown = highlighted(piece.path, lines) if highlight else lines
+        body = _numbered(shown, piece.start_line, sign)
+    return [
+        heading,
+        *body,
+        *(line for each in piece.findings for line in finding_lines(each, "  ")),
+    ]
+
+
+def _numbered_diff(path: str, lines: list[str]) -> Iterator[str]:
+    """Each line with its number: a removed one's is in the old file."""
+    old = new = 0
+    code = highlighted(path, ["" if line.startswith("@") else line[1:] for line in lines])
+    for line, shown in zip(lines, code, strict=True):
+        if header := re.match(r"@@ -(\d+),\d+ \+(\d+)", line):
+            old, new = int(header[1]), int(header[2])
+            yield _diff_line(line)
+            continue
+        number = paint(f"{old if line[0] == '-' else new:>5}", dim=True)
+        yield output.joined(number, Styled(f" {shown}") if line[0] == " " else _diff_line(line))
+        old, new = old + (line[0] != "+"), new + (line[0] != "-")
+
+
+def _diff_line(line: str) -> str:
+    colour = {"+": "green", "-": "red", "@": "cyan"}.get(line[:1])
+    return paint(line, fg=colour) if colour else output.plain(line)
+
+
 def diff(text: str) -> None:
-    colours = {"+": "green", "-": "red", "@": "cyan"}
     for line in text.removesuffix("\n").split("\n"):
-        output.line(paint(line, fg=colours[line[0]]) if line[:1] in colours else line)
+        output.line(_diff_line(line))
 
 
 def bar(percent: float, width: int) -> Styled:
@@ -98,20 +159,52 @@ def share(percent: float) -> str:
     return f"{int(percent * 10 + 1e-6) / 10:.1f}%"
 
 
-def coverage(name: str, status: "Status") -> None:
-    output.line(paint(name, bold=True), bar(status.percent, 30), share(status.percent), "read")
+def _headline(name: str, percent: float, done: str, readers: Readers) -> None:
+    output.line(paint(name, bold=True), bar(percent, 30), share(percent), done, readers.in_words())
+
+
+def _open_findings(status: "Status | ChangeStatus") -> str:
     found = f"{status.findings:,} open, {status.stale_findings:,} of them stale"
+    return found if status.findings else "none open"
+
+
+def _facts(rows: dict[str, str | int], warnings: dict[str, list[str]]) -> None:
+    table = [(key, str(value)) for key, value in rows.items() if value]
+    for key, lines in warnings.items():
+        table += (("" if n else key, paint(line, fg="red")) for n, line in enumerate(lines))
+    output.table((paint(f"  {key}", dim=True), value) for key, value in table)
+
+
+def change_coverage(name: str, status: "ChangeStatus", readers: Readers) -> None:
+    _headline(f"{name}, since {status.base}", status.percent, "reviewed", readers)
+    left = ", ".join(f"{number:,} {kind}" for kind, number in status.unreviewed_kinds.items())
+    units = f"{status.reviewed_units:,} of {status.units:,}, in {count(status.files, 'file')}"
+    rows: dict[str, str | int] = {
+        "units": units if status.units else "none: nothing has changed",
+        "tokens": status.units and f"{status.reviewed_tokens:,} of {status.tokens:,}",
+        "lines": status.lines and f"{status.reviewed_lines:,} of {status.lines:,}",
+        "left": left,
+        "findings": _open_findings(status),
+    }
+    _facts(rows, {"in doubt": status.doubts})
+
+
+def coverage(name: str, status: "Status", readers: Readers = ANYONE) -> None:
+    _headline(name, status.percent, "read", readers)
     apart = {"withdrawn": status.withdrawn_findings, "elsewhere": status.elsewhere_findings}
     others = "".join(f"; {number:,} {word}" for word, number in apart.items() if number)
     reasons = ", ".join(f"{files:,} {why}" for why, files in status.uncounted_reasons.items())
     holes = [f"{file.path} ({file.reason})" for file in status.first_holes[:_HOLES_SHOWN]]
     if status.holes > len(holes):
         holes.append(f"and {status.holes - len(holes):,} more")
-    rows = {
+    rows: dict[str, str | int] = {
         "tokens": f"{status.read_tokens:,} of {status.tokens:,}",
+        "lines": status.lines and f"{status.read_lines:,} of {status.lines:,}",
         "chunks": f"{status.read_chunks:,} of {status.chunks:,}",
         "changed": status.changed_chunks and f"{count(status.changed_chunks, 'chunk')}, since read",
-        "findings": (found if status.findings else "none open") + others,
+        "removed": status.removed_chunks
+        and f"{count(status.removed_chunks, 'chunk')}, since read; see `auwai diff`",
+        "findings": _open_findings(status) + others,
         "imported": status.imported_reads
         and f"{count(status.imported_reads, 'read')}, from chunks.jsonl",
         "not yet safe": status.unsaved_events
@@ -119,10 +212,7 @@ def coverage(name: str, status: "Status") -> None:
         "not counted": status.uncounted_files
         and f"{count(status.uncounted_files, 'file')} ({reasons}); see `auwai files --uncounted`",
     }
-    table = [(key, value) for key, value in rows.items() if value]
-    for key, lines in (("holes", holes), ("in doubt", status.doubts)):
-        table += (("" if n else key, paint(line, fg="red")) for n, line in enumerate(lines))
-    output.table((paint(f"  {key}", dim=True), value) for key, value in table)
+    _facts(rows, {"holes": holes, "in doubt": status.doubts})
 
 
 def fail_on_doubts(doubts: list[str]) -> None:

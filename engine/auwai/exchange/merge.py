@@ -21,11 +21,12 @@ from auwai.workspace import Workspace
 
 @dataclass(frozen=True)
 class Merged:
-    events: int  # read and label events that were new here
+    events: int  # read, review and label events that were new here
     reads: int = 0
     undos: int = 0
     labels: int = 0
     findings: int = 0  # new, or in a later revision
+    reviews: int = 0
 
 
 def merge(work: Workspace, source: Path) -> Merged:

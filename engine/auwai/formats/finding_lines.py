@@ -17,7 +17,7 @@ KEYS = (
     *("text", "purpose", "tags", "severity", "status", "time", "session"),
 )
 # Ours too, but younger than lines in which other programs may have used these names freely.
-LATER_KEYS = ("twins", "after", "author", "commit", "imported")
+LATER_KEYS = ("twins", "after", "author", "commit", "imported", "unit")
 
 Line = f.Fields
 

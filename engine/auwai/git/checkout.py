@@ -36,6 +36,11 @@ def common_folder(checkout: Path) -> Path:
     return Path(os.path.realpath(_pointed_at(own / "commondir", "") or own))
 
 
+def is_linked_worktree(root: Path, folder: str) -> bool:
+    top = around(root)
+    return bool(top and common_folder(root / folder) == common_folder(top))
+
+
 def is_sound(git_folder: Path) -> bool:
     """A `.git` file can point anywhere, so check before writing there."""
     return (git_folder / "HEAD").is_file() and (git_folder / "objects").is_dir()

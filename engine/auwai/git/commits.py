@@ -8,12 +8,15 @@ from hashlib import new as new_hash
 from pathlib import Path
 from typing import NamedTuple
 
-from auwai.formats.files import ABSENT_SUBMODULE, SYMLINK
+from auwai.formats import files
 from auwai.git import checkout, command
 from auwai.git.snapshot import Names, is_within
 
+PLAIN, EXECUTABLE, SYMLINK, SUBMODULE = "100644", "100755", "120000", "160000"  # modes
+
 _MOST_VERSIONS = 100
-_WITHOUT_CONTENT = {"120000": SYMLINK, "160000": ABSENT_SUBMODULE}
+_VERSIONS_AT_ONCE = 10
+_WITHOUT_CONTENT = {SYMLINK: files.SYMLINK, SUBMODULE: files.ABSENT_SUBMODULE}
 
 
 class _TreeEntry(NamedTuple):
@@ -41,9 +44,7 @@ class Commit:
     def holds(self, name: str, content: bytes) -> bool:
         """Whether the file has exactly this content. It needs no run of git."""
         blob = self._entries[name].blob
-        hashed = new_hash("sha1" if len(blob) == 40 else "sha256", b"blob %d\0" % len(content))
-        hashed.update(content)
-        return hashed.hexdigest() == blob
+        return blob_id(content, blob) == blob
 
     @cached_property
     def _entries(self) -> dict[str, _TreeEntry]:
@@ -54,6 +55,36 @@ class Commit:
                 mode, _, blob = about.split()
                 entries[name] = _TreeEntry(mode, blob)
         return entries
+
+
+def blob_id(content: bytes, like: str) -> str:
+    """`like` is any id of the repository: its length tells the hash."""
+    hashed = new_hash("sha1" if len(like) == 40 else "sha256", b"blob %d\0" % len(content))
+    hashed.update(content)
+    return hashed.hexdigest()
+
+
+def sizes(root: Path, ids: Collection[str]) -> dict[str, int]:
+    """Of the blobs that git has."""
+    asked = "".join(f"{id}\n" for id in ids).encode()
+    answer = command.run(root, "cat-file", "--batch-check", input=asked) if ids else b""
+    return {id: int(size) for id, size in re.findall(r"(\w+) blob (\d+)", answer.decode())}
+
+
+def blobs(root: Path, names: Collection[str]) -> dict[str, bytes]:
+    """The content of those that git has, in one run. A name is an id, or COMMIT:PATH."""
+    names = [name for name in names if "\n" not in name]
+    asked = os.fsencode("".join(f"{name}\n" for name in names))
+    answer = command.run(root, "cat-file", "--batch", input=asked) if names else b""
+    found, at = {}, 0
+    for name in names:
+        start = answer.index(b"\n", at) + 1
+        header, at = re.fullmatch(rb"[0-9a-f]+ (\w+) (\d+)\n", answer[at:start]), start
+        if header:
+            at += int(header[2]) + 1
+            if header[1] == b"blob":
+                found[name] = answer[start : at - 1]
+    return found
 
 
 def by_hash(root: Path, written: str) -> Commit | None:
@@ -67,6 +98,14 @@ def resolve(root: Path, revision: str) -> str | None:
         return None
     found = command.ask(root, "rev-parse", "--verify", "--quiet", f"{revision}^{{commit}}")
     return found.decode().strip() if found else None
+
+
+def only_on_other_branches(root: Path) -> set[str]:
+    """The commits that a branch has, here or on a remote, and that HEAD has not."""
+    if not checkout.around(root):
+        return set()
+    listed = command.run(root, "rev-list", "--branches", "--remotes", "--not", "HEAD", "--")
+    return set(listed.decode().split())
 
 
 def versions(root: Path, path: str, commits: Collection[str], since: str) -> Iterator[bytes]:
@@ -86,9 +125,9 @@ def versions(root: Path, path: str, commits: Collection[str], since: str) -> Ite
         "--",
         path,
     )
-    for blobs in re.findall(r"^:\d+ \d+ (\w+) (\w+) ", log.stdout.decode(errors="replace"), re.M):
-        names += blobs
-    for name in dict.fromkeys(names):
-        # Any may be missing: the file is new, the clone is shallow, or the commit is not pushed.
-        if not (done := command.attempt(root, "cat-file", "blob", name)).returncode:
-            yield done.stdout
+    for ids in re.findall(r"^:\d+ \d+ (\w+) (\w+) ", log.stdout.decode(errors="replace"), re.M):
+        names += ids
+    # Any may be missing: the file is new, the clone is shallow, or the commit is not pushed.
+    names = list(dict.fromkeys(names))
+    for start in range(0, len(names), _VERSIONS_AT_ONCE):
+        yield from dict.fromkeys(blobs(root, names[start : start + _VERSIONS_AT_ONCE]).values())

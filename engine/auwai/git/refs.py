@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from auwai.errors import GitError, InputError
-from auwai.git import command
+from auwai.git import command, commits
 
 
 class Tip(NamedTuple):
@@ -83,13 +83,8 @@ def blobs(root: Path, commit: str) -> list[Blob]:
 
 
 def concatenated(root: Path, files: list[Blob]) -> bytes:
-    asked = "".join(f"{each.id}\n" for each in files).encode()
-    answer, parts, at = command.run(root, "cat-file", "--batch", input=asked), [], 0
-    for each in files:
-        at = answer.index(b"\n", at) + 1
-        parts.append(answer[at : at + each.size])
-        at += each.size + 1
-    return b"".join(parts)
+    found = commits.blobs(root, [each.id for each in files])
+    return b"".join(found[each.id] for each in files)
 
 
 def remote_for(root: Path, named: str | None, *, pushing: bool) -> str:

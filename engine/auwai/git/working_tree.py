@@ -9,13 +9,13 @@ from pathlib import Path, PurePath
 from auwai.errors import GitError
 from auwai.formats import files
 from auwai.git import checkout, command
+from auwai.git.commits import SUBMODULE
 from auwai.git.ignore import IgnoreRules, is_ignored, read_gitignore
 from auwai.git.snapshot import Names, is_within, lineage
 
 _OUTSIDE = re.compile(r"(?:^|/)(?:\.git|\.\.|)(?:/|\Z)")
 # git tries every argument on every file, and a command line has a limit.
 _MOST_ARGUMENTS = 100
-_SUBMODULE_MODE = "160000"
 
 
 @dataclass
@@ -60,7 +60,7 @@ def _names(root: Path, wanted: set[str], outermost: bool = False) -> Names:
         names = {name: names[name] for name in names if name == ".git" or is_within(name, wanted)}
     for folder in listing.repositories:
         whole = is_within(folder, wanted)
-        if not _is_linked_worktree(root, folder):
+        if not checkout.is_linked_worktree(root, folder):
             inside = {path[len(folder) + 1 :] for path in wanted if path.startswith(folder + "/")}
             inner = _names(root / folder, {""} if whole else inside)
             names.update((f"{folder}/{name}", why) for name, why in inner.items())
@@ -74,15 +74,10 @@ def _ignored(root: Path, outermost: bool = False) -> Iterator[str]:
     yield ".git"
     yield from _ignored_by_git(root) if listing.ignored is None else listing.ignored
     for folder in listing.repositories:
-        if _is_linked_worktree(root, folder):
+        if checkout.is_linked_worktree(root, folder):
             yield folder
         else:
             yield from (f"{folder}/{path}" for path in _ignored(root / folder))
-
-
-def _is_linked_worktree(root: Path, folder: str) -> bool:
-    top = checkout.around(root)
-    return bool(top and checkout.common_folder(root / folder) == checkout.common_folder(top))
 
 
 def _list(root: Path, wanted: set[str], outermost: bool) -> _Listing:
@@ -121,7 +116,7 @@ def _ask_git(root: Path, wanted: set[str]) -> _Listing:
     names: Names = dict.fromkeys(re.findall(r"\0(?:\? |[^\t]*\t)([^\0]+)", listed))
     for name in re.findall(r"\0S [^\t]*\t([^\0]+)", listed):
         names[name] = None if os.path.lexists(root / name) else files.SPARSE
-    inner = re.findall(rf"\0(?:[^?] {_SUBMODULE_MODE} [^\t]*\t|\? (?=[^\0]*/\0))([^\0]+)", listed)
+    inner = re.findall(rf"\0(?:[^?] {SUBMODULE} [^\t]*\t|\? (?=[^\0]*/\0))([^\0]+)", listed)
     # A file or a link may have taken a submodule's place.
     inner = [n for n in inner if not (os.path.isfile(root / n) or os.path.islink(root / n))]
     for name in inner:

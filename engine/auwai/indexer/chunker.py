@@ -54,7 +54,7 @@ def chunk_source(path: str, lines: list[bytes]) -> list[Piece]:
 
 
 def _marks(path: str, lines: list[bytes]) -> list[tuple[int, str, str]]:
-    language = _dialect(path, lines)
+    language = dialect_of(path, lines)
     if language == "markdown":
         return sections(lines)
     if language not in SYNTAXES:
@@ -64,7 +64,7 @@ def _marks(path: str, lines: list[bytes]) -> list[tuple[int, str, str]]:
     return outline(language, lines)
 
 
-def _dialect(path: str, lines: list[bytes]) -> str:
+def dialect_of(path: str, lines: list[bytes]) -> str:
     """The language to parse a file as, where its name does not tell the whole story."""
     language = language_of(path)
     if not language and lines and lines[0].startswith(b"#!"):

@@ -28,12 +28,12 @@ def discover(repo: Repo, snapshot: Snapshot, only: Collection[str] | None = None
             if re.fullmatch(_LEDGER_SIBLING, name.removeprefix(ledger)):
                 del names[name]
     if repo.config.include or repo.config.exclude:
-        excluded = [name for name, why in names.items() if _is_excluded(repo.config, name, why)]
+        excluded = [name for name, why in names.items() if is_excluded(repo.config, name, why)]
         names.update(dict.fromkeys(excluded, files.EXCLUDED))
     return names
 
 
-def _is_excluded(config: Config, name: str, why: str | None) -> bool:
+def is_excluded(config: Config, name: str, why: str | None) -> bool:
     if name == ".git":
         return False
     if why == files.ABSENT_SUBMODULE or name.endswith("/.git"):

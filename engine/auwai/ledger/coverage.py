@@ -55,7 +55,7 @@ def _update(db: Database, paths: str) -> None:
     purposes, with_finding = defaultdict(set), set()
     for key, status, purpose in db.rows(
         f"""SELECT c.key, f.status, f.purpose FROM {_ANCHORED} JOIN findings f ON f.anchor = a.key
-            WHERE f.status <> 'withdrawn' AND NOT a.in_doubt""",
+            WHERE f.status <> 'withdrawn' AND NOT f.stale""",
         paths,
     ):
         if purpose:

@@ -14,7 +14,7 @@ from auwai.errors import BusyError, InputError, LedgerError, NewerLedgerError
 from auwai.trace import trace
 
 APPLICATION_ID = 0x41555741  # "AUWA"
-VERSION = 2
+VERSION = 3
 
 
 class Database(apsw.Connection):

@@ -51,7 +51,7 @@ class ReadEntry(NamedTuple):
     times: int = 1
     claimed: int | None = None  # for an imported read, the read_count on the line
     via: str | None = None  # in place of the event's
-    base: str | None = None  # for a diff, the hash of the text that it started from
+    base: str | None = None  # for a diff, the hashes of the chunks that it started from
     shown: str | None = None  # a digest of the text, where the hash is another producer's
 
 
@@ -86,6 +86,46 @@ READ_IMPORTED = EventType("read", "imported", Reads, MARKS)
 READ_UNDONE = EventType("read", "undone", Undos, MARKS)
 LABEL_SET = EventType("label", "set", Labels, MARKS)
 LABEL_IMPORTED = EventType("label", "imported", Labels, MARKS)
+
+# Reviews
+
+
+class Version(NamedTuple):
+    """A text in its place. Without a hash, there is none."""
+
+    path: str
+    symbol: str = ""
+    hash: str = ""
+
+
+class ReviewEntry(NamedTuple):
+    """A step from one text to another. All that it holds of the source are digests."""
+
+    old: Version
+    new: Version
+    twin: int = 0  # identical steps before it in the change
+    above: list[str] = []  # noqa: RUF012  # lines near it, which show if it moves afterwards
+    below: list[str] = []  # noqa: RUF012
+    hunks: list[str] = []  # noqa: RUF012  # for text outside definitions, whose cuts a rebase shifts
+
+
+class Reviews(NamedTuple):
+    units: list[ReviewEntry]
+    via: str | None = None
+
+
+class ReviewUndo(NamedTuple):
+    step: str  # `reviews.step_id`
+    event: str  # the identity of the review that it cancels
+
+
+class ReviewUndos(NamedTuple):
+    units: list[ReviewUndo]
+
+
+REVIEWED = EventType("review", "reviewed", Reviews, MARKS)
+REVIEW_UNDONE = EventType("review", "undone", ReviewUndos, MARKS)
+
 
 # Findings
 
@@ -150,12 +190,23 @@ class PlannedSegment(NamedTuple):
     chunk_ids: list[str]
 
 
+class ReaderChoice(NamedTuple):
+    """As `Readers`."""
+
+    by: list[str]
+    not_by: list[str]
+    human: bool
+    at_least: int
+
+
 class NewPlan(NamedTuple):
     plan: int
     path: str
     budget: int
     diffs: bool
     segments: list[PlannedSegment]
+    base: str | None = None  # the segments then hold the units of that change
+    readers: ReaderChoice | None = None
 
 
 class MoreSegments(NamedTuple):
@@ -163,10 +214,16 @@ class MoreSegments(NamedTuple):
     segments: list[PlannedSegment]
 
 
+class HandedUnit(NamedTuple):
+    id: str
+    step: ReviewEntry
+
+
 class Lease(NamedTuple):
     segment: int
     expires: str
     chunks: list[ReadEntry]  # what `done` will credit
+    units: list[HandedUnit] = []  # noqa: RUF012
 
 
 class SegmentId(NamedTuple):
@@ -226,6 +283,7 @@ class MergeCounts(NamedTuple):
     undos: int = 0
     labels: int = 0
     findings: int = 0
+    reviews: int = 0
 
 
 class ImportCounts(NamedTuple):

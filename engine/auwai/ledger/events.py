@@ -11,7 +11,7 @@ import orjson
 from auwai.errors import LedgerError
 from auwai.ledger.database import Database
 
-KINDS = ("sync", "read", "finding", "label", "plan", "segment")
+KINDS = ("sync", "read", "review", "finding", "label", "plan", "segment")
 # The streams that events are shared in. Findings have their own, as they are sent only on request.
 MARKS, FINDINGS = STREAMS = "marks", "findings"
 COLUMNS = "seq, time, kind, action, session, data, origin, hash"
@@ -24,7 +24,7 @@ class Actor(NamedTuple):
 
     session: str | None = None
     turn: int | str | None = None
-    agent: bool = False
+    agent: bool | None = False  # None: not known
     author: str | None = None  # None: whoever works in this checkout; "": not known
 
 

@@ -7,7 +7,7 @@ import orjson
 
 from auwai.formats.fields import time_order
 from auwai.formats.finding_lines import Line, binding_key, place, rank
-from auwai.ledger import anchors
+from auwai.ledger import anchors, queries
 from auwai.ledger import event_types as types
 from auwai.ledger.anchors import Anchor
 from auwai.ledger.database import Database, among, as_json
@@ -218,8 +218,9 @@ def locate(db: Database, condition: str = "1", *values: Any) -> News:
     """Bring findings' places up to date. Returns each that went stale, moved or revived."""
     news: News = []
     has_renames = db.row("SELECT 1 FROM renames LIMIT 1")
-    for id, belongs, line, offset, start, end, chunk_id, path, symbol, *columns in db.rows(
-        f"""SELECT f.id, f.home OR f.was_here, f.anchor_line, f.offset, c.start_line, c.end_line,
+    for id, belongs, unit, line, offset, start, end, chunk_id, path, symbol, *columns in db.rows(
+        f"""SELECT f.id, f.home OR f.was_here, {queries.UNIT}, f.anchor_line, f.offset,
+                   c.start_line, c.end_line,
                    coalesce(c.id, a.id, f.record ->> 'chunk_id'),
                    coalesce(c.path, nullif(a.path, ''), f.record ->> 'path'),
                    coalesce(c.symbol, a.symbol, f.record ->> 'symbol'),
@@ -233,6 +234,8 @@ def locate(db: Database, condition: str = "1", *values: Any) -> News:
         if not stale:
             line = line_in(start, end, line if offset is None else min(start + offset, end))
         file = anchors.present_path(db, path) if stale and path and has_renames else path
+        if unit:  # it is about code that is gone, so it holds until that comes back
+            stale = not stale
         old = _Location._make(columns)
         status = "open" if old.status == "elsewhere" else old.status
         if status == "open" and stale and not belongs:

@@ -10,7 +10,17 @@ from typing import Any, TypeVar
 
 from auwai.formats.fields import now
 from auwai.git import checkout
-from auwai.ledger import anchors, coverage, events, findings, partitions, plans, reads, texts
+from auwai.ledger import (
+    anchors,
+    coverage,
+    events,
+    findings,
+    partitions,
+    plans,
+    reads,
+    reviews,
+    texts,
+)
 from auwai.ledger import event_types as types
 from auwai.ledger.codec import Body
 from auwai.ledger.database import Database, among, as_json
@@ -23,6 +33,7 @@ Item = TypeVar("Item")
 ENTRIES_PER_EVENT = 1000
 PROJECTIONS = (
     *("anchors", "renames", "reads", "undos", "calls", "labels", "findings"),
+    *("reviews", "review_undos"),
     *("plans", "segments", "handouts", "unapplied"),
 )
 
@@ -41,6 +52,8 @@ _APPLY: dict[EventType[Any], Callable[[Database, Event, Any, set[str]], None]] =
     types.READ_UNDONE: reads.apply_undo,
     types.LABEL_SET: reads.apply_label,
     types.LABEL_IMPORTED: reads.apply_label,
+    types.REVIEWED: reviews.apply_review,
+    types.REVIEW_UNDONE: reviews.apply_undo,
     types.RECORDED: findings.apply_line,
     types.REVISED: findings.apply_line,
     types.RESTORED: findings.apply_line,

@@ -8,7 +8,7 @@ import apsw
 
 from auwai.formats.chunks import NAME as CHUNKS
 from auwai.formats.files import NAME as FILES
-from auwai.ledger import database, events
+from auwai.ledger import database, events, partitions
 from auwai.ledger.database import Database
 from auwai.ledger.events import Actor
 from auwai.ledger.journal import PROJECTIONS, Journal
@@ -29,8 +29,14 @@ def _from_version_1(db: Database) -> None:
     db.execute("DELETE FROM meta WHERE key IN ('own_digest', 'own_settings')")
 
 
+def _from_version_2(db: Database) -> None:
+    for column in ("lines", "read_lines"):
+        db.execute(f"ALTER TABLE totals ADD COLUMN {column} INTEGER NOT NULL DEFAULT 0")
+    partitions.update(db, db.column("SELECT id FROM partitions WHERE kind = 'file'"))
+
+
 # STEPS[n] takes a ledger from version n to n + 1. New tables and projections need no step.
-STEPS: dict[int, Callable[[Database], None]] = {1: _from_version_1}
+STEPS: dict[int, Callable[[Database], None]] = {1: _from_version_1, 2: _from_version_2}
 
 
 def upgrade(db: Database) -> None:

@@ -6,18 +6,27 @@ from operator import add, sub
 
 from auwai.formats.fields import MAX_COUNT
 from auwai.ledger.database import Database, among
+from auwai.ledger.queries import Chunk
 
 ROOT = "/"
 SUMS = (
     *("chunks", "tokens", "read_chunks", "read_tokens"),
-    *("changed_chunks", "changed_tokens", "imported_reads"),
+    *("changed_chunks", "changed_tokens", "imported_reads", "lines", "read_lines"),
 )
 _FILES_AT_ONCE = 1000
 _NOTHING = (0,) * len(SUMS)
 # Counts may each be 2^53; capping them keeps every sum within SQLite's integers.
 _TOKENS = f"min(c.tokens, {MAX_COUNT >> 21})"
 
+_LINES = f"min(c.end_line - c.start_line + (c.start_line > 0), {MAX_COUNT >> 21})"
+
 Sums = tuple[int, ...]
+
+
+def size_of(chunk: Chunk) -> tuple[int, int]:
+    """Its tokens and its lines, as they go into the sums."""
+    lines = chunk.end_line - chunk.start_line + (chunk.start_line > 0)
+    return min(chunk.tokens, MAX_COUNT >> 21), min(lines, MAX_COUNT >> 21)
 
 
 def parent_of(id: str) -> str | None:
@@ -42,7 +51,7 @@ def _update(db: Database, files: str) -> None:
     for path, scope, language, *sums in db.execute(
         f"""SELECT c.path, c.scope, max(c.language), count(*), sum({_TOKENS}),
                    sum(v.read), sum(v.read * {_TOKENS}), sum(v.stale), sum(v.stale * {_TOKENS}),
-                   sum(min(v.imported, {MAX_COUNT >> 21}))
+                   sum(min(v.imported, {MAX_COUNT >> 21})), sum({_LINES}), sum(v.read * {_LINES})
             FROM chunks c JOIN coverage v ON v.chunk = c.key
             WHERE c.path IN (SELECT value FROM json_each(?)) GROUP BY c.path, c.scope""",
         (files,),

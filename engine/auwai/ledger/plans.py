@@ -7,9 +7,11 @@ from auwai.ledger.events import Event
 
 
 def apply_plan(db: Database, event: Event, body: NewPlan, dirty: set[str]) -> None:
+    readers = body.readers and as_json(codec.encode(body.readers))
     db.execute(
-        "INSERT INTO plans (id, time, path, budget, diffs) VALUES (?, ?, ?, ?, ?)",
-        (body.plan, event.time, body.path, body.budget, body.diffs),
+        """INSERT INTO plans (id, time, path, budget, diffs, base, readers)
+           VALUES (?, ?, ?, ?, ?, ?, ?)""",
+        (body.plan, event.time, body.path, body.budget, body.diffs, body.base, readers),
     )
     apply_segments(db, event, MoreSegments(body.plan, body.segments), dirty)
 
@@ -33,9 +35,10 @@ def apply_segments(db: Database, event: Event, body: MoreSegments, dirty: set[st
 
 
 def apply_lease(db: Database, event: Event, body: Lease, dirty: set[str]) -> None:
+    handed = (as_json(codec.encode(each)) for each in (body.chunks, body.units))
     db.execute(
-        "REPLACE INTO handouts (segment, session, chunks) VALUES (?, ?, ?)",
-        (body.segment, event.session or "", as_json(codec.encode(body.chunks))),
+        "REPLACE INTO handouts (segment, session, chunks, units) VALUES (?, ?, ?, ?)",
+        (body.segment, event.session or "", *handed),
     )
     _set_status(db, body.segment, "leased", event.session, body.expires)
 

@@ -12,6 +12,7 @@ from auwai.formats.files import GIT_FAILED
 from auwai.ledger import fulltext
 from auwai.ledger.database import Database, among, under
 
+UNIT = "iif(record ->> 'unit' IN ('removed', 'file'), record ->> 'unit', NULL)"
 _CHUNK = """c.id, c.path, c.start_line, c.end_line, c.symbol, c.kind, c.language, c.tokens,
             c.scope, c.hash, c.label, c.purpose, v.read_count, v.stale"""
 
@@ -53,6 +54,7 @@ class Finding:
     successor: str | None = None  # if stale, the id of the chunk that took its code's place
     author: str | None = None
     commit: str | None = None  # the one that was checked out
+    unit: str | None = None  # "removed" or "file", if it is on such a unit of a change
 
 
 class FindingCounts(NamedTuple):
@@ -125,13 +127,13 @@ def findings(db: Database, condition: str = "1", *values: Any) -> list[Finding]:
     rows = db.rows(
         f"""SELECT id, chunk_id, path, nullif(symbol, ''), line, text, purpose, time, status,
                    severity, session, tags, stale, CAST(record ->> 'author' AS TEXT),
-                   CAST(record ->> 'commit' AS TEXT)
+                   CAST(record ->> 'commit' AS TEXT), {UNIT}
             FROM findings WHERE {condition} ORDER BY path, line, id""",
         *values,
     )
     return [
-        Finding(*rest, orjson.loads(tags), bool(stale), None, author, commit)  # type: ignore[call-arg]
-        for *rest, tags, stale, author, commit in rows
+        Finding(*rest, orjson.loads(tags), bool(stale), None, author, commit, unit)  # type: ignore[call-arg]
+        for *rest, tags, stale, author, commit, unit in rows
     ]
 
 
@@ -143,8 +145,9 @@ def open_findings_on(db: Database, chunk: Chunk) -> list[Finding]:
 def visiting_unplaced(db: Database) -> list[str]:
     """The open findings of other checkouts whose code is not here now."""
     return db.column(
-        """SELECT id FROM findings INDEXED BY findings_visiting
-           WHERE NOT home AND (status = 'elsewhere' OR status = 'open' AND stale)"""
+        f"""SELECT id FROM findings INDEXED BY findings_visiting
+           WHERE NOT home AND {UNIT} IS NULL
+             AND (status = 'elsewhere' OR status = 'open' AND stale)"""
     )
 
 

@@ -15,14 +15,14 @@ def apply_read(db: Database, event: Event, body: Reads, dirty: set[str]) -> None
             *shared,
             *(anchors.intern(db, entry.at, dirty), entry.at.id, entry.times, entry.claimed),
             *(entry.part or (None, None, None)),
-            entry.via or body.via,
+            *(entry.via or body.via, event.author, event.agent, entry.base),
         )
         for entry in body.chunks
     ]
     db.executemany(
         """INSERT INTO reads (event, session, turn, time, anchor, chunk_id, count, claimed,
-                              first, last, lines, via, undone)
-           VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?,
+                              first, last, lines, via, author, agent, base, undone)
+           VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?,
                    EXISTS (SELECT 1 FROM undos WHERE anchor = ?5 AND event = ?1))""",
         rows,
     )

@@ -1,14 +1,16 @@
 """Coverage of a file or folder, and of the tree."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from itertools import groupby
 from typing import NamedTuple
 
 from auwai.formats.files import EXCLUDED
 from auwai.ledger import partitions, uncounted
 from auwai.ledger.database import Database, among
-from auwai.ledger.queries import count_findings
+from auwai.ledger.queries import chunks_under, count_findings
+from auwai.ledger.readers import ANYONE, Readers
 from auwai.ledger.uncounted import File
 
 _HOLES_NAMED = 20
@@ -45,6 +47,9 @@ class Status:
     )  # why the source could not be checked
     elsewhere_findings: int = 0  # from other checkouts, on code that this branch never had
     unsaved_events: int = 0  # not yet in the log in git's folder
+    removed_chunks: int = 0  # read, gone with no successor, and nobody reviewed that
+    lines: int = 0  # of chunks, so without the blank ones between
+    read_lines: int = 0
 
 
 @dataclass(frozen=True)
@@ -66,6 +71,12 @@ class Partition:
     percent: float
     findings: int
     stale_findings: int
+    lines: int = 0
+    read_lines: int = 0
+
+    def order(self) -> list[str]:
+        """Sorts parents before their children."""
+        return self.id.split("/") if self.path else []
 
 
 class _Sums(NamedTuple):
@@ -78,6 +89,8 @@ class _Sums(NamedTuple):
     changed_chunks: int
     changed_tokens: int
     imported_reads: int
+    lines: int
+    read_lines: int
 
     def percent(self, *, complete: bool) -> float:
         """By tokens, or by chunks if there are none. Rounded down: 100 means all of it, and so
@@ -87,11 +100,35 @@ class _Sums(NamedTuple):
         part, whole = (
             (self.read_tokens, self.tokens) if self.tokens else (self.read_chunks, self.chunks)
         )
-        return min(part * 10_000 // whole / 100, _NEARLY_ALL)
+        return percent_of(part, whole)
+
+
+def percent_of(part: int, whole: int) -> float:
+    """Of something that is not complete: rounded down, and never 100."""
+    return min(part * 10_000 // whole / 100, _NEARLY_ALL)
 
 
 def _partition_id(db: Database, path: str) -> str:
     return path if db.row("SELECT 1 FROM partitions WHERE id = ?", path) else f"{path}/"
+
+
+def _read_by(
+    db: Database, path: str, scopes: Collection[str], readers: Readers
+) -> defaultdict[str, Counter[str]]:
+    """By partition, the sums that depend on whose reads count."""
+    from auwai.ledger import chosen_reads
+
+    sums = defaultdict[str, Counter[str]](
+        lambda: Counter(read_chunks=0, read_tokens=0, read_lines=0)
+    )
+    counted = "v.read AND +c.scope IN (SELECT value FROM json_each(?))"
+    chunks = chosen_reads.judged(db, chunks_under(db, path, counted, among(scopes)), readers)
+    for file, in_file in groupby((chunk for chunk in chunks if chunk.read), lambda c: c.path):
+        read = [partitions.size_of(chunk) for chunk in in_file]
+        tokens, lines = map(sum, zip(*read, strict=True))
+        for id in (file, *partitions.ancestors(file)):
+            sums[id].update(read_chunks=len(read), read_tokens=tokens, read_lines=lines)
+    return sums
 
 
 def status(
@@ -101,6 +138,7 @@ def status(
     left_out: list[File],
     doubts: list[str],
     unsaved: int,
+    readers: Readers,
 ) -> Status:
     id = _partition_id(db, path)
     sums = _Sums._make(
@@ -110,6 +148,8 @@ def status(
             *(id, among(scopes)),
         )
     )
+    if readers != ANYONE:
+        sums = sums._replace(**_read_by(db, path, scopes, readers)[id])
     found, stale, withdrawn, elsewhere = count_findings(db, path)
     holes = [file for file in left_out if file.hole]
     reasons = Counter(str(file.reason).partition(":")[0] for file in left_out)
@@ -134,7 +174,12 @@ def status(
 
 
 def tree(
-    db: Database, path: str, scopes: Collection[str], depth: int | None, most: int | None
+    db: Database,
+    path: str,
+    scopes: Collection[str],
+    depth: int | None,
+    most: int | None,
+    readers: Readers = ANYONE,
 ) -> list[Partition]:
     """Parents before their children, down to `depth`; or as many levels as fit in `most` rows."""
     found: dict[str, list[int]] = {}
@@ -147,6 +192,7 @@ def tree(
             found[id] = [so_far[0] + total, so_far[1] + stale]
     holes = (file.path for file in uncounted.skipped(db, path, scopes) if file.hole)
     with_holes = {folder for hole in holes for folder in partitions.ancestors(hole)}
+    read = None if readers == ANYONE else _read_by(db, path, scopes, readers)
     result: list[Partition] = []
     column, ids, level = "id", [_partition_id(db, path)], 0
     while ids and (depth is None or level <= depth):
@@ -162,7 +208,7 @@ def tree(
             break
         column, ids = "parent", []
         for id, parent, place, kind, language, *columns in rows:
-            sums = _Sums._make(columns)
+            sums = _Sums._make(columns)._replace(**({} if read is None else read[id]))
             counts = {name: sum for name, sum in sums._asdict().items() if name != "imported_reads"}
             total, stale = found.get(id, (0, 0))
             result.append(
@@ -177,4 +223,4 @@ def tree(
             if kind == "folder":
                 ids.append(id)
         level += 1
-    return sorted(result, key=lambda partition: partition.id.split("/") if partition.path else [])
+    return sorted(result, key=Partition.order)

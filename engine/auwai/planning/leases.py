@@ -1,46 +1,26 @@
 """Handing segments out, and taking them back."""
 
 from dataclasses import dataclass, field
-from itertools import accumulate
 from typing import NamedTuple
 
 import orjson
 
 from auwai import freshness
 from auwai.errors import InputError, TargetError
-from auwai.formats import source
 from auwai.formats.fields import now, seconds_after
-from auwai.ledger import anchors, codec, credit, queries
+from auwai.ledger import codec
 from auwai.ledger import event_types as types
-from auwai.ledger.credit import Evidence
 from auwai.ledger.database import Database
-from auwai.ledger.event_types import Finish, Lease, ReadEntry, SegmentId
+from auwai.ledger.event_types import Finish, Lease, SegmentId
 from auwai.ledger.journal import Journal
-from auwai.ledger.producer import is_own_index
-from auwai.ledger.queries import Chunk, Finding
-from auwai.ledger.texts import Tree
-from auwai.planning import plans
+from auwai.planning import material, plans
+from auwai.planning.material import Handout, Material
 from auwai.planning.plans import Plan
-from auwai.review import shown
+from auwai.review.handed import Handed
 from auwai.workspace import Workspace
 
 _LONGEST_LEASE = 366 * 24 * 3600
 _ATTEMPTS = 20
-
-
-@dataclass(frozen=True)
-class Handed:
-    id: str
-    path: str
-    start_line: int
-    end_line: int
-    symbol: str
-    tokens: int
-    label: str | None
-    changed: bool
-    text: str | None  # None if the source is not at hand
-    is_diff: bool  # `text` is a diff from the text that was read
-    findings: list[Finding]
 
 
 @dataclass(frozen=True)
@@ -55,6 +35,7 @@ class Segment:
     expires: str | None = None
     tokens: int = 0
     chunks: list[Handed] = field(default_factory=list)
+    base: str | None = None  # if the chunks are the units of a change
 
 
 @dataclass(frozen=True)
@@ -63,37 +44,53 @@ class Done:
     chunks: int  # now read
     tokens: int
     changed: int  # since they were handed out; they rejoin the plan
+    units: int = 0  # as `chunks`, if they were the units of a change
 
 
-def next_segment(work: Workspace, seconds: float, max_bytes: int | None = None) -> Segment:
+def next_segment(
+    work: Workspace, seconds: float, max_bytes: int | None = None, base: str | None = None
+) -> Segment:
     if not 0 <= seconds <= _LONGEST_LEASE:
         raise InputError("a lease lasts from 0 seconds to a year")
     db = work.db
     surveyed = False
     misses = 0
     while misses < _ATTEMPTS:
+        plan = _current_plan(work, base)
+        to_read = material.of_plan(work, plan.base, plan.diffs, plan.readers)
+        behind: set[str] = set()
         with freshness.writing(work) as journal:
-            plan = plans.current(db)
-            if plan is None:
-                raise TargetError("there is no plan yet; make one with `auwai plan`")
-            id, chunks = _free_segment(journal, plan)
-            if id is None and surveyed:
-                plans.extend(work, journal, plan)
-                id, chunks = _free_segment(journal, plan)
+            if db.value("SELECT max(id) FROM plans") != plan.id:
+                continue
+            id, wanted = _free_segment(journal, plan, to_read)
+            if id is None and (surveyed or plan.base is not None):
+                plans.extend(journal, plan, to_read)
+                id, wanted = _free_segment(journal, plan, to_read)
                 if id is None:
-                    return Segment(None, plan.id, *_progress(db, plan))
-            if id is not None and (
-                segment := _lease(work, journal, plan, id, chunks, seconds, max_bytes)
-            ):
-                return segment
+                    return Segment(None, plan.id, *_progress(db, plan), base=plan.base)
+            if id is not None:
+                handout = to_read.hand_out(wanted, max_bytes)
+                if isinstance(handout, Handout):
+                    return _lease(journal, plan, id, handout, seconds)
+                behind = handout
         # Either the plan ran out, and new code may have appeared; or a file changed under it.
-        freshness.ensure(work, {chunk.path for chunk in chunks} or freshness.Extent.EVERYTHING)
+        freshness.ensure(work, behind or freshness.Extent.EVERYTHING)
         surveyed = surveyed or id is None
-        misses += id is not None and chunks == queries.chunks_by_id(db, [c.id for c in chunks])
+        misses += id is not None and to_read.wanted(wanted) == wanted
     raise InputError("the source does not match the index; run `auwai index`")
 
 
-def _free_segment(journal: Journal, plan: Plan) -> tuple[int | None, list[Chunk]]:
+def _current_plan(work: Workspace, base: str | None) -> Plan:
+    """With a `base`, it must be of that change."""
+    plan = plans.current(work.db)
+    if plan is None or base not in (None, plan.base):
+        command = "auwai plan" if base is None else f"auwai plan --base {base}"
+        lack = "there is no plan yet" if plan is None else "the current plan is not of that change"
+        raise TargetError(f"{lack}; make one with `{command}`")
+    return plan
+
+
+def _free_segment(journal: Journal, plan: Plan, to_read: Material) -> tuple[int | None, list[str]]:
     """The session's own segment, else an expired one, else the first that waits."""
     db = journal.db
     while row := db.row(
@@ -106,58 +103,22 @@ def _free_segment(journal: Journal, plan: Plan) -> tuple[int | None, list[Chunk]
            ORDER BY position LIMIT 1""",
         plan.id,
     ):
-        id, ids = row[0], orjson.loads(row[1])
-        unread = {chunk.id: chunk for chunk in queries.chunks_by_id(db, ids) if not chunk.read}
-        if unread:
-            return id, list(unread.values())
-        journal.append(types.SKIPPED, SegmentId(id))
+        if wanted := to_read.wanted(orjson.loads(row[1])):
+            return row[0], wanted
+        journal.append(types.SKIPPED, SegmentId(row[0]))
     return None, []
 
 
-def _lease(
-    work: Workspace,
-    journal: Journal,
-    plan: Plan,
-    id: int,
-    chunks: list[Chunk],
-    seconds: float,
-    max_bytes: int | None,
-) -> Segment | None:
-    """None if our own index is behind one of the chunks."""
-    db, tree = work.db, work.tree()
-    handed, items = [], []
-    for chunk in chunks:
-        text = tree.text(chunk)
-        if text is None and is_own_index(db):
-            return None
-        item = ReadEntry(anchors.of_chunk(db, chunk.id))
-        if text is not None and (digest := source.digest(text)) != chunk.hash:
-            item = item._replace(shown=digest)  # another producer's hash may outlive an edit
-        printed, tokens = None if text is None else source.as_text(text), chunk.tokens
-        if short := plan.diffs and plans.as_diff(work, chunk, text):
-            item = item._replace(via="diff", base=short.base)
-            printed, tokens = short.diff, short.tokens
-        items.append(item)
-        place = (chunk.id, chunk.path, chunk.start_line, chunk.end_line, chunk.symbol)
-        findings = queries.open_findings_on(db, chunk)
-        handed.append(
-            Handed(*place, tokens, chunk.label, chunk.changed, printed, bool(short), findings)
-        )
-    if max_bytes is not None:
-        sizes = accumulate(len(orjson.dumps(each)) for each in handed)
-        fitting = max(1, sum(size <= max_bytes for size in sizes))
-        del handed[fitting:], items[fitting:]
-    expires = seconds_after(now(), round(seconds, 3))
-    journal.append(types.LEASED, Lease(id, expires, items))
-    shown.remember(work, shown.whole(chunks[: len(handed)]))
+def _lease(journal: Journal, plan: Plan, id: int, handout: Handout, seconds: float) -> Segment:
+    db, expires = journal.db, seconds_after(now(), round(seconds, 3))
+    journal.append(types.LEASED, handout.lease._replace(segment=id, expires=expires))
     kind, partition, oversized = db.row(
         "SELECT kind, partition, oversized FROM segments WHERE id = ?", id
     )
+    tokens = sum(each.tokens for each in handout.handed)
     pending, leased = _progress(db, plan)
-    tokens = sum(each.tokens for each in handed)
-    return Segment(
-        id, plan.id, pending, leased, kind, partition, bool(oversized), expires, tokens, handed
-    )
+    about = (kind, partition, bool(oversized), expires, tokens)
+    return Segment(id, plan.id, pending, leased, *about, handout.handed, plan.base)
 
 
 def _progress(db: Database, plan: Plan) -> tuple[int, int]:
@@ -165,22 +126,24 @@ def _progress(db: Database, plan: Plan) -> tuple[int, int]:
     return db.value(query, plan.id, "pending"), db.value(query, plan.id, "leased")
 
 
-class _Handout(NamedTuple):
+class _Held(NamedTuple):
     holder: str
-    entries: list[ReadEntry]
+    lease: Lease
     done: bool
 
 
-def _handout(work: Workspace, id: int) -> _Handout:
+def _held(work: Workspace, id: int) -> _Held:
     """What the session was handed. With no session, the segment's only handout will do."""
     db, session = work.db, work.actor.session or ""
     if not 0 < id < 2**63 or not db.row("SELECT 1 FROM segments WHERE id = ?", id):
         raise TargetError(f"there is no segment {id}; `auwai next` hands one out")
-    handouts = db.rows("SELECT session, chunks, done FROM handouts WHERE segment = ?", id)
-    for holder, chunks, done in handouts:
+    handouts = db.rows("SELECT session, chunks, units, done FROM handouts WHERE segment = ?", id)
+    for holder, chunks, units, done in handouts:
         if holder == session or (not session and len(handouts) == 1):
-            entries = [codec.decode(ReadEntry, each) for each in orjson.loads(chunks)]
-            return _Handout(holder, entries, bool(done))
+            lease = {"chunks": orjson.loads(chunks), "units": orjson.loads(units)}
+            return _Held(
+                holder, codec.decode(Lease, lease | {"segment": id, "expires": ""}), bool(done)
+            )
     holders = ", ".join(holder or "a reader with no session" for holder, *_ in handouts)
     raise TargetError(
         f"segment {id} was handed to {holders}; pass the same --session as to `auwai next`"
@@ -189,46 +152,25 @@ def _handout(work: Workspace, id: int) -> _Handout:
     )
 
 
-def done(work: Workspace, id: int) -> Done:
+def done(work: Workspace, id: int, base: str | None = None) -> Done:
     db = work.db
-    paths = {entry.at.path for entry in _handout(work, id).entries}
+    paths = {entry.at.path for entry in _held(work, id).lease.chunks}
+    plan = plans.by_id(db, db.value("SELECT plan FROM segments WHERE id = ?", id))
+    if plan is None or base not in (None, plan.base):
+        raise TargetError(f"segment {id} is not of the change from {base}; leave out --base")
+    to_read = material.of_plan(work, plan.base, plan.diffs, plan.readers)
     with freshness.writing(work, paths) as journal:
-        holder, entries, already = _handout(work, id)
+        holder, lease, already = _held(work, id)
         if already:
             return Done(id, 0, 0, 0)
-        ids, tree = {entry.at.id for entry in entries}, work.tree()
-        current = {chunk.id: chunk for chunk in queries.chunks_by_id(db, ids)}
-        # Each read is anchored to the text that was handed out, so it cannot count for other text.
-        earned = [
-            entry
-            for entry in entries
-            if _as_shown(entry, current.get(entry.at.id), tree) and _base_stands(db, entry)
-        ]
-        credit.credit(journal, map(Evidence, earned), via="plan", segment=id)
+        number, tokens = to_read.credit(journal, lease)
         journal.append(types.DONE, Finish(id, holder or None))
+        ids = {*(entry.at.id for entry in lease.chunks), *(unit.id for unit in lease.units)}
         planned = orjson.loads(db.value("SELECT chunk_ids FROM segments WHERE id = ?", id))
-        if not all(chunk.read for chunk in queries.chunks_by_id(db, set(planned) - ids)):
+        if to_read.wanted(set(planned) - ids):
             journal.append(types.RELEASED, SegmentId(id))
-        anchored = "c.key IN (SELECT chunk FROM anchors WHERE id = ? AND hash IS ?) AND v.read"
-        read = {
-            c for each in earned for c in queries.chunks(db, anchored, each.at.id, each.at.hash)
-        }
-        return Done(id, len(read), sum(chunk.tokens for chunk in read), len(entries) - len(read))
-
-
-def _as_shown(entry: ReadEntry, chunk: Chunk | None, tree: Tree) -> bool:
-    if chunk is None or chunk.hash != entry.at.hash or entry.shown is None:
-        return True
-    text = tree.text(chunk)
-    return text is not None and source.digest(text) == entry.shown
-
-
-def _base_stands(db: Database, entry: ReadEntry) -> bool:
-    """A diff is worth nothing once the read that it builds on has been undone."""
-    read = (
-        "SELECT 1 FROM anchors a JOIN reads r ON r.anchor = a.key WHERE a.hash = ? AND NOT undone"
-    )
-    return entry.via != "diff" or bool(db.row(read, entry.base))
+        changed = len(lease.chunks) + len(lease.units) - number
+        return Done(id, number, tokens, changed, number if lease.units else 0)
 
 
 def release(work: Workspace, id: int | None) -> list[int]:

@@ -1,30 +1,31 @@
 """Making a plan, and keeping it complete as the code changes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
 import apsw
+import orjson
 
 from auwai import freshness
 from auwai.errors import InputError
-from auwai.formats import disk, source
+from auwai.formats import disk
 from auwai.formats.fields import MAX_COUNT
-from auwai.formats.tokens import estimate_tokens
-from auwai.ledger import queries
-from auwai.ledger.database import Database, among
+from auwai.ledger.database import Database
 from auwai.ledger.event_types import (
     PLAN_CREATED,
     PLAN_EXTENDED,
     MoreSegments,
     NewPlan,
     PlannedSegment,
+    ReaderChoice,
 )
 from auwai.ledger.journal import Journal, batches
-from auwai.ledger.queries import Chunk
+from auwai.ledger.readers import ANYONE, Readers
+from auwai.planning import material
+from auwai.planning.material import Material
 from auwai.planning.packing import Item, pack
-from auwai.review import targets, triage
 from auwai.workspace import Workspace
 
 CACHE = "plan.sqlite"
@@ -41,18 +42,30 @@ class Plan:
     chunks: int
     tokens: int
     oversized: int  # segments that are one chunk over the budget
+    base: str | None = None  # of a change, whose units then stand for chunks
+    readers: Readers = ANYONE
 
 
-def create(work: Workspace, written: str | None, budget: int, diffs: bool) -> Plan:
+def create(
+    work: Workspace,
+    written: str | None,
+    budget: int,
+    diffs: bool,
+    base: str | None,
+    readers: Readers,
+) -> Plan:
     if not 1 <= budget <= MAX_COUNT:
         raise InputError("the budget must be a number of tokens, from 1 to 2^53")
-    with freshness.writing(work, freshness.Extent.EVERYTHING) as journal:
+    to_read = material.of_plan(work, base, diffs, readers)
+    with freshness.writing(work, freshness.Extent.EVERYTHING if base is None else ()) as journal:
         id = (work.db.value("SELECT max(id) FROM plans") or 0) + 1
-        plan = Plan(id, targets.place(work, written), budget, diffs, 0, 0, 0, 0)
-        segments = _new_segments(work, plan)
-        journal.append(
-            PLAN_CREATED, NewPlan(id, plan.path, budget, bool(diffs), next(segments, []))
+        plan = Plan(id, to_read.place(written), budget, bool(diffs), 0, 0, 0, 0, base, readers)
+        segments = _new_segments(work.db, plan, to_read.waiting(plan.path))
+        choice = ReaderChoice(
+            list(readers.by), list(readers.not_by), readers.human, readers.at_least
         )
+        first = NewPlan(id, plan.path, budget, plan.diffs, next(segments, []), base)
+        journal.append(PLAN_CREATED, first._replace(readers=None if readers == ANYONE else choice))
         for batch in segments:
             journal.append(PLAN_EXTENDED, MoreSegments(id, batch))
         write_cache(work.db, work.repo.file(CACHE))
@@ -60,25 +73,36 @@ def create(work: Workspace, written: str | None, budget: int, diffs: bool) -> Pl
 
 
 def current(db: Database) -> Plan | None:
+    return by_id(db, db.value("SELECT max(id) FROM plans"))
+
+
+def by_id(db: Database, id: int | None) -> Plan | None:
     row = db.row(
-        """SELECT id, path, budget, diffs, segments, chunks, tokens
-           FROM plans ORDER BY id DESC LIMIT 1"""
+        """SELECT id, path, budget, diffs, segments, chunks, tokens, base, readers
+           FROM plans WHERE id = ?""",
+        id,
     )
     if row is None:
         return None
-    id, path, budget, diffs, segments, chunks, tokens = row
+    id, path, budget, diffs, segments, chunks, tokens, base, choice = row
     oversized = db.value("SELECT count(*) FROM segments WHERE plan = ? AND oversized", id)
-    return Plan(id, path, budget, bool(diffs), segments, chunks, tokens, oversized)
+    readers = Readers(**orjson.loads(choice)) if choice else ANYONE
+    return Plan(id, path, budget, bool(diffs), segments, chunks, tokens, oversized, base, readers)
 
 
-def extend(work: Workspace, journal: Journal, plan: Plan) -> None:
-    """Add segments for the unread chunks that no open segment holds."""
-    for batch in _new_segments(work, plan):
+def extend(journal: Journal, plan: Plan, to_read: Material) -> None:
+    """Add segments for what is unread, and in no open segment."""
+    items = list(to_read.waiting(plan.path))
+    if plan.readers != ANYONE:
+        wanted = set(to_read.wanted([item.id for item in items]))
+        items = [item for item in items if item.id in wanted]
+    for batch in _new_segments(journal.db, plan, items):
         journal.append(PLAN_EXTENDED, MoreSegments(plan.id, batch))
 
 
-def _new_segments(work: Workspace, plan: Plan) -> Iterator[list[PlannedSegment]]:
-    db, tree = work.db, work.tree()
+def _new_segments(
+    db: Database, plan: Plan, items: Iterable[Item]
+) -> Iterator[list[PlannedSegment]]:
     held = set(
         db.column(
             """SELECT value FROM segments, json_each(chunk_ids)
@@ -86,40 +110,9 @@ def _new_segments(work: Workspace, plan: Plan) -> Iterator[list[PlannedSegment]]
             plan.id,
         )
     )
-    wanted = "NOT v.read AND +c.scope IN (SELECT value FROM json_each(?))"
-    items = []
-    for chunk in queries.chunks_under(
-        db, plan.path, wanted, among(work.repo.config.counted_scopes)
-    ):
-        if chunk.id not in held:
-            short = plan.diffs and chunk.changed and as_diff(work, chunk, tree.text(chunk))
-            tokens = short.tokens if short else chunk.tokens
-            items.append(Item(chunk.id, chunk.path, chunk.scope, min(tokens, 2**32), chunk.changed))
     first = (db.value("SELECT max(id) FROM segments") or 0) + 1
-    return batches(pack(items, plan.budget, first), _SEGMENTS_PER_EVENT)
-
-
-@dataclass(frozen=True)
-class Shortcut:
-    base: str | None  # the hash of the text that was read
-    diff: str
-    tokens: int
-
-
-def as_diff(work: Workspace, chunk: Chunk, text: bytes | None) -> Shortcut | None:
-    """The chunk as a diff from what was read, if that is less than half its size.
-
-    Both texts must match their hashes, or the diff could hide a change.
-    """
-    if not chunk.changed or text is None or source.digest(text) != chunk.hash:
-        return None
-    before = triage.predecessor(work, chunk, text)
-    if before is None or source.digest(before[1]) != before[0]:
-        return None
-    diff = triage.hunks(before[1], text, chunk.start_line, chunk.start_line)
-    tokens = estimate_tokens(diff.encode())
-    # A copy of what was read has an empty diff, and nobody has seen it in its new place.
-    return Shortcut(before[0], diff, tokens) if diff and tokens * 2 < chunk.tokens else None
+    free = [item for item in items if item.id not in held]
+    return batches(pack(free, plan.budget, first), _SEGMENTS_PER_EVENT)
 
 
 def write_cache(db: Database, path: Path) -> None:

@@ -8,12 +8,12 @@ from string import Template
 import orjson
 
 from auwai.reports import page_data
-from auwai.workspace import Workspace
+from auwai.reports.subject import Subject
 
 _SCRIPTS = ("elements", "tree", "treemap", "history", "findings", "source", "main")
 
 
-def render(work: Workspace) -> bytes:
+def render(subject: Subject) -> bytes:
     style = _asset("style.css")
     script = "\n".join(_asset(f"{name}.js") for name in _SCRIPTS)
     policy = (
@@ -21,7 +21,7 @@ def render(work: Workspace) -> bytes:
         "base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'"
     )
     # Users' text is only ever in here, and without a "<" it cannot end its element.
-    data = orjson.dumps(page_data.collect(work)).decode().replace("<", "\\u003c")
+    data = orjson.dumps(page_data.collect(subject)).decode().replace("<", "\\u003c")
     page = Template(_asset("page.html"))
     return page.substitute(policy=policy, style=style, script=script, data=data).encode()
 

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import groupby
 
 from auwai.formats import source
 from auwai.ledger import queries
-from auwai.ledger.database import among
 from auwai.ledger.queries import Chunk
-from auwai.workspace import Workspace
+from auwai.reports.subject import Subject
+from auwai.review.change.summary import Standing
 
 # Each line costs a record, and with no source nothing else bounds what a producer claims.
 _LONGEST_UNSEEN = 10_000
@@ -16,9 +17,9 @@ _LAST_UNSEEN = 1_000_000
 _CONTROL = re.compile("[\x00-\x1f\x7f\x85\u2028\u2029]")
 
 
-def render(work: Workspace) -> bytes:
-    scopes = among(work.repo.config.counted_scopes)
-    counted = queries.chunks(work.db, "c.scope IN (SELECT value FROM json_each(?))", scopes)
+def render(subject: Subject) -> bytes:
+    work = subject.work
+    counted = _of_change(subject, subject.change) if subject.change else subject.chunks()
     records, left_out, unseen = [], 0, 0
     for path, group in groupby(counted, lambda chunk: chunk.path):
         chunks, lines = list(group), source.read_lines(work.repo.root, path)
@@ -32,6 +33,15 @@ def render(work: Workspace) -> bytes:
     if unseen:
         work.warn(f"files with no source here: {unseen:,}; genhtml needs --no-source for them")
     return "".join(records).encode()
+
+
+def _of_change(subject: Subject, change: Standing) -> Iterator[Chunk]:
+    """The chunks that its units lead to, hit once if reviewed. LCOV has no word for a removal."""
+    reviewed = {
+        row.id: each.reviewed for each in change.units for row in each.difference.new.chunks
+    }
+    for chunk in queries.chunks_by_id(subject.work.db, reviewed):
+        yield replace(chunk, read=reviewed[chunk.id], read_count=int(reviewed[chunk.id]))
 
 
 def _has_place(chunk: Chunk, lines: list[bytes] | None) -> bool:

@@ -8,12 +8,11 @@ from auwai import __version__
 from auwai.formats import source
 from auwai.formats.fields import now
 from auwai.ledger import queries
-from auwai.ledger.database import among
 from auwai.ledger.producer import is_own_index
 from auwai.ledger.queries import Chunk, Finding
 from auwai.reports import timeline
+from auwai.reports.subject import Subject
 from auwai.reports.timeline import Visit
-from auwai.review import overview
 from auwai.workspace import Workspace
 
 MAX_SOURCE_BYTES = 16 * 1024 * 1024
@@ -23,9 +22,10 @@ MAX_FILE_LINES = 20_000
 Readers = dict[tuple[str, str | None, str | None], int]  # day, session and means, numbered
 
 
-def collect(work: Workspace) -> dict[str, Any]:
+def collect(subject: Subject) -> dict[str, Any]:
+    work = subject.work
     db, scopes = work.db, work.repo.config.counted_scopes
-    chunks = list(queries.chunks(db, "c.scope IN (SELECT value FROM json_each(?))", among(scopes)))
+    chunks = list(subject.chunks())
     files = {path: list(group) for path, group in groupby(chunks, lambda chunk: chunk.path)}
     found, visited = queries.findings(db), timeline.visits(db)
     texts, reasons = _sources(work, files, found)
@@ -44,7 +44,7 @@ def collect(work: Workspace) -> dict[str, Any]:
         "version": __version__,
         "time": now(),
         "scopes": scopes,
-        "status": overview.status_of(work, "", as_gate=True),
+        "status": subject.status(),
         "limits": {"page": MAX_SOURCE_BYTES, "file": MAX_FILE_BYTES, "lines": MAX_FILE_LINES},
         "files": rows,
         "readers": list(readers),

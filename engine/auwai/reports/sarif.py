@@ -9,8 +9,7 @@ import orjson
 from auwai import __version__
 from auwai.ledger import queries
 from auwai.ledger.queries import Chunk, Finding
-from auwai.review import overview, triage
-from auwai.workspace import Workspace
+from auwai.reports.subject import Subject
 
 _SCHEMA = (
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
@@ -30,14 +29,14 @@ _LEVELS = {
 _LAST_LINE = 2**31 - 1  # consumers keep a line in 32 bits
 
 
-def render(work: Workspace) -> bytes:
-    found = triage.listed(work, None, stale=False, closed=False)
+def render(subject: Subject) -> bytes:
+    work, found = subject.work, subject.findings(closed=False)
     ids = [finding.successor for finding in found if finding.successor]
     successors = {chunk.id: chunk for chunk in queries.chunks_by_id(work.db, ids)}
     run = {
         "tool": {"driver": {"name": "auwai", "version": __version__, "rules": [_RULE]}},
         "results": [_result(each, successors.get(each.successor or "")) for each in found],
-        "properties": {"coverage": overview.status_of(work, "", as_gate=True)},
+        "properties": {"coverage": subject.status()},
     }
     log = {"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}
     return orjson.dumps(log, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)

@@ -22,8 +22,6 @@ def at_hand(work: Workspace, hash: str | None) -> bytes | None:
 def find(work: Workspace, hash: str | None) -> bytes | None:
     if (text := at_hand(work, hash)) is not None or not hash or not is_own_index(work.db):
         return text
-    from auwai.indexer import past
-
     for path, time, commits in work.db.rows(
         """SELECT path, min(time), group_concat(DISTINCT at) FROM (
                SELECT a.path, r.time, e.data ->> 'commit' AS at
@@ -35,7 +33,16 @@ def find(work: Workspace, hash: str | None) -> bytes | None:
            WHERE path <> '' GROUP BY path""",
         hash,
     ):
-        also = re.findall(r"[0-9a-f]{40,64}", str(commits))[:10]
-        if found := past.texts_of(work.repo, path, {hash}, time, also):
+        if found := in_history(work, path, {hash}, time, str(commits)):
             return found[hash]
     return None
+
+
+def in_history(
+    work: Workspace, path: str, hashes: set[str], marked_at: str | None, commits: str
+) -> dict[str, bytes]:
+    """Those that the file had on this branch, or in the `commits` that the marks name."""
+    from auwai.indexer import past
+
+    also = re.findall(r"[0-9a-f]{40,64}", commits)[:10]
+    return past.texts_of(work.repo, path, hashes, marked_at, also)

@@ -1,10 +1,13 @@
 """How much is read, what the count leaves out, and finding chunks."""
 
+from dataclasses import replace
+
 from auwai import freshness
 from auwai.freshness import Extent
 from auwai.ledger import queries, summaries, uncounted
 from auwai.ledger.producer import is_own_index
 from auwai.ledger.queries import Chunk
+from auwai.ledger.readers import ANYONE, Readers
 from auwai.ledger.summaries import Status
 from auwai.ledger.uncounted import File
 from auwai.review import targets
@@ -14,20 +17,26 @@ from auwai.workspace import Workspace
 _NOT_INDEXED = "not in the other producer's index"
 
 
-def status(work: Workspace, written: str | None, *, as_gate: bool) -> Status:
+def status(work: Workspace, written: str | None, *, as_gate: bool, readers: Readers) -> Status:
     freshness.ensure(work, Extent.EVERYTHING if as_gate else Extent.MARKED)
     with work.db.snapshot():
-        return status_of(work, targets.place(work, written), as_gate=as_gate)
+        return status_of(work, targets.place(work, written), as_gate=as_gate, readers=readers)
 
 
-def status_of(work: Workspace, path: str, *, as_gate: bool) -> Status:
+def status_of(work: Workspace, path: str, *, as_gate: bool, readers: Readers = ANYONE) -> Status:
     """From the ledger as it is."""
     scopes = work.repo.config.counted_scopes
     left_out = uncounted.uncounted(work.db, path, scopes)
     if as_gate:
         left_out += _unindexed(work, path)
     unsaved = folder.count_unsaved(work.db, work.repo)
-    result = summaries.status(work.db, path, scopes, left_out, freshness.doubts(work), unsaved)
+    result = summaries.status(
+        work.db, path, scopes, left_out, freshness.doubts(work), unsaved, readers
+    )
+    if work.db.row("SELECT 1 FROM anchors WHERE chunk IS NULL LIMIT 1"):
+        from auwai.review import removals
+
+        result = replace(result, removed_chunks=len(removals.find(work, path)))
     if as_gate and result.imported_reads:
         work.warn(
             f"{result.imported_reads:,} of the reads came from read_count in chunks.jsonl, not "

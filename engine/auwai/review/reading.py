@@ -1,7 +1,7 @@
 """Showing code, marking it as read, taking that back, and labelling it."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 from auwai import freshness
@@ -12,7 +12,7 @@ from auwai.ledger import anchors, credit, queries
 from auwai.ledger.credit import Sighting, Span
 from auwai.ledger.database import Database, among
 from auwai.ledger.event_types import LABEL_SET, READ_UNDONE, LabelEntry, Labels, UndoEntry, Undos
-from auwai.ledger.journal import batches
+from auwai.ledger.journal import Journal, batches
 from auwai.ledger.queries import Chunk, Finding
 from auwai.review import shown, targets
 from auwai.workspace import Workspace
@@ -26,6 +26,7 @@ class ReadResult:
     tokens: int
     partial: int = 0  # of those, how many still have unread lines
     changed: int = 0  # more were named, but changed after this session was shown them
+    units: int = 0  # of a change
 
 
 @dataclass(frozen=True)
@@ -120,23 +121,32 @@ def undo(work: Workspace, names: Sequence[str]) -> ReadResult:
     """Cancel every read of the chunks that are named, whole or in part."""
     with freshness.writing(work, targets.paths(work, names)) as journal:
         chosen = {c: None for name in names for c in targets.to_mark(work, name).chunks}
-        entries: list[UndoEntry] = []
-        undone = []
-        for chunk in chosen:
-            cancelled = defaultdict(set)
-            for event, *columns in work.db.rows(
-                f"""SELECT r.event, {anchors.COLUMNS}
-                    FROM chunks c JOIN anchors a ON a.chunk = c.key JOIN reads r ON r.anchor = a.key
-                    WHERE c.id = ? AND NOT r.undone""",
-                chunk.id,
-            ):
-                cancelled[anchors.from_columns(columns)].add(event)
-            entries += (UndoEntry(anchor, sorted(events)) for anchor, events in cancelled.items())
-            if cancelled:
-                undone.append(chunk)
-        for batch in batches(entries):
-            journal.append(READ_UNDONE, Undos(batch))
+        undone = cancel_reads(journal, chosen)
     return ReadResult(len(undone), sum(chunk.tokens for chunk in undone))
+
+
+def cancel_reads(
+    journal: Journal, chunks: Iterable[Chunk], *, only_via: Collection[str] = ()
+) -> list[Chunk]:
+    """Returns the chunks that had any."""
+    entries: list[UndoEntry] = []
+    undone = []
+    for chunk in chunks:
+        cancelled = defaultdict(set)
+        for event, via, *columns in journal.db.rows(
+            f"""SELECT r.event, r.via, {anchors.COLUMNS}
+                FROM chunks c JOIN anchors a ON a.chunk = c.key JOIN reads r ON r.anchor = a.key
+                WHERE c.id = ? AND NOT r.undone""",
+            chunk.id,
+        ):
+            if not only_via or via in only_via:
+                cancelled[anchors.from_columns(columns)].add(event)
+        entries += (UndoEntry(anchor, sorted(events)) for anchor, events in cancelled.items())
+        if cancelled:
+            undone.append(chunk)
+    for batch in batches(entries):
+        journal.append(READ_UNDONE, Undos(batch))
+    return undone
 
 
 def label(work: Workspace, target: str, text: str) -> Chunk:

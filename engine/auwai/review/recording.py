@@ -1,13 +1,14 @@
 """Recording and revising findings. Each is a line appended to `findings.jsonl`, then synced."""
 
 import os
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 
 from auwai import freshness
 from auwai.errors import InputError, TargetError
 from auwai.formats import disk, finding_lines
 from auwai.formats.fields import later_than, now
-from auwai.formats.finding_lines import Line
+from auwai.formats.finding_lines import Line, rank
 from auwai.ledger import anchors, findings, queries
 from auwai.ledger.database import Database
 from auwai.ledger.event_types import REVISED, FindingLine
@@ -16,6 +17,9 @@ from auwai.ledger.queries import Finding
 from auwai.repo import FOLDER
 from auwai.review import shown, targets
 from auwai.workspace import Workspace
+
+_OF_ONE_PLACE = ("twins", "after", "unit")
+_UNIT_ID = "u[0-9a-f]{3,15}"
 
 
 def find(db: Database, id: str) -> Finding:
@@ -37,17 +41,36 @@ def record(
     purpose: str | None,
     tags: Sequence[str],
     severity: str | None,
+    base: str | None,
 ) -> Finding:
     if not (text.strip() or purpose):
         raise InputError("the finding has no text")
+    on_unit = _on_unit(work, target, base)
     with freshness.writing(work, targets.paths(work, [target])) as journal:
-        chunk, line = targets.one_chunk(work, target)
-        shown.warn_if_unseen(work, chunk)
-        place = findings.placed(anchors.of_chunk(work.db, chunk.id), chunk.start_line, line)
+        place = on_unit or _on_chunk(work, target)
         fields = {"text": text, "purpose": purpose, "tags": ",".join(tags), "severity": severity}
         who = {"id": os.urandom(6).hex(), "time": now(), "session": work.actor.session}
         who |= {k: v for k, v in (("author", journal.author()), ("commit", journal.commit)) if v}
-        return _apply(work, journal, place | fields | who)
+        _file(work, journal, [checked(work, place | fields | who)])
+        return find(work.db, str(who["id"]))
+
+
+def _on_unit(work: Workspace, target: str, base: str | None) -> Line | None:
+    """A unit's id will do without its base, which is then the one last listed."""
+    is_id = re.fullmatch(_UNIT_ID, target) and not os.path.lexists(work.base / target)
+    if base is None and not is_id:
+        return None
+    from auwai.review.change import current, found, seen
+
+    if base is None and (base := seen.last_base(work)) is None:
+        raise TargetError(f"{target} looks like a unit's id; name its change with --base")
+    return found.place_on(work, current.load(work, base), target)
+
+
+def _on_chunk(work: Workspace, target: str) -> Line:
+    chunk, line = targets.one_chunk(work, target)
+    shown.warn_if_unseen(work, chunk)
+    return findings.placed(anchors.of_chunk(work.db, chunk.id), chunk.start_line, line)
 
 
 def resolve(work: Workspace, id: str, status: str) -> Finding:
@@ -58,27 +81,35 @@ def resolve(work: Workspace, id: str, status: str) -> Finding:
 
 
 def revise(work: Workspace, journal: Journal, id: str, changes: Line) -> Finding:
-    known = findings.recorded(work.db, id)
-    current = known.line if known else {}
-    if "chunk_id" in changes and "twins" in current:
-        current = {key: current[key] for key in current if key not in ("twins", "after")}
-    fields = current | changes | {"time": later_than(current.get("time", ""))}
-    if known and not known.home:
-        # Another checkout's finding stays out of our file. The log carries the revision.
-        journal.append(REVISED, FindingLine(checked(work, fields), unfiled=True))
-        return find(work.db, id)
-    return _apply(work, journal, fields)
+    revise_all(work, journal, {id: changes})
+    return find(work.db, id)
 
 
-def _apply(work: Workspace, journal: Journal, fields: Line) -> Finding:
-    line = checked(work, fields)
-    append(work, journal, [line])
-    known = findings.recorded(work.db, line["id"])
-    if not known or known.withdrawn or finding_lines.rank(known.line) < finding_lines.rank(line):
-        raise InputError(
-            f"{finding_lines.NAME} was replaced while the finding was written; try again"
-        )
-    return find(work.db, line["id"])
+def revise_all(work: Workspace, journal: Journal, changes: Mapping[str, Line]) -> None:
+    ours = []
+    for id, change in changes.items():
+        known = findings.recorded(work.db, id)
+        current = known.line if known else {}
+        if "chunk_id" in change:
+            current = {key: current[key] for key in current if key not in _OF_ONE_PLACE}
+        line = checked(work, current | change | {"time": later_than(current.get("time", ""))})
+        if known and not known.home:
+            # Another checkout's finding stays out of our file. The log carries the revision.
+            journal.append(REVISED, FindingLine(line, unfiled=True))
+        else:
+            ours.append(line)
+    if ours:
+        _file(work, journal, ours)
+
+
+def _file(work: Workspace, journal: Journal, lines: Sequence[Line]) -> None:
+    append(work, journal, lines)
+    for line in lines:
+        known = findings.recorded(work.db, line["id"])
+        if not known or known.withdrawn or rank(known.line) < rank(line):
+            raise InputError(
+                f"{finding_lines.NAME} was replaced while the finding was written; try again"
+            )
 
 
 def file_missing(work: Workspace, ids: Sequence[str]) -> None:

@@ -71,7 +71,7 @@ def remember(work: Workspace, parts: Parts, folder: str | None = None) -> None:
     if not by_file:
         return
     try:
-        with _opened(work) as db, db.writing():
+        with opened(work) as db, db.writing():
             views = _load(work, db, by_file)
             for path, in_file in by_file.items():
                 current = list(queries.chunks(work.db, "c.path = ?", path))
@@ -105,7 +105,7 @@ def unseen(work: Workspace, parts: Parts) -> set[Chunk]:
     """The chunks that changed, or came, after the session was shown their place."""
     if not work.repo.file(NAME).exists():
         return set()
-    with _opened(work) as db:
+    with opened(work) as db:
         views = _load(work, db, {chunk.path for chunk in parts})
     return {
         chunk
@@ -126,7 +126,7 @@ def require_same_lines(work: Workspace, path: str, lines: Span) -> None:
     """Refuse line numbers that held other code when the session was shown them."""
     if not work.repo.file(NAME).exists():
         return
-    with _opened(work) as db:
+    with opened(work) as db:
         view = _load(work, db, [path]).get(path)
     current = list(queries.chunks(work.db, "c.path = ?", path))
     here = {(chunk.start_line, _text_of(chunk)) for chunk in current}
@@ -201,7 +201,7 @@ def _save(work: Workspace, db: Database, path: str, view: _View) -> None:
 
 
 @contextmanager
-def _opened(work: Workspace) -> Iterator[Database]:
+def opened(work: Workspace) -> Iterator[Database]:
     path, flags = work.repo.file(NAME), apsw.SQLITE_OPEN_READWRITE | apsw.SQLITE_OPEN_CREATE
     try:
         with closing(Database(path, flags, _PATIENCE)) as db:

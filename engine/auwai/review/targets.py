@@ -27,6 +27,36 @@ class Selection(NamedTuple):
     is_id: bool = False
 
 
+class Named(NamedTuple):
+    """A target by its spelling alone, for code that the index may not have."""
+
+    path: str
+    symbol: str = ""
+    line: int | None = None
+    last_line: int | None = None
+
+    def holds_path(self, path: str) -> bool:
+        return not self.path or path == self.path or path.startswith(f"{self.path}/")
+
+    def holds_symbol(self, symbol: str) -> bool:
+        """The definition or one of its members. A name will do without its qualifier."""
+        return f".{self.symbol}.".replace("::", ".") in f".{symbol}.".replace("::", ".")
+
+
+def parse(work: Workspace, target: str) -> Named:
+    def spelt(written: str) -> str:
+        if not (spellings := _spellings(work, written)):
+            raise TargetError(f"{target or 'an empty target'} names nothing in the repository")
+        return _place(work, written) or spellings[0]
+
+    written, _, symbol = target.partition("::")
+    if os.path.lexists(os.path.join(work.base, target)):
+        return Named(spelt(target))
+    if not symbol and (match := re.fullmatch(_LINES, target)):
+        return Named(spelt(match[1]), "", int(match[2]), int(match[3]) if match[3] else None)
+    return Named(spelt(written), symbol)
+
+
 def paths(work: Workspace, targets: Sequence[str]) -> set[str]:
     """The files and folders that these targets rely on."""
     found: set[str] = set()

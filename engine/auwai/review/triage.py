@@ -1,25 +1,23 @@
 """What became of code that changed: its successor, its predecessor, and the diff between."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection
 from dataclasses import dataclass, replace
-from difflib import SequenceMatcher
 
 import orjson
 
 from auwai import freshness
 from auwai.errors import TargetError
-from auwai.formats import source
 from auwai.ledger import anchors, coverage, queries
 from auwai.ledger.database import Database, among, under
 from auwai.ledger.findings import line_in, placed
 from auwai.ledger.queries import Chunk, Finding
 from auwai.ledger.texts import Tree
-from auwai.review import old_text, recording, shown, targets
+from auwai.review import diffs, old_text, recording, shown, targets
+from auwai.review.diffs import Text
 from auwai.workspace import Workspace
 
 _SIMILAR = 0.3  # below this share of words in common, a chunk of another name is unrelated
-_CONTEXT = 3
 
 
 @dataclass(frozen=True)
@@ -31,6 +29,7 @@ class Diff:
     old_hash: str | None
     new_hash: str | None
     diff: str  # unified; empty if the code is as it was
+    layout: bool = False  # a formatter could have made it
 
 
 def _words(text: bytes | None) -> set[bytes]:
@@ -80,9 +79,19 @@ def successor(work: Workspace, tree: Tree, finding: Finding) -> Chunk | None:
     return named[0] if len(named) == 1 else None
 
 
-def listed(work: Workspace, path: str | None, *, stale: bool, closed: bool) -> list[Finding]:
-    """Findings, the stale ones with their successors."""
-    place, bounds = under("file", targets.place(work, path))
+def listed(
+    work: Workspace,
+    path: str | None,
+    *,
+    stale: bool,
+    closed: bool,
+    ids: Collection[str] | None = None,
+) -> list[Finding]:
+    """Findings, the stale ones with their successors; with `ids`, only those."""
+    if ids is None:
+        place, bounds = under("file", targets.place(work, path))
+    else:
+        place, bounds = "id IN (SELECT value FROM json_each(?))", (among(ids),)
     condition = f"{place} AND (status = 'open' OR ?) AND (stale OR NOT ?)"
     found = queries.findings(work.db, condition, *bounds, closed, stale)
     tree = work.tree()
@@ -127,32 +136,6 @@ def predecessor(work: Workspace, chunk: Chunk, text: bytes) -> tuple[str | None,
     return max(versions)[2:] if versions else None
 
 
-def _matcher(
-    old: bytes, new: bytes | None
-) -> tuple[SequenceMatcher[bytes], list[bytes], list[bytes]]:
-    before, after = old.split(b"\n"), [] if new is None else new.split(b"\n")
-    return SequenceMatcher(None, before, after, autojunk=len(after) > 2000), before, after
-
-
-def hunks(old: bytes, new: bytes | None, old_start: int, new_start: int) -> str:
-    """The body of a unified diff, numbered as in the file."""
-    matcher, before, after = _matcher(old, new)
-
-    def lines() -> Iterator[bytes]:
-        for group in matcher.get_grouped_opcodes(_CONTEXT):
-            (_, a, _, b, _), (_, _, a_end, _, b_end) = group[0], group[-1]
-            new_line = new_start + b if after else 0
-            yield b"@@ -%d,%d +%d,%d @@" % (old_start + a, a_end - a, new_line, b_end - b)
-            for tag, a, a_end, b, b_end in group:
-                if tag == "equal":
-                    yield from (b" " + line for line in before[a:a_end])
-                else:
-                    yield from (b"-" + line for line in before[a:a_end])
-                    yield from (b"+" + line for line in after[b:b_end])
-
-    return source.as_text(b"".join(line + b"\n" for line in lines()))
-
-
 def _unified(old_path: str, new_path: str | None, body: str) -> str:
     new_name = f"b/{new_path}" if new_path else "/dev/null"
     return body and f"--- a/{old_path}\n+++ {new_name}\n{body}"
@@ -170,17 +153,41 @@ def diff(work: Workspace, name: str) -> list[Diff]:
     freshness.ensure(work, targets.paths(work, [name]))
     if not db.row("SELECT 1 FROM findings WHERE id = ?", name):
         try:
-            selection = targets.select(work, name)
+            chunks = targets.select(work, name).chunks
         except TargetError:
             if not db.row("SELECT 1 FROM findings WHERE substr(id, 1, length(?1)) = ?1", name):
+                if removed := _diff_removed(work, name):
+                    return removed
                 raise
         else:
-            return _diff_chunks(work, selection.chunks)
-    return [_diff_finding(work, _fresh(work, name))]
+            return _with_layout(work, _diff_chunks(work, chunks)) + _diff_removed(work, name)
+    return _with_layout(work, [_diff_finding(work, _fresh(work, name))])
+
+
+def _with_layout(work: Workspace, found: list[Diff]) -> list[Diff]:
+    from auwai.review import reformatted
+
+    layouts = {
+        (each.old.version.hash, each.new.chunks[0].id)
+        for path in {each.path for each in found if each.diff and each.chunk_id}
+        for each in reformatted.in_file(work, path)
+    }
+    return [replace(each, layout=(each.old_hash, each.chunk_id) in layouts) for each in found]
+
+
+def _diff_removed(work: Workspace, name: str) -> list[Diff]:
+    """Nothing records where a chunk stood, so its lines count from 1."""
+    from auwai.review import removals
+
+    return [
+        Diff(None, None, path, symbol, hash, None, _unified(path, None, body))
+        for path, (_, symbol, hash), text in removals.named(work, name)
+        for body in [diffs.unified(Text.at(1, text), Text(), symbol)]
+    ]
 
 
 def _diff_chunks(work: Workspace, chunks: list[Chunk]) -> list[Diff]:
-    tree, diffs = work.tree(), []
+    tree, found = work.tree(), []
     changed = [chunk for chunk in chunks if chunk.changed]
     for chunk in changed:
         text = tree.text(chunk)
@@ -192,19 +199,19 @@ def _diff_chunks(work: Workspace, chunks: list[Chunk]) -> list[Diff]:
                 raise TargetError(f"{problem}; read it whole")
             work.warn(problem)
             continue
-        body = hunks(before[1], text, chunk.start_line, chunk.start_line)
+        body = diffs.unified(Text.at(chunk.start_line, before[1]), Text.at(chunk.start_line, text))
         unified = _unified(chunk.path, chunk.path, body)
-        diffs.append(Diff(None, chunk.id, chunk.path, chunk.symbol, before[0], chunk.hash, unified))
-    ids = {each.chunk_id for each in diffs}
+        found.append(Diff(None, chunk.id, chunk.path, chunk.symbol, before[0], chunk.hash, unified))
+    ids = {each.chunk_id for each in found}
     shown.remember(work, shown.whole([chunk for chunk in changed if chunk.id in ids]))
-    return diffs
+    return found
 
 
 def _diff_finding(work: Workspace, finding: Finding) -> Diff:
     db, tree = work.db, work.tree()
     hash, offset = _anchored(db, finding)
     path, symbol = finding.path or "", finding.symbol or ""
-    if not finding.stale and finding.status != "elsewhere":
+    if finding.unit or (not finding.stale and finding.status != "elsewhere"):
         return Diff(finding.id, finding.chunk_id, path, symbol, hash, hash, "")
     old = old_text.find(work, hash)
     if old is None:
@@ -215,12 +222,13 @@ def _diff_finding(work: Workspace, finding: Finding) -> Diff:
     old_start = max((finding.line or 1) - (offset or 0), 1)
     chunk = successor(work, tree, finding)
     if chunk is None:
-        unified = _unified(path, None, hunks(old, None, old_start, 0))
+        unified = _unified(path, None, diffs.unified(Text.at(old_start, old), Text()))
         return Diff(finding.id, None, path, symbol, hash, None, unified)
     text = tree.text(chunk)
     if text is None:
         raise TargetError(f"the source of {chunk.path} is not at hand, or differs from the index")
-    unified = _unified(path, chunk.path, hunks(old, text, old_start, chunk.start_line))
+    body = diffs.unified(Text.at(old_start, old), Text.at(chunk.start_line, text))
+    unified = _unified(path, chunk.path, body)
     shown.remember(work, shown.whole([chunk]))
     return Diff(finding.id, chunk.id, chunk.path, chunk.symbol, hash, chunk.hash, unified)
 
@@ -248,17 +256,10 @@ def reanchor(work: Workspace, id: str, target: str | None) -> Finding:
             if offset is None:
                 offset = line_in(chunk.start_line, chunk.end_line, finding.line) - chunk.start_line
             else:
-                offset = _follow(old_text.find(work, hash), tree.text(chunk), offset)
+                old, new = old_text.find(work, hash), tree.text(chunk)
+                if old is not None and new is not None:
+                    offset = diffs.Comparison(old.split(b"\n"), new.split(b"\n")).follow(offset)
             line = min(chunk.start_line + offset, chunk.end_line)
         shown.warn_if_unseen(work, chunk)
         place = placed(anchors.of_chunk(db, chunk.id), chunk.start_line, line)
         return recording.revise(work, journal, finding.id, place)
-
-
-def _follow(old: bytes | None, new: bytes | None, offset: int) -> int:
-    """Where a line of the old text is in the new."""
-    if old is not None and new is not None:
-        for _, a, a_end, b, b_end in _matcher(old, new)[0].get_opcodes():
-            if a <= offset < a_end:
-                return max(b, min(b + offset - a, b_end - 1))
-    return offset

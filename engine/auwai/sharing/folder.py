@@ -1,6 +1,6 @@
 """Where the logs are, and how far the ledger has got with each.
 
-    auwai/marks/ID.jsonl               reads, undos, labels and renames
+    auwai/marks/ID.jsonl               reads, reviews, undos, labels and renames
     auwai/findings/ID.jsonl            findings
     auwai/history/CHECKOUT/ID.jsonl    all else that the ledger did; never taken in or sent
 
@@ -135,7 +135,7 @@ def vanished(db: Database, folder: Folder) -> set[str]:
 
 
 def count_unsaved(db: Database, repo: Repo) -> int:
-    """The reads, labels and findings that exist only in the ledger."""
+    """The reads, reviews, labels and findings that exist only in the ledger."""
     query = """SELECT count(*) FROM events WHERE seq > ? AND log IS NULL
-               AND (kind IN ('read', 'label') OR data -> 'finding' NOTNULL)"""
+               AND (kind IN ('read', 'review', 'label') OR data -> 'finding' NOTNULL)"""
     return int(db.value(query, db.meta("log_seq") or 0)) if locate(repo) else 0

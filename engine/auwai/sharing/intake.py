@@ -30,9 +30,10 @@ def adopt(journal: Journal, entries: Iterable[Entry], log: Log | None = None) ->
         if not events.is_known(journal.db, event.identity):
             journal.adopt(row, event, log.name if log else None)
             counts["events"] += 1
-            if types.type_of(event) and event.kind in ("read", "label"):
+            if types.type_of(event) and event.kind in ("read", "review", "label"):
                 what = "undo" if event.action == "undone" else event.kind
-                counts[f"{what}s"] += len(event.data["chunks"])
+                marked = event.data["units" if event.kind == "review" else "chunks"]
+                counts[f"{what}s"] += len(marked)
     return counts
 
 

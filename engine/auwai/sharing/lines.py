@@ -55,7 +55,7 @@ def check(root: Path, event: Event) -> None:
         and isinstance(event.commit, _TEXT)
         and isinstance(event.agent, bool | None)
         and isinstance(event.data.get("turn"), int | str | None)
-        and [] not in (event.data.get("chunks"), event.data.get("files"))
+        and [] not in map(event.data.get, ("chunks", "files", "units"))
     ):
         raise ValueError(f"event {event.seq} has a bad field")
     if (type := type_of(event)) and type.body is FindingLine:

@@ -35,11 +35,13 @@ _TABLES = {
     "totals": "SELECT partition || ' ' || scope, * FROM totals",
     "renames": "SELECT old || ' ' || new FROM renames",
     "undos": "SELECT anchor || ' ' || event FROM undos",
+    "review_undos": "SELECT step || ' ' || event FROM review_undos",
     "handouts": "SELECT segment || ' ' || session, * FROM handouts",
 } | {
     table: f"SELECT * FROM {table}"
     for table in (
         "reads",
+        "reviews",
         "calls",
         "labels",
         "findings",

@@ -1,4 +1,4 @@
--- The ledger, schema version 2. The stock sqlite3 shell, 3.40 or later, can query all of it.
+-- The ledger, schema version 3. The stock sqlite3 shell, 3.40 or later, can query all of it.
 -- Times are ISO 8601 in UTC. Paths are relative to the root, with forward slashes.
 
 ----------------------------------------------------------------------------------------------
@@ -8,7 +8,7 @@
 CREATE TABLE events (
     seq     INTEGER PRIMARY KEY,
     time    TEXT NOT NULL,
-    kind    TEXT NOT NULL,  -- sync, read, finding, label, plan, segment
+    kind    TEXT NOT NULL,  -- sync, read, review, finding, label, plan, segment
     action  TEXT NOT NULL,
     session TEXT,
     data    TEXT NOT NULL,  -- a JSON object, keys sorted
@@ -170,8 +170,11 @@ CREATE TABLE reads (
     first    INTEGER,           -- for a partial read, offsets in the chunk, inclusive,
     last     INTEGER,
     lines    INTEGER,           -- and the length of the chunk
-    via      TEXT,              -- plan, diff, hook, weaudit or recut
-    undone   INTEGER NOT NULL DEFAULT 0
+    via      TEXT,              -- plan, diff, review, layout, hook, weaudit or recut
+    undone   INTEGER NOT NULL DEFAULT 0,
+    author   TEXT,
+    agent    INTEGER,           -- NULL if that is not known
+    base     TEXT               -- for a diff, the hashes that it started from, with spaces between
 ) STRICT;
 CREATE INDEX reads_anchor ON reads (anchor);
 
@@ -180,6 +183,30 @@ CREATE TABLE undos (
     anchor INTEGER NOT NULL,
     event  TEXT NOT NULL,
     PRIMARY KEY (anchor, event)
+) WITHOUT ROWID;
+
+-- A review vouches for a step from one text to another.
+CREATE TABLE reviews (
+    key        INTEGER PRIMARY KEY,
+    event      TEXT NOT NULL,     -- as reads.event
+    time       TEXT NOT NULL,
+    author     TEXT,
+    session    TEXT,
+    agent      INTEGER,
+    git_commit TEXT,              -- the one that was checked out
+    via        TEXT,              -- plan or layout
+    step       TEXT NOT NULL,     -- a digest of its two ends
+    old_path   TEXT NOT NULL,
+    entry      TEXT NOT NULL,     -- JSON: the step, as in the event
+    undone     INTEGER NOT NULL
+) STRICT;
+CREATE INDEX reviews_path ON reviews (old_path);
+CREATE INDEX reviews_step ON reviews (step);
+
+CREATE TABLE review_undos (
+    step  TEXT NOT NULL,
+    event TEXT NOT NULL,
+    PRIMARY KEY (step, event)
 ) WITHOUT ROWID;
 
 -- Agents' tool calls and imports that were credited, so that none counts twice.
@@ -262,6 +289,8 @@ CREATE TABLE totals (
     changed_chunks INTEGER NOT NULL,
     changed_tokens INTEGER NOT NULL,
     imported_reads INTEGER NOT NULL,
+    lines          INTEGER NOT NULL DEFAULT 0,
+    read_lines     INTEGER NOT NULL DEFAULT 0,
     PRIMARY KEY (partition, scope)
 ) WITHOUT ROWID;
 CREATE INDEX totals_scope ON totals (scope);
@@ -275,7 +304,9 @@ CREATE TABLE plans (
     diffs    INTEGER NOT NULL,
     segments INTEGER NOT NULL DEFAULT 0,
     chunks   INTEGER NOT NULL DEFAULT 0,
-    tokens   INTEGER NOT NULL DEFAULT 0
+    tokens   INTEGER NOT NULL DEFAULT 0,
+    base     TEXT,  -- for a plan of a change, whose "chunks" are units
+    readers  TEXT   -- JSON: whose reads count, if not everyone's
 );
 
 CREATE TABLE segments (
@@ -299,5 +330,6 @@ CREATE TABLE handouts (
     session TEXT NOT NULL,       -- "" for none
     chunks  TEXT NOT NULL,       -- JSON: anchors, each with a digest of the text
     done    INTEGER NOT NULL DEFAULT 0,
+    units   TEXT NOT NULL,       -- JSON: for a plan of a change, the steps
     PRIMARY KEY (segment, session)
 );

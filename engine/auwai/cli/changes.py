@@ -1,0 +1,75 @@
+from collections.abc import Sequence
+from itertools import groupby
+
+import click
+
+from auwai.cli import output, views
+from auwai.cli.ledger import BASE_HELP, ledger_command, reader_options
+from auwai.cli.output import count, paint
+from auwai.store import Ledger, Readers, Unit
+
+
+@ledger_command("changes", "auwai changes --base main --unreviewed")
+@click.argument("path", required=False)
+@click.option("--base", metavar="REV", required=True, help=BASE_HELP)
+@click.option("--unreviewed", is_flag=True, help="Only what is still to be reviewed.")
+@click.option("--patch", is_flag=True, help="With the diff of each.")
+@reader_options
+def changes(
+    ledger: Ledger,
+    path: str | None,
+    base: str,
+    unreviewed: bool,
+    patch: bool,
+    readers: Readers,
+    as_json: bool,
+) -> None:
+    """List the units of a change, and which are reviewed."""
+    units = ledger.changes(base, path, unreviewed=unreviewed, patch=patch, readers=readers)
+    if as_json:
+        output.json_lines(units)
+    elif not units:
+        output.note("Nothing is left to review." if unreviewed else "Nothing has changed.")
+    elif patch:
+        _print_patch(units)
+    else:
+        output.table(map(_row, units), right={3})
+        if layouts := sum(unit.kind == "layout" and not unit.reviewed for unit in units):
+            output.note(
+                f"{count(layouts, 'unit')} changed only in layout: "
+                f"`auwai read --layout --base {base}` accepts that."
+            )
+
+
+def _state(unit: Unit) -> str:
+    return paint("reviewed", fg="green") if unit.reviewed else paint("unreviewed", fg="yellow")
+
+
+def _place(unit: Unit) -> str:
+    if unit.kind == "removed":
+        return views.place(unit.old_path, unit.old_start_line, unit.old_end_line)
+    return views.place(unit.path, unit.start_line, unit.end_line)
+
+
+def _row(unit: Unit) -> list[str]:
+    about = " ".join(filter(None, [unit.symbol, unit.note and f"({unit.note})"]))
+    size = f"{unit.tokens:,}"
+    return [
+        paint(unit.id, dim=True),
+        _state(unit),
+        views.kind(unit.kind),
+        size,
+        _place(unit),
+        about,
+    ]
+
+
+def _print_patch(units: Sequence[Unit]) -> None:
+    for number, (_, in_file) in enumerate(groupby(units, lambda unit: unit.path)):
+        if number:
+            output.line()
+        for unit in in_file:
+            id, state, kind, _, place, about = _row(unit)
+            output.line(id, state, kind, paint(place, bold=True), about)
+            if unit.text:
+                views.diff(unit.text)

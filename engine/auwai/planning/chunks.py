@@ -1,0 +1,134 @@
+"""The chunks of the tree, as the material of a plan."""
+
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+from auwai.formats import source
+from auwai.formats.tokens import estimate_tokens
+from auwai.ledger import anchors, chosen_reads, credit, queries
+from auwai.ledger.credit import Evidence
+from auwai.ledger.database import Database
+from auwai.ledger.event_types import Lease, ReadEntry
+from auwai.ledger.journal import Journal
+from auwai.ledger.producer import is_own_index
+from auwai.ledger.queries import Chunk
+from auwai.ledger.readers import ANYONE, Readers
+from auwai.ledger.texts import Tree
+from auwai.planning.material import Credited, Handout
+from auwai.planning.packing import Item
+from auwai.review import diffs, handed, shown, targets, triage
+from auwai.review.diffs import Text
+from auwai.review.handed import Handed
+from auwai.workspace import Workspace
+
+
+class Shortcut(NamedTuple):
+    base: str | None  # the hash of the text that was read
+    diff: str
+    tokens: int
+
+
+class Chunks:
+    def __init__(self, work: Workspace, with_diffs: bool, readers: Readers) -> None:
+        self._work, self._with_diffs, self._readers = work, with_diffs, readers
+
+    def place(self, written: str | None) -> str:
+        return targets.place(self._work, written)
+
+    def waiting(self, path: str) -> Iterator[Item]:
+        work, tree = self._work, self._work.tree()
+        scopes = work.repo.config.counted_scopes
+        for chunk in chosen_reads.chunks_under(work.db, path, self._readers, unread=True):
+            if chunk.scope in scopes:
+                short = (
+                    self._with_diffs and chunk.changed and self._as_diff(chunk, tree.text(chunk))
+                )
+                tokens = short.tokens if short else chunk.tokens
+                yield Item(chunk.id, chunk.path, chunk.scope, min(tokens, 2**32), chunk.changed)
+
+    def wanted(self, ids: Collection[str]) -> list[str]:
+        db, readers = self._work.db, self._readers
+        left = [
+            c for c in chosen_reads.judged(db, queries.chunks_by_id(db, ids), readers) if not c.read
+        ]
+        if readers != ANYONE:
+            own = self._work.as_reader(readers)
+            again = queries.chunks_by_id(db, [chunk.id for chunk in left])
+            left = [chunk for chunk in chosen_reads.judged(db, again, own) if not chunk.read]
+        return [chunk.id for chunk in left]
+
+    def hand_out(self, ids: list[str], max_bytes: int | None) -> Handout | set[str]:
+        db, tree = self._work.db, self._work.tree()
+        chunks = queries.chunks_by_id(db, ids)
+        result, entries = [], []
+        for chunk in chunks:
+            text = tree.text(chunk)
+            if text is None and is_own_index(db):
+                return {chunk.path for chunk in chunks}
+            entry = ReadEntry(anchors.of_chunk(db, chunk.id))
+            if text is not None and (digest := source.digest(text)) != chunk.hash:
+                entry = entry._replace(shown=digest)  # another producer's hash may outlive an edit
+            printed, tokens = None if text is None else source.as_text(text), chunk.tokens
+            if short := self._with_diffs and self._as_diff(chunk, text):
+                entry = entry._replace(via="diff", base=short.base)
+                printed, tokens = short.diff, short.tokens
+            entries.append(entry)
+            place = (chunk.id, chunk.path, chunk.start_line, chunk.end_line, chunk.symbol)
+            findings = queries.open_findings_on(db, chunk)
+            result.append(
+                Handed(*place, tokens, chunk.label, chunk.changed, printed, bool(short), findings)
+            )
+        fitting = handed.count_fitting(result, max_bytes)
+        shown.remember(self._work, shown.whole(chunks[:fitting]))
+        return Handout(result[:fitting], Lease(0, "", entries[:fitting]))
+
+    def _as_diff(self, chunk: Chunk, text: bytes | None) -> Shortcut | None:
+        """The chunk as a diff from what was read, if that is less than half its size.
+
+        Both texts must match their hashes, or the diff could hide a change.
+        """
+        if not chunk.changed or text is None or source.digest(text) != chunk.hash:
+            return None
+        before = triage.predecessor(self._work, chunk, text)
+        if before is None or source.digest(before[1]) != before[0]:
+            return None
+        if self._readers != ANYONE:  # the reader must have read the old text in person
+            own = self._work.as_reader(self._readers)
+            if not chosen_reads.has_read_text(self._work.db, before[0] or "", own):
+                return None
+        diff = diffs.unified(Text.at(chunk.start_line, before[1]), Text.at(chunk.start_line, text))
+        tokens = estimate_tokens(diff.encode())
+        # A copy of what was read has an empty diff, and nobody has seen it in its new place.
+        return Shortcut(before[0], diff, tokens) if diff and tokens * 2 < chunk.tokens else None
+
+    def credit(self, journal: Journal, lease: Lease) -> Credited:
+        db, tree = self._work.db, self._work.tree()
+        ids = {entry.at.id for entry in lease.chunks}
+        current = {chunk.id: chunk for chunk in queries.chunks_by_id(db, ids)}
+        # Each read is anchored to the text that was handed out, so it cannot count for other text.
+        earned = [
+            entry
+            for entry in lease.chunks
+            if _as_shown(entry, current.get(entry.at.id), tree) and _base_stands(db, entry)
+        ]
+        credit.credit(journal, map(Evidence, earned), via="plan", segment=lease.segment)
+        anchored = "c.key IN (SELECT chunk FROM anchors WHERE id = ? AND hash IS ?) AND v.read"
+        read = {
+            c for each in earned for c in queries.chunks(db, anchored, each.at.id, each.at.hash)
+        }
+        return Credited(len(read), sum(chunk.tokens for chunk in read))
+
+
+def _as_shown(entry: ReadEntry, chunk: Chunk | None, tree: Tree) -> bool:
+    if chunk is None or chunk.hash != entry.at.hash or entry.shown is None:
+        return True
+    text = tree.text(chunk)
+    return text is not None and source.digest(text) == entry.shown
+
+
+def _base_stands(db: Database, entry: ReadEntry) -> bool:
+    """A diff is worth nothing once the read that it builds on has been undone."""
+    read = (
+        "SELECT 1 FROM anchors a JOIN reads r ON r.anchor = a.key WHERE a.hash = ? AND NOT undone"
+    )
+    return entry.via != "diff" or bool(db.row(read, entry.base))

@@ -1,0 +1,61 @@
+"""The units of a change, as the material of a plan."""
+
+from collections.abc import Collection, Iterator
+
+from auwai.ledger.event_types import HandedUnit, Lease
+from auwai.ledger.journal import Journal
+from auwai.ledger.readers import ANYONE, Readers
+from auwai.planning.material import Credited, Handout
+from auwai.planning.packing import Item
+from auwai.review import handed
+from auwai.review.change import current, found, marking, units
+from auwai.review.change.progress import Progress
+from auwai.review.change.seen import Seen
+from auwai.review.change.steps import Step
+from auwai.workspace import Workspace
+
+
+class Units:
+    def __init__(self, work: Workspace, base: str, readers: Readers) -> None:
+        self._work, self._readers = work, readers
+        self._change = current.load(work, base)
+        self._by_id = {each.id: each for each in self._change.differences}
+
+    def place(self, written: str | None) -> str:
+        return current.place(self._work, self._change, written)
+
+    def waiting(self, path: str) -> Iterator[Item]:
+        progress = Progress(self._work.db, self._readers)
+        chosen = [
+            each for each in current.under(self._change, path) if not progress.is_reviewed(each)
+        ]
+        for step in units.left_for_us(self._work, progress, chosen):
+            unit, file = step.difference, step.difference.side.file
+            yield Item(unit.id, unit.path, file.scope if file else "source", step.tokens, False)
+
+    def wanted(self, ids: Collection[str]) -> list[str]:
+        db = self._work.db
+        progress, chosen = Progress(db, self._readers), set(ids)
+        left = [d for id, d in self._by_id.items() if id in chosen and not progress.is_reviewed(d)]
+        if self._readers != ANYONE:
+            own = Progress(db, self._work.as_reader(self._readers))
+            left = [each for each in left if not own.is_reviewed(each)]
+        return [each.id for each in left]
+
+    def hand_out(self, ids: list[str], max_bytes: int | None) -> Handout:
+        work, chosen = self._work, [self._by_id[id] for id in ids]
+        steps = units.left_for_us(work, Progress(work.db, self._readers), chosen)
+        findings = found.by_difference(work.db, chosen)
+        result = [step.handed(findings[step.difference]) for step in steps]
+        fitting = handed.count_fitting(result, max_bytes)
+        Seen(work, self._change).remember(steps[:fitting])
+        entries = [HandedUnit(step.difference.id, step.entry()) for step in steps[:fitting]]
+        return Handout(result[:fitting], Lease(0, "", [], entries))
+
+    def credit(self, journal: Journal, lease: Lease) -> Credited:
+        # Each review names the two texts that were handed out, so it cannot count for others.
+        taken = [marking.Taken(step, self._by_id.get(id)) for id, step in lease.units]
+        marking.accept(self._work, journal, taken, "plan")
+        progress = Progress(self._work.db)
+        done = [each for _, each in taken if each and progress.is_reviewed(each)]
+        return Credited(len(done), sum(Step.whole(each).tokens for each in done))

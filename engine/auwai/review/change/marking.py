@@ -1,0 +1,189 @@
+"""Marking steps as reviewed, with the reads and findings that follow from it; taking that back."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from auwai import freshness
+from auwai.ledger import anchors, credit, findings, queries, reviews, tally, texts
+from auwai.ledger import event_types as types
+from auwai.ledger.credit import Evidence
+from auwai.ledger.database import Database, among
+from auwai.ledger.event_types import (
+    ReadEntry,
+    ReviewEntry,
+    Reviews,
+    ReviewUndo,
+    ReviewUndos,
+    Version,
+)
+from auwai.ledger.events import Actor
+from auwai.ledger.journal import Journal, batches
+from auwai.ledger.queries import Chunk
+from auwai.ledger.readers import ANYONE, Reader
+from auwai.review import old_text, reading, recording
+from auwai.review.change import current
+from auwai.review.change.differences import Difference
+from auwai.review.change.progress import Progress
+from auwai.review.change.seen import Seen
+from auwai.review.change.steps import Step
+from auwai.review.diffs import Text
+from auwai.review.reading import ReadResult
+from auwai.workspace import Workspace
+
+_VIAS = ("review", "layout")  # of the reads that a review earns
+
+
+class Taken(NamedTuple):
+    """A step that someone took."""
+
+    entry: ReviewEntry
+    difference: Difference | None  # None if the code has moved on since
+
+
+def review(work: Workspace, base: str, names: Sequence[str]) -> ReadResult:
+    change = current.load(work, base)
+    chosen = current.select(work, change, names)
+    seen, by_id = Seen(work, change), set(names)
+    steps, unseen = [], []
+    for each in chosen:
+        if start := seen.start(each) or (each.id in by_id and each.old.version):
+            steps.append(_step_from(work, each, start))
+        else:
+            unseen.append(each)
+    with freshness.writing(work) as journal:
+        read = accept(work, journal, [Taken(step.entry(), step.difference) for step in steps])
+    progress = Progress(work.db)
+    if unseen := [each for each in unseen if not progress.is_reviewed(each)]:
+        more = f" and {len(unseen) - 1:,} more" if len(unseen) > 1 else ""
+        work.warn(
+            f"{unseen[0].path}{more} changed after you were shown the change, and stays "
+            f"unreviewed; `auwai changes --base {base} --unreviewed --patch`, then mark it again"
+        )
+    tokens = sum(step.tokens for step in steps)
+    return ReadResult(read, tokens, changed=len(unseen), units=len(steps))
+
+
+def _step_from(work: Workspace, difference: Difference, start: Version) -> Step:
+    if start == difference.old.version:
+        return Step.whole(difference)
+    return Step(difference, start, Text.at(1, old_text.at_hand(work, start.hash) or b""))
+
+
+def review_layout(work: Workspace, base: str, names: Sequence[str]) -> ReadResult:
+    chosen = current.select(work, current.load(work, base), names)
+    own = Progress(work.db, work.as_reader(ANYONE))
+    return accept_layout(work, [d for d in chosen if d.kind == "layout" and not own.is_reviewed(d)])
+
+
+def accept_layout(work: Workspace, chosen: Sequence[Difference]) -> ReadResult:
+    steps = list(map(Step.whole, chosen))
+    with freshness.writing(work) as journal:
+        accept(work, journal, [Taken(step.entry(), step.difference) for step in steps], "layout")
+    chunks = [row for each in chosen for row in each.new.chunks]
+    return ReadResult(len(chunks), sum(row.tokens for row in chunks), units=len(chosen))
+
+
+def accept(
+    work: Workspace, journal: Journal, taken: Sequence[Taken], via: str | None = None
+) -> int:
+    """Log the reviews. Returns how many chunks that makes read."""
+    db = work.db
+    for entries in batches(each.entry for each in taken):
+        journal.append(types.REVIEWED, Reviews(entries, via))
+    earned: defaultdict[Actor | None, list[Evidence]] = defaultdict(list)
+    for entry, difference in taken:
+        if difference and difference.new.chunks:
+            texts.keep_text(db, entry.new.hash, difference.new.text.joined())
+            for actor, read in _reads(db, entry, difference):
+                earned[actor].append(Evidence(read))
+    for actor, evidence in earned.items():
+        credit.credit(journal, evidence, by=actor)
+    layouts = [each for _, each in taken if each and each.kind == "layout"]
+    recording.revise_all(work, journal, {id: to for d in layouts for id, to in _moves(db, d)})
+    return len({each.entry.at.id for evidence in earned.values() for each in evidence})
+
+
+def _new_chunks(db: Database, difference: Difference) -> list[Chunk]:
+    return queries.chunks_by_id(db, [row.id for row in difference.new.chunks])
+
+
+def _reads(
+    db: Database, entry: ReviewEntry, difference: Difference
+) -> Iterator[tuple[Actor | None, ReadEntry]]:
+    """The new text is read only if the old was, or there was none. Each read is the reviewer's,
+    but new layout leaves the code with those who had read it."""
+    old = difference.old
+    if entry.old == old.version:
+        starts = [(Version(row.path, row.symbol, row.hash or ""), row.id) for row in old.chunks]
+    else:
+        starts = [(entry.old, "")]
+    readers = [_readers_of(db, *start) for start in starts]
+    if not all(readers):
+        return
+    base = " ".join(version.hash for version, _ in starts) or None
+    actors: list[Actor | None] = [None]
+    if difference.kind == "layout":
+        kept = set.intersection(*readers) - {None}
+        actors = [Actor(r.session, None, r.agent, r.author or "") for r in kept if r]
+        actors = sorted(actors, key=repr) or [Actor(agent=None, author="")]
+    via = "layout" if difference.kind == "layout" else "review"
+    for chunk in _new_chunks(db, difference):
+        read = ReadEntry(anchors.of_chunk(db, chunk.id), via=via, base=base)
+        yield from ((actor, read) for actor in actors)
+
+
+def _readers_of(db: Database, version: Version, id: str) -> set[Reader | None]:
+    """Who read all of this text in its place. None stands for all of them together."""
+    reads = defaultdict(list)
+    for author, session, agent, *columns in db.rows(
+        f"""SELECT r.author, r.session, r.agent, {tally.COLUMNS}
+            FROM anchors a INDEXED BY anchors_hash JOIN reads r ON r.anchor = a.key
+            WHERE (a.path IN ({anchors.EARLIER_PATHS}) AND a.symbol = ?
+                   OR a.is_unique AND NOT EXISTS
+                       (SELECT 1 FROM chunks WHERE path = a.path AND symbol = a.symbol))
+              AND a.hash = ? AND (a.twins <= 1 OR a.id = ?)""",
+        *(among([version.path]), version.symbol, version.hash, id),
+    ):
+        for reader in (Reader(author, session, None if agent is None else bool(agent)), None):
+            reads[reader].append(tally.Read._make(columns))
+    return {reader for reader, own in reads.items() if tally.was_read_whole(own)}
+
+
+def _moves(db: Database, difference: Difference) -> Iterator[tuple[str, dict[str, object]]]:
+    """The new places of the findings that its new layout left stale."""
+    old, new = difference.old, difference.new
+    if not (old.file and new.file and (chunks := _new_chunks(db, difference))):
+        return
+    before, after = old.file.layout, new.file.layout
+    for row in old.chunks:
+        for id, offset in db.rows(
+            f"""SELECT f.id, f.offset FROM anchors a INDEXED BY anchors_hash
+                JOIN findings f ON f.anchor = a.key
+                WHERE a.path IN ({anchors.EARLIER_PATHS}) AND a.hash = ? AND f.stale
+                  AND f.status = 'open' AND (a.twins <= 1 OR a.id = ?)""",
+            *(among([row.path]), row.hash, row.id),
+        ):
+            was = row.start_line + (offset or 0)
+            line = before.follow(was, old.chunks[0].start_line, after, chunks[0].start_line)
+            chunk = next((each for each in chunks if line <= each.end_line), chunks[-1])
+            line = findings.line_in(chunk.start_line, chunk.end_line, line)
+            yield id, findings.placed(anchors.of_chunk(db, chunk.id), chunk.start_line, line)
+
+
+def undo(work: Workspace, base: str, names: Sequence[str]) -> ReadResult:
+    """Cancel every review that leads to these units' new text, and the reads that they earned."""
+    chosen = current.select(work, current.load(work, base), names)
+    with freshness.writing(work) as journal:
+        progress = Progress(work.db)
+        found = {each: standing for each in chosen if (standing := progress.vouching_for(each))}
+        entries = {
+            ReviewUndo(reviews.step_id(review.entry), review.event)
+            for standing in found.values()
+            for review in standing
+        }
+        for batch in batches(sorted(entries)):
+            journal.append(types.REVIEW_UNDONE, ReviewUndos(batch))
+        chunks = [chunk for each in found for chunk in _new_chunks(work.db, each)]
+        unread = reading.cancel_reads(journal, chunks, only_via=_VIAS)
+    return ReadResult(len(unread), sum(Step.whole(each).tokens for each in found), units=len(found))

@@ -1,0 +1,114 @@
+"""How far reviews lead from each difference's old text towards its new one."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from functools import cache, partial
+
+from auwai.ledger import reviews
+from auwai.ledger.database import Database
+from auwai.ledger.event_types import Version
+from auwai.ledger.readers import ANYONE, Reader, Readers, author_key
+from auwai.ledger.reviews import Review
+from auwai.review.change import landmarks
+from auwai.review.change.differences import Difference
+
+Arrivals = dict[Version, list[Review]]  # by the text that they lead to
+
+
+class Progress:
+    """Only the reviews of these `readers` count."""
+
+    def __init__(self, db: Database, readers: Readers = ANYONE) -> None:
+        self.readers = readers
+        self._in_file = cache(partial(reviews.starting_in, db))
+        self._together = _Paths(self._in_file, readers.allow, readers.are_enough)
+        self._alone = cache(self._paths_of)
+
+    def _paths_of(self, author: str) -> "_Paths":
+        allow = self.readers.allow
+        return _Paths(self._in_file, lambda r: allow(r) and author_key(r) == author, any)
+
+    def is_reviewed(self, difference: Difference) -> bool:
+        """By enough readers for each step, or by enough who each went all the way."""
+        if self._together.lead_through(difference):
+            return True
+        least = self.readers.at_least
+        return least > 1 and len(self.authors(difference) - {""}) >= least
+
+    def authors(self, difference: Difference) -> set[str]:
+        """Those who each reviewed all of it."""
+        names = {author_key(review.reader) for review in self._in_file(difference.old.version.path)}
+        return {name for name in names if self._alone(name).lead_through(difference)}
+
+    def reached(self, difference: Difference, author: str | None = None) -> Arrivals:
+        """The texts that reviews lead to from its old one: those that count, or this author's."""
+        paths = self._together if author is None else self._alone(author)
+        return paths.reached(difference.old.version)
+
+    def vouching_for(self, difference: Difference) -> list[Review]:
+        """The reviews that would have to go for it to be unreviewed."""
+        paths = self._together
+        return [
+            *self.reached(difference).get(difference.new.version, []),
+            *paths.of_hunks(difference),
+        ]
+
+
+class _Paths:
+    """The steps that enough of the allowed readers took, and where they lead."""
+
+    def __init__(
+        self,
+        in_file: Callable[[str], list[Review]],
+        allow: Callable[[Reader], bool],
+        are_enough: Callable[[Iterable[Reader]], bool],
+    ) -> None:
+        self._in_file, self._allow, self._are_enough = in_file, allow, are_enough
+        self._steps, self._hunks = cache(self._steps_in), cache(self._hunks_in)
+        self.reached = cache(self._reached)
+
+    def _allowed_in(self, path: str) -> list[Review]:
+        return [review for review in self._in_file(path) if self._allow(review.reader)]
+
+    def _steps_in(self, path: str) -> dict[Version, Arrivals]:
+        steps: dict[Version, Arrivals] = defaultdict(lambda: defaultdict(list))
+        for review in self._allowed_in(path):
+            steps[review.entry.old][review.entry.new].append(review)
+        return steps
+
+    def _hunks_in(self, path: str) -> dict[str, list[Review]]:
+        found = defaultdict(list)
+        for review in self._allowed_in(path):
+            for hunk in review.entry.hunks:
+                found[hunk].append(review)
+        return found
+
+    def _suffice(self, found: Iterable[Review]) -> bool:
+        return self._are_enough(review.reader for review in found)
+
+    def _reached(self, start: Version) -> Arrivals:
+        arrivals: Arrivals = {}
+        pending = [start]
+        while pending:
+            version = pending.pop()
+            for end, found in self._steps(version.path)[version].items():
+                if self._suffice(found):
+                    # A removal is an end: what is added there starts from nothing.
+                    pending += [end] if end.hash and end not in arrivals and end != start else []
+                    arrivals.setdefault(end, []).extend(found)
+        return arrivals
+
+    def lead_through(self, difference: Difference) -> bool:
+        last_steps = self.reached(difference.old.version).get(difference.new.version, [])
+        if self._suffice(r for r in last_steps if landmarks.still_hold(r.entry, difference)):
+            return True
+        return bool(self.of_hunks(difference))
+
+    def of_hunks(self, difference: Difference) -> list[Review]:
+        """The reviews of every hunk, if each has some, and the old text is one that none saw: a
+        rebase brought other changes into the same run of plain text."""
+        known = self._hunks(difference.old.version.path)
+        if not known or self.reached(difference.old.version):
+            return []
+        found = [known.get(hunk, []) for hunk in landmarks.hunks(difference, difference.old.text)]
+        return [r for each in found for r in each] if all(map(self._suffice, found)) else []

@@ -1,0 +1,117 @@
+"""The differences that no chunk shows: a file's name, mode and line ends, and all of a file that
+has no chunks."""
+
+import re
+from collections.abc import Callable, Iterator
+from itertools import pairwise
+
+from auwai.formats import finding_lines, source
+from auwai.formats.fields import BOM
+from auwai.git import commits
+from auwai.ledger.event_types import Version
+from auwai.repo import FOLDER, SETTINGS
+from auwai.review.change.differences import Difference, Kind, Side
+from auwai.review.change.files import File, Pair
+from auwai.review.diffs import Text
+
+_FINDINGS = f"{FOLDER}/{finding_lines.NAME}"
+
+
+def differences(pair: Pair) -> Iterator[Difference]:
+    old, new = pair
+    if old and new and old.path != new.path:
+        yield _aspect(pair, "name", lambda file: "", f"renamed from {old.path}", kind="moved")
+    if new and _is_regular(new) and _runs(new) != bool(old and _runs(old)):
+        note = "made executable" if _runs(new) else "no longer executable"
+        yield _aspect(pair, "mode", lambda file: file.entry.mode, note)
+    if reason := (new and new.reason) or (old and old.reason):
+        if _content_id(old) != _content_id(new) and not _only_adds_findings(pair):
+            yield _content(pair, reason)
+        return
+    if _is_empty(new) and not _is_empty(old):
+        yield _aspect(pair, "empty", lambda file: "", "emptied" if old else "added, and empty")
+    elif _is_empty(old) and not new:
+        yield _aspect(pair, "empty", lambda file: "", "deleted, and was empty")
+    if new and new.chunks:
+        before = _ends(old) if old and old.chunks else ""
+        # A new file's missing last line end is as harmless as it is common.
+        after = _ends(new) if old and old.chunks else _ends(new, with_last=False)
+        if before != after:
+            note = f"line ends: {before or 'LF'} to {after or 'LF'}" if old else f"has {after}"
+            yield _aspect(pair, "ends", _ends, note, with_text=True)
+
+
+def _aspect(
+    pair: Pair,
+    name: str,
+    value: Callable[[File], str],
+    note: str,
+    *,
+    kind: Kind = "file",
+    with_text: bool = False,
+) -> Difference:
+    paths = [file.path for file in pair if file]
+
+    def side(file: File | None) -> Side:
+        if file is None:
+            return Side(Version(paths[0], hash=f"{name}:no file"))
+        version = Version(file.path, hash=f"{name}:{value(file)}")
+        if not with_text:
+            return Side(version, file)
+        # A diff of the line ends needs the lines with theirs.
+        lines = re.sub(rb"\n\Z", b"", file.content or b"").split(b"\n") if file.lines else []
+        return Side(version, file, (), Text(lines, range(1, len(lines) + 1)))
+
+    return Difference(kind, paths[-1], side(pair.old), side(pair.new), note)
+
+
+def _content(pair: Pair, reason: str) -> Difference:
+    old, new = pair
+    note = f"{'added' if not old else 'changed' if new else 'deleted'} ({reason})"
+    if new and new.entry.mode == commits.SYMLINK:
+        note += f", and points to {source.as_text(new.content or b'')}"
+    elif new and new.entry.mode == commits.SUBMODULE:
+        note += f", and is at {new.entry.id[:12]}"
+    found = _aspect(pair, "content", _content_id, note, with_text=True)
+    found.needs_diff = found.path in (SETTINGS, _FINDINGS)
+    return found
+
+
+def _is_regular(file: File) -> bool:
+    return file.entry.mode in (commits.PLAIN, commits.EXECUTABLE)
+
+
+def _runs(file: File) -> bool:
+    return file.entry.mode == commits.EXECUTABLE
+
+
+def _is_empty(file: File | None) -> bool:
+    return file is not None and not file.chunks
+
+
+def _content_id(file: File | None) -> str:
+    if file is None:
+        return ""
+    return file.entry.id if _is_regular(file) else f"{file.entry.mode} {file.entry.id}"
+
+
+def _only_adds_findings(pair: Pair) -> bool:
+    """Recording a finding is part of a review, and must not call for another."""
+    old, new = pair
+    if not new or new.path != _FINDINGS or not _is_regular(new) or not new.lines:
+        return False
+    return not old or set(old.lines) <= set(new.lines)
+
+
+def _ends(file: File, *, with_last: bool = True) -> str:
+    """What a chunk's text leaves out; "" for LF throughout."""
+    content = file.content or b""
+    found = ["a byte order mark"] * content.startswith(BOM)
+    if crlf := content.count(b"\r\n"):
+        lines = pairwise([b"", *content.split(b"\n")])
+        which = b"\n".join(one + other for one, other in lines if other.endswith(b"\r"))
+        mixed = f"CRLF and LF mixed ({source.digest(which)[:12]})"
+        found.append("CRLF" if crlf == content.count(b"\n") else mixed)
+    if with_last and not content.endswith(b"\n"):
+        found.append("none after the last line")
+    return ", ".join(found)

@@ -1,0 +1,151 @@
+"""Read code that is gone from here with no successor, and whose removal nobody reviewed."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import groupby
+from typing import NamedTuple
+
+from auwai import freshness
+from auwai.errors import GitError
+from auwai.git import commits
+from auwai.ledger import anchors, queries, reviews, tally
+from auwai.ledger.database import among
+from auwai.ledger.event_types import REVIEWED, ReviewEntry, Reviews, Version
+from auwai.ledger.journal import batches
+from auwai.ledger.producer import is_own_index
+from auwai.review import likeness, old_text, targets
+from auwai.review.reading import ReadResult
+from auwai.workspace import Workspace
+
+_ALIKE = 0.5
+_MOST_CANDIDATES = 200
+
+# A chunk that was read in one go with the one that is gone cannot have taken its place.
+_MAY_SUCCEED = """NOT EXISTS (
+    SELECT 1 FROM anchors beside JOIN reads theirs ON theirs.anchor = beside.key
+    WHERE beside.chunk = c.key AND theirs.event IN (SELECT event FROM reads WHERE anchor = {}))"""
+
+
+class Removed(NamedTuple):
+    path: str  # its file's, now
+    version: Version
+    text: bytes
+
+
+class _Gone(NamedTuple):
+    path: str
+    version: Version
+    anchor: int
+    events: tuple[str, ...]  # of its reads
+
+
+def find(work: Workspace, within: str = "") -> list[Removed]:
+    """From the ledger as it is, in a file or folder."""
+    if not is_own_index(work.db):
+        return []
+    found: dict[_Gone, bytes] = {}
+    place = targets.Named(within)
+    for path, in_file in groupby(_without_namesake(work), lambda each: each.path):
+        for each in _unreviewed(work, list(in_file)) if place.holds_path(path) else ():
+            # The ledger has a text only if it saw it in the tree: not so another clone's branch.
+            text = old_text.at_hand(work, each.version.hash)
+            if text is not None and not _has_successor(work, each, text):
+                found[each] = text
+    elsewhere = _on_other_branches(work, [event for each in found for event in each.events])
+    return [
+        Removed(each.path, each.version, text)
+        for each, text in found.items()
+        if not elsewhere.issuperset(each.events)
+    ]
+
+
+def _without_namesake(work: Workspace) -> list[_Gone]:
+    """By file. Of a definition, only the text that was read last."""
+    db = work.db
+    namesake = f"""SELECT 1 FROM chunks c WHERE c.path = {{}} AND c.symbol = {{}}
+                   AND {_MAY_SUCCEED.format("{}")}"""
+    reads = defaultdict(list)
+    for key, path, symbol, hash, *columns in db.rows(
+        f"""SELECT a.key, a.path, a.symbol, a.hash, {tally.COLUMNS}
+            FROM anchors a INDEXED BY anchors_chunk JOIN reads r ON r.anchor = a.key
+            WHERE a.chunk IS NULL AND NOT r.undone AND a.hash IS NOT NULL
+              AND NOT EXISTS ({namesake.format("a.path", "a.symbol", "a.key")})"""
+    ):
+        reads[key, Version(path, symbol, hash)].append(tally.Read._make(columns))
+    latest = {}
+    for (key, version), its in sorted(reads.items(), key=lambda each: max(each[1]).time):
+        path = anchors.present_path(db, version.path)
+        is_renamed = path != version.path
+        if tally.was_read_whole(its) and not (
+            is_renamed and db.row(namesake.format("?", "?", "?"), path, version.symbol, key)
+        ):
+            gone = _Gone(path, version, key, tuple(read.event for read in its))
+            latest[path, version.symbol or version.hash] = gone
+    return sorted(latest.values())
+
+
+def _unreviewed(work: Workspace, in_file: list[_Gone]) -> list[_Gone]:
+    """A review that took the code out of its place, to nothing or to another, settles it."""
+    paths = {path for each in in_file for path in (each.path, each.version.path)}
+    entries = [review.entry for path in paths for review in reviews.starting_in(work.db, path)]
+    settled = {old.symbol for old, new, *_ in entries if not new.hash or old[:2] != new[:2]} - {""}
+    hashes = {entry.old.hash for entry in entries if not entry.old.symbol}
+    return [g for g in in_file if g.version.symbol not in settled and g.version.hash not in hashes]
+
+
+def _has_successor(work: Workspace, gone: _Gone, text: bytes) -> bool:
+    """Under another name in its file, or under its name in another."""
+    db, tree, name = work.db, work.tree(), gone.version.symbol
+    hits = [c.id for c in queries.search(db, name, raw=False, limit=20) if c.symbol == name]
+    condition = f"""(c.path = ? OR c.id IN (SELECT value FROM json_each(?)))
+                    AND {_MAY_SUCCEED.format("?")}"""
+    candidates = list(queries.chunks(db, condition, gone.path, among(hits), gone.anchor))
+    candidates.sort(key=lambda chunk: chunk.read)
+    old = likeness.of_code(text)
+    return any(
+        likeness.likeness(old, likeness.of_code(tree.text(chunk) or b"")) >= _ALIKE
+        and not _was_read_before(work, chunk.id, gone)
+        for chunk in candidates[:_MOST_CANDIDATES]
+    )
+
+
+def _was_read_before(work: Workspace, chunk_id: str, gone: _Gone) -> bool:
+    """Then it is an old neighbour that looks alike."""
+    return bool(
+        work.db.value(
+            """SELECT min(r.time) < (SELECT max(time) FROM reads WHERE anchor = ?)
+               FROM chunks c JOIN anchors a ON a.chunk = c.key JOIN reads r ON r.anchor = a.key
+               WHERE c.id = ?""",
+            *(gone.anchor, chunk_id),
+        )
+    )
+
+
+def _on_other_branches(work: Workspace, events: list[str]) -> set[str]:
+    """Those that were made on a commit which another branch has, and this one has not."""
+    made_on = work.db.rows(
+        """SELECT value, data ->> 'commit' FROM json_each(?)
+           JOIN events ON coalesce(origin, hash) = +value WHERE data ->> 'commit' IS NOT NULL""",
+        among(set(events)),
+    )
+    named = {commit for _, commit in made_on if re.fullmatch("[0-9a-f]{40,64}", commit)}
+    with suppress(GitError):
+        others = commits.only_on_other_branches(work.repo.root) if named else set()
+        return {event for event, commit in made_on if commit in others}
+    return set()
+
+
+def named(work: Workspace, name: str) -> list[Removed]:
+    wanted = targets.parse(work, name)
+    found = find(work, wanted.path) if wanted.line is None else []
+    return [each for each in found if not wanted.symbol or wanted.holds_symbol(each.version.symbol)]
+
+
+def accept(work: Workspace, names: Sequence[str]) -> ReadResult:
+    with freshness.writing(work, freshness.Extent.MARKED) as journal:
+        found = {each.version: each for name in names for each in named(work, name)}
+        for batch in batches(ReviewEntry(each, each._replace(hash="")) for each in found):
+            journal.append(REVIEWED, Reviews(batch))
+    return ReadResult(len(found), 0, units=len(found))
