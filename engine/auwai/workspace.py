@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 import apsw
 
 from auwai.errors import InputError, LedgerError
+from auwai.formats.source import is_utf8
 from auwai.git import checkout, dotfiles
 from auwai.ledger import database
 from auwai.ledger.events import Actor
@@ -78,6 +79,14 @@ class Workspace:
         if self._warn and message not in self._warned:
             self._warned.add(message)
             self._warn(message)
+
+    def warn_unless_utf8(self, path: str, *texts: bytes | None) -> None:
+        """For whoever hands out these texts of a file."""
+        if not all(is_utf8(text) for text in texts if text):
+            self.warn(
+                f"{path} is not UTF-8, so some of it is shown wrongly or as \ufffd; "
+                "read that in an editor that knows its encoding"
+            )
 
     def as_reader(self, wanted: Readers) -> Readers:
         """Chooses the marks of whoever acts: by author where `wanted` counts authors."""

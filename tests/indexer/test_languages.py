@@ -247,7 +247,219 @@ SAMPLES = {
         - item
         ---
         """,
-    "a.sql": "select 1; «text",
+    "a.sol": """
+        pragma solidity ^0.8.0; «code
+        /// @notice Holds funds. «contract Vault
+        contract Vault is Base {
+            event Paid(uint amount);
+            struct Account { uint held; } «struct Vault.Account
+            constructor() {} «method Vault.constructor
+            modifier guarded() { _; } «modifier Vault.guarded
+            /// @dev Pays out. «method Vault.withdraw
+            function withdraw() external guarded {}
+            receive() external payable {} «method Vault.receive
+            fallback() external {} «method Vault.fallback
+        } «contract Vault
+        interface Token { «interface Token
+            function transfer(address to) external;
+        }
+        function free() pure {} «function free
+        """,
+    "a.swift": """
+        import Foundation «code
+        /// A pool. «class Pool
+        @objc
+        final class Pool<T> {
+            let size = 4
+            var full: Bool { «property Pool.full
+                size > 1
+            }
+            init() {} «method Pool.init
+            deinit {} «method Pool.deinit
+            subscript(n: Int) -> Int { n } «method Pool.subscript
+        } «class Pool
+        extension Array<Int> { «extension Array
+            func total() -> Int { 0 } «method Array.total
+        } «extension Array
+        protocol Source { func next() } «interface Source
+        """,
+    "a.scala": """
+        package net «code
+        /** A pool. */ «class Pool
+        class Pool(size: Int) {
+          val limit = 9
+          @inline «method Pool.open
+          def open() = 1
+          val route = { «property Pool.route
+            get
+          }
+          test("opens") { open() } «test Pool.opens
+        } «class Pool
+        object Pool: «object Pool
+          def apply() = «method Pool.apply
+            new Pool(1)
+          /** Shuts. */ «method Pool.shut
+          def shut() = 2
+
+        /** Orders. */ «object Ord[Int]
+        given Ord[Int] with
+          def compare = 0 «method Ord[Int].compare
+        extension (n: Int) «code
+          def twice = n * 2 «function twice
+        """,
+    "a.lua": """
+        local M = {} «code
+        --- Opens. «function M.open
+        function M.open() end
+        function M:shut() end «method M.shut
+        local helper = function() end «function helper
+        if jit then «code
+          function fast() end «function fast
+        end «code
+        describe("pool", function() «suite pool
+          it("opens", function() end) «test pool.opens
+        end) «suite pool
+        return { «code
+          setup = function() «function setup
+          end,
+        } «code
+        """,
+    "a.ex": """
+        defmodule Net.Pool do «namespace Net.Pool
+          @moduledoc "A pool."
+          @doc "Opens." «function Net.Pool.open
+          @spec open(integer) :: :ok
+          def open(0), do: :ok
+
+          # The order of clauses matters.
+          def open(n) when n > 0 do
+          end
+          @limit 9 «namespace Net.Pool
+          defmacro a <~> b, do: a «macro Net.Pool.<~>
+          defp shut, do: :ok «function Net.Pool.shut
+          describe "open" do «suite Net.Pool.open
+            @tag :slow «test Net.Pool.open.waits
+            test "waits", %{pool: pool} do
+            end
+          end «namespace Net.Pool
+        end
+        """,
+    "a.zig": """
+        const std = @import("std"); «code
+        /// A pool. «struct Pool
+        pub const Pool = struct {
+            size: u8,
+            pub fn open() void {} «method Pool.open
+        }; «struct Pool
+        extern fn declared() void; «code
+        pub fn List(comptime T: type) type { «struct List
+            return struct {
+                fn add(item: T) void {} «method List.add
+            }; «struct List
+        }
+        test List {} «test test List
+        """,
+    "a.tf": """
+        # Holds logs. «block resource.aws_s3_bucket.logs
+        resource "aws_s3_bucket" "logs" {
+          versioning {
+          }
+        }
+        # Shared. «block locals
+        locals {}
+        region = "eu" «code
+        inputs = { «property inputs
+        }
+        """,
+    "a.vue": """
+        <template> «text
+          <p>{{ a < b }}</p>
+        </template>
+        <script lang="ts" generic="T extends List<U>"> «code
+        export default defineComponent({
+          props: ["a"],
+          methods: { «object methods
+            open(n: number) {}, «method methods.open
+          }, «object methods
+        }); «code
+        </script>
+        <style> «text
+        p { color: red }
+        </style>
+        """,
+    "a.svelte": """
+        <script «code
+          context="module">
+          // Counts. «function count
+          export function count() {}
+          let n = 0; «code
+        </script>
+        {#if n < 1}<p>none</p>{/if} «text
+        """,
+    "a.html": """
+        <script src="a.js"></script> «text
+        <!-- <script>
+        function off() {}
+        </script> -->
+        <script type="text/template"> «text
+        function shown() {}
+        </script>
+        <SCRIPT TYPE='text/javascript'> «code
+        function on() {} «function on
+        </SCRIPT> «code
+        <p>End</p> «text
+        """,
+    "postgres.sql": """
+        BEGIN; «code
+        -- Who's who; all of them. «table public.users
+        CREATE TABLE IF NOT EXISTS "public"."users" (
+            home text DEFAULT 'C:\\', note text DEFAULT E'it\\'s;'
+        );
+        CREATE OR REPLACE FUNCTION touch() RETURNS trigger AS $body$ «function touch
+        BEGIN
+            RETURN NEW;
+        END;
+        $body$ LANGUAGE plpgsql;
+        \\echo that's done «code
+        INSERT INTO users VALUES (1);
+        INSERT INTO users VALUES (2);
+        COPY users (home) FROM stdin; «code
+        o'clock;
+        \\.\t
+        SELECT 1; SELECT «code
+          2; «code
+        ALTER TABLE users ADD age int «table users
+        """,
+    "sqlite.sql": """
+        create trigger audit after update on users «trigger audit
+        begin
+          select case when new.a then 1 end;
+          delete from seen;
+        end;
+        create unique index by_name on users (name); «index by_name
+        """,
+    "mysql.sql": """
+        INSERT INTO `notes` VALUES ('it\\'s'); «code
+        DELIMITER $$ «procedure tidy
+        CREATE DEFINER=`root`@`%` PROCEDURE `tidy`()
+        BEGIN
+          IF 1 THEN DELETE FROM notes; END IF;
+        END$$
+        DELIMITER ;
+        SELECT 1; «code
+        SELECT 2; «code
+        """,
+    "batches.sql": """
+        CREATE PROC [dbo].[Tidy] AS «procedure dbo.Tidy
+          DELETE FROM notes;
+          DELETE FROM seen;
+        GO
+        SELECT 1; «code
+        GO
+        CREATE VIEW recent AS SELECT 1 «view recent
+        GO
+        """,
+    "a.txt": "Ship on Fridays. «text",
 }
 
 
@@ -261,7 +473,7 @@ def test_pieces_start_where_a_programmer_would_say(path):
 
 
 def test_every_parsed_language_has_a_sample():
-    assert set(SYNTAXES) <= set(map(language_of, SAMPLES))
+    assert set(SYNTAXES) - {"script"} <= set(map(language_of, SAMPLES))
 
 
 def test_language_of():
@@ -284,9 +496,18 @@ def test_grammars_load_only_when_needed():
         def loaded():
             print([name for name in sys.modules if "tree_sitter" in name and "." not in name])
         chunker.chunk_source("a.md", [b"# a"])
+        chunker.chunk_source("a.sql", [b"select 1;"])
+        chunker.chunk_source("a.ipynb", [b"[code cell]", b"a = 1"])
+        chunker.chunk_source("a.html", [b"<style>", b"p {}", b"</style>"])
         loaded()
         chunker.chunk_source("a.go", [b"package a"])
         loaded()
+        chunker.chunk_source("a.sol", [b"contract A {}"])
+        loaded()
         """
-    output = subprocess.check_output([sys.executable, "-c", dedent(script)], text=True)
-    assert output.splitlines() == ["[]", "['tree_sitter', 'tree_sitter_go']"]
+    command = [sys.executable, "-W", "error", "-c", dedent(script)]
+    assert subprocess.check_output(command, text=True).splitlines() == [
+        "[]",
+        "['tree_sitter', 'tree_sitter_go']",
+        "['tree_sitter', 'tree_sitter_go', 'tree_sitter_solidity']",
+    ]

@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import Error, expect, sync_playwright
 
 from benchmarks.synthetic import write_findings, write_index
+from tests.indexer.notebooks import code, notebook
 from tests.support import chunk
 
 CODE = "def one():\n    return 1\n\n\ndef two():\n    return 2\n\n\ndef three():\n    return 3\n"
@@ -231,3 +232,19 @@ def test_100_000_chunks_make_a_page_of_few_elements(project, visit):
     page.locator("#findings-tab").click()
     page.get_by_role("button", name="Show more (300 left)").click()
     expect(page.locator(".finding")).to_have_count(400)
+
+
+def test_a_notebook_is_listed_as_its_cells(project, visit):
+    project.write("a.ipynb", notebook(code("a = 1\nb = 2", output="x" * 600_000), code("c = 3")))
+    project.call("index")
+    project.call("read", project.call("chunks")[0].id)
+    page = visit("#path=a.ipynb")
+    expect(page.locator(".line.read")).to_have_text(["[code cell]", "a = 1", "b = 2"])
+    expect(page.locator(".line:not(.read)")).to_have_text(["[code cell]", "c = 3"])
+    expect(page.locator(".notice")).to_contain_text("outputs")
+
+
+def test_a_file_that_is_not_utf8_says_so(project, visit):
+    project.write("a.py", "a = 'café'\n".encode("latin-1"))
+    project.call("index")
+    expect(visit("#path=a.py").locator(".notice")).to_contain_text("not UTF-8")

@@ -8,7 +8,7 @@ from functools import cached_property
 from auwai.formats import source
 from auwai.formats.chunks import Row
 from auwai.git.commits import Commit
-from auwai.indexer.scan import chunk_rows, why_not_text
+from auwai.indexer.scan import chunk_rows, is_too_large, most_bytes, why_not_text
 from auwai.indexer.survey import spelling
 from auwai.ledger import anchors, queries
 from auwai.ledger.anchors import Anchor
@@ -65,10 +65,12 @@ class Version:
     def pieces(self, path: str) -> list[Piece]:
         if not self.commit:
             lines = source.read_lines(self._repo.root, path) or []
+            lines = source.counted(path, lines) if is_own_index(self._db) else lines
             return [self._current(chunk, 0, lines) for chunk in self._chunks(path)]
         lines = self._lines(path)
         if not is_own_index(self._db):
             return self._unchanged(path, lines)
+        lines = source.counted(path, lines)
         rows = chunk_rows(path, lines, "source")
         twins = Counter((row.symbol, row.hash) for row in rows)
         pieces, after = [], ""
@@ -129,10 +131,10 @@ class Version:
         """No lines, for a file that the indexer would skip."""
         if not self.commit or path not in self._files:
             return []
-        most = self._repo.config.max_file_bytes
-        content = self._same_on_disk(path) or self.commit.read(path, most + 1)
+        config = self._repo.config
+        content = self._same_on_disk(path) or self.commit.read(path, most_bytes(path, config) + 1)
         return (
             []
-            if len(content) > most or why_not_text(path, content)
+            if is_too_large(path, content, config) or why_not_text(path, content)
             else source.split_lines(content)
         )

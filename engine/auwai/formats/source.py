@@ -15,6 +15,20 @@ def split_lines(content: bytes) -> list[bytes]:
     return lines if lines[-1] else lines[:-1]
 
 
+def is_notebook(path: str) -> bool:
+    return path.lower().endswith(".ipynb")
+
+
+def counted(path: str, lines: list[bytes]) -> list[bytes]:
+    """The lines that our chunks are ranges of: the file's own, but for a notebook its cells, on
+    the same line numbers. Applying it twice changes nothing."""
+    if not is_notebook(path):
+        return lines
+    from auwai.formats.notebook import as_cells
+
+    return as_cells(lines) or lines
+
+
 def digest(content: bytes) -> str:
     return sha256(content).hexdigest()[:32]
 
@@ -34,3 +48,8 @@ def read_lines(root: Path, path: str) -> list[bytes] | None:
 
 def as_text(content: bytes) -> str:
     return content.decode(errors="replace")
+
+
+def is_utf8(content: bytes) -> bool:
+    """Whether `as_text` loses nothing of it."""
+    return content.isascii() or as_text(content).encode() == content

@@ -33,7 +33,7 @@ class Piece:
 
 
 def chunk_source(path: str, lines: list[bytes]) -> list[Piece]:
-    """The pieces of a file, in order. `lines` have no line ends and need not be UTF-8."""
+    """The pieces of a file, in order. `lines` are from `source.counted`, and need not be UTF-8."""
     marks = _marks(path, lines)
     pieces: list[Piece] = []
     start = 0
@@ -57,6 +57,18 @@ def _marks(path: str, lines: list[bytes]) -> list[tuple[int, str, str]]:
     language = dialect_of(path, lines)
     if language == "markdown":
         return sections(lines)
+    if language == "jupyter":
+        from auwai.formats.notebook import cell_rows
+
+        return [(0, "", "text"), *((row, "", "cell") for row in cell_rows(lines))]
+    if language == "sql":
+        from auwai.indexer.sql import statements
+
+        return statements(lines)
+    if language in ("html", "vue", "svelte"):
+        from auwai.indexer.markup import elements
+
+        return elements(lines)
     if language not in SYNTAXES:
         return [(0, "", "text")]
     from auwai.indexer.outline import outline

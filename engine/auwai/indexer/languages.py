@@ -3,8 +3,17 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
-from auwai.indexer import definitions as rules
-from auwai.indexer.definitions import Rule, container, leaf, multiline, with_body
+from auwai.indexer.definitions import (
+    NodeTest,
+    Rule,
+    c,
+    container,
+    javascript,
+    leaf,
+    multiline,
+    others,
+    with_body,
+)
 from auwai.indexer.preprocessor import mask_c, mask_cpp
 
 
@@ -18,6 +27,9 @@ class Syntax:
     wrappers: str = ""  # take the name of the one definition in them
     leading: str = "comment"  # belong to the definition just below
     attributes: str = ""  # belong to the next definition, however far below
+    is_attribute: NodeTest = lambda node: True  # for where the node's type does not tell
+    has_clauses: bool = False  # neighbours of one name are one definition, as their order matters
+    swallows_comments: bool = False  # an indented block takes in those of the next definition
     mask: Callable[[bytes], bytes] = bytes  # hides from the parser what would mislead it
     signs: tuple[bytes, ...] = (b"",)  # a file with none of these defines nothing: no need to parse
 
@@ -41,12 +53,12 @@ _JAVASCRIPT = Syntax(
         **_each("function_declaration generator_function_declaration", _FUNCTION),
         **_each("class_declaration abstract_class_declaration", container("class")),
         **_each("internal_module module", container("namespace")),
-        **_each("arrow_function function_expression class object", rules.js_default_export),
-        **_each("variable_declarator public_field_definition", rules.js_binding("name", "value")),
-        "field_definition": rules.js_binding("property", "value"),
-        "assignment_expression": rules.js_binding("left", "right"),
-        "pair": rules.js_binding("key", "value"),
-        "call_expression": rules.js_call,
+        **_each("arrow_function function_expression class object", javascript.default_export),
+        **_each("variable_declarator public_field_definition", javascript.binding("name", "value")),
+        "field_definition": javascript.binding("property", "value"),
+        "assignment_expression": javascript.binding("left", "right"),
+        "pair": javascript.binding("key", "value"),
+        "call_expression": javascript.call_statement,
         "method_definition": leaf("method"),
         "class_static_block": leaf("method", "static"),
         "function_signature": _FUNCTION,
@@ -63,8 +75,8 @@ _GO = Syntax(
     "tree_sitter_go",
     {
         "function_declaration": _FUNCTION,
-        "method_declaration": rules.go_method,
-        **_each("type_spec type_alias", rules.go_type),
+        "method_declaration": others.go_method,
+        **_each("type_spec type_alias", others.go_type),
     },
     wrappers="type_declaration",
 )
@@ -79,8 +91,8 @@ _RUST = Syntax(
         "macro_definition": leaf("macro"),
         "trait_item": container("trait"),
         "mod_item": with_body(container("namespace")),
-        "impl_item": rules.rust_impl,
-        "macro_invocation": multiline(rules.rust_macro),
+        "impl_item": others.rust_impl,
+        "macro_invocation": multiline(others.rust_macro),
     },
     blocks="declaration_list",
     leading="line_comment block_comment",
@@ -103,10 +115,12 @@ _PREPROCESSOR = "preproc_if preproc_ifdef preproc_else preproc_elif preproc_elif
 _C = Syntax(
     "tree_sitter_c",
     {
-        "function_definition": rules.c_function,
-        "compound_statement": rules.c_stray_body,
-        **_each("struct_specifier union_specifier enum_specifier class_specifier", rules.c_type),
-        **_each("type_definition declaration field_declaration", rules.c_type),
+        "function_definition": c.function,
+        "compound_statement": c.stray_body,
+        **_each(
+            "struct_specifier union_specifier enum_specifier class_specifier", c.type_with_body
+        ),
+        **_each("type_definition declaration field_declaration", c.type_with_body),
         "preproc_function_def": multiline(leaf("macro")),
         "namespace_definition": container("namespace"),
     },
@@ -120,13 +134,13 @@ _CSHARP = Syntax(
     "tree_sitter_c_sharp",
     {
         **_each("method_declaration constructor_declaration", with_body(_FUNCTION)),
-        **_each("operator_declaration conversion_operator_declaration", rules.csharp_operator),
+        **_each("operator_declaration conversion_operator_declaration", others.csharp_operator),
         **_each("class_declaration record_declaration", container("class")),
         "struct_declaration": container("struct"),
         "interface_declaration": container("interface"),
         "namespace_declaration": container("namespace"),
         "enum_declaration": leaf("enum"),
-        "destructor_declaration": rules.csharp_destructor,
+        "destructor_declaration": others.csharp_destructor,
         "local_function_statement": _FUNCTION,
         "property_declaration": multiline(leaf("property")),
         "indexer_declaration": multiline(leaf("property", "this[]")),
@@ -141,8 +155,8 @@ _RUBY = Syntax(
         **_each("method singleton_method", _FUNCTION),
         "class": container("class"),
         "module": container("module"),
-        "call": rules.ruby_call,
-        "assignment": rules.ruby_assignment,
+        "call": others.ruby_call,
+        "assignment": others.ruby_assignment,
     },
     blocks="body_statement block_body singleton_class if unless then else elsif begin",
 )
@@ -168,21 +182,105 @@ _KOTLIN = Syntax(
     "tree_sitter_kotlin",
     {
         "function_declaration": _FUNCTION,
-        "class_declaration": rules.kotlin_class,
+        "class_declaration": others.kotlin_class,
         "object_declaration": container("object"),
         "companion_object": container("object", "Companion"),
         "secondary_constructor": leaf("function", "constructor"),
         "anonymous_initializer": leaf("function", "init"),
-        "property_declaration": rules.kotlin_property,
+        "property_declaration": others.kotlin_property,
     },
     blocks="class_body enum_class_body",
     leading="line_comment block_comment",
+)
+_SOLIDITY = Syntax(
+    "tree_sitter_solidity",
+    {
+        "function_definition": with_body(_FUNCTION),
+        "modifier_definition": leaf("modifier"),
+        "constructor_definition": leaf("function", "constructor"),
+        "fallback_receive_definition": others.solidity_fallback,
+        "contract_declaration": container("contract"),
+        "interface_declaration": container("interface"),
+        "library_declaration": container("library"),
+        "struct_declaration": leaf("struct"),
+        "enum_declaration": leaf("enum"),
+    },
+    blocks="contract_body",
+)
+_SWIFT = Syntax(
+    "tree_sitter_swift",
+    {
+        **_each("function_declaration init_declaration", _FUNCTION),
+        "deinit_declaration": leaf("function", "deinit"),
+        "subscript_declaration": leaf("function", "subscript"),
+        "property_declaration": multiline(others.swift_property),
+        "class_declaration": others.swift_type,
+        "protocol_declaration": leaf("interface"),
+    },
+    blocks="class_body enum_class_body",
+    leading="comment multiline_comment",
+)
+_SCALA = Syntax(
+    "tree_sitter_scala",
+    {
+        "function_definition": _FUNCTION,
+        **_each("val_definition var_definition", multiline(others.scala_value)),
+        **_each("object_definition package_object", container("object")),
+        "class_definition": container("class"),
+        "trait_definition": container("trait"),
+        "enum_definition": container("enum"),
+        "given_definition": others.scala_given,
+        "package_clause": with_body(container("namespace")),
+        "call_expression": others.scala_call,
+    },
+    blocks="template_body with_template_body enum_body extension_definition",
+    leading="comment block_comment",
+    swallows_comments=True,
+)
+_LUA = Syntax(
+    "tree_sitter_lua",
+    {
+        "function_declaration": others.lua_function,
+        **_each("assignment_statement field return_statement", others.lua_binding),
+        "function_call": others.lua_call,
+    },
+    blocks="block do_statement if_statement elseif_statement else_statement",
+    wrappers="variable_declaration",
+)
+_ELIXIR = Syntax(
+    "tree_sitter_elixir",
+    {"call": others.elixir_call},
+    blocks="else_block",
+    attributes="unary_operator call",
+    is_attribute=others.is_elixir_attribute,
+    has_clauses=True,
+)
+_ZIG = Syntax(
+    "tree_sitter_zig",
+    {
+        "function_declaration": with_body(others.zig_function),
+        "variable_declaration": multiline(others.zig_type),
+        "test_declaration": others.zig_test,
+    },
+)
+_HCL = Syntax(
+    "tree_sitter_hcl",
+    {"block": others.hcl_block, "attribute": multiline(others.hcl_attribute)},
+    blocks="body",
+)
+_TYPESCRIPT = replace(_JAVASCRIPT, grammar="tree_sitter_typescript:language_typescript")
+_SCRIPT = replace(
+    _TYPESCRIPT,
+    definitions={
+        **_TYPESCRIPT.definitions,
+        **_each("object call_expression", javascript.component),
+    },
 )
 
 SYNTAXES: Mapping[str, Syntax] = {
     "python": _PYTHON,
     "javascript": _JAVASCRIPT,
-    "typescript": replace(_JAVASCRIPT, grammar="tree_sitter_typescript:language_typescript"),
+    "typescript": _TYPESCRIPT,
     "tsx": replace(_JAVASCRIPT, grammar="tree_sitter_typescript:language_tsx"),
     "go": _GO,
     "rust": _RUST,
@@ -194,6 +292,14 @@ SYNTAXES: Mapping[str, Syntax] = {
     "php": _PHP,
     "bash": _BASH,
     "kotlin": _KOTLIN,
+    "solidity": _SOLIDITY,
+    "swift": _SWIFT,
+    "scala": _SCALA,
+    "lua": _LUA,
+    "elixir": _ELIXIR,
+    "zig": _ZIG,
+    "hcl": _HCL,
+    "script": _SCRIPT,  # no file's language: it is what stands between `<script>` tags
 }
 
 # Extensions, and whole file names, in lower case.
@@ -225,10 +331,11 @@ _FILES = {
     "graphql": ".graphql .gql",
     "groovy": ".groovy .gradle jenkinsfile",
     "haskell": ".hs",
-    "hcl": ".tf .hcl",
+    "hcl": ".tf .tfvars .tofu .hcl",
     "html": ".html .htm",
     "ini": ".ini .cfg",
     "json": ".json .jsonc .json5 .jsonl",
+    "jupyter": ".ipynb",
     "lua": ".lua",
     "make": ".mk makefile gnumakefile",
     "objective-c": ".m .mm",

@@ -24,7 +24,7 @@ def _set_of(text: str) -> frozenset[str]:
 _SCRIPTS = _set_of("javascript typescript tsx")
 # Only in these is it settled which quotes, parentheses and semicolons mean nothing.
 _LOOSE = _SCRIPTS | {"python"}
-_LANGUAGES = _LOOSE | _set_of("go rust java c cpp csharp ruby php bash kotlin")
+_LANGUAGES = _LOOSE | _set_of("go rust java c cpp csharp ruby php bash kotlin solidity")
 
 # Nodes that are taken whole: the space between their children is text.
 _LITERAL = re.compile(r"(?<!concatenated_)string|heredoc|nowdoc|regex|char|symbol$|subshell$")

@@ -5,7 +5,7 @@ from functools import cache
 
 from tree_sitter import Node
 
-from auwai.indexer.definitions import Definition, Rule, last_row
+from auwai.indexer.definitions import Definition, NodeTest, Rule, last_row
 from auwai.indexer.languages import SYNTAXES
 from auwai.indexer.parsing import parse
 
@@ -25,6 +25,9 @@ class _Grammar:
     leading: frozenset[str]
     attributes: frozenset[str]
     relevant: frozenset[str]
+    is_attribute: NodeTest
+    has_clauses: bool
+    swallows_comments: bool
 
 
 @cache
@@ -35,9 +38,12 @@ def _grammar(language: str) -> _Grammar:
         dict(syntax.definitions),
         frozenset(["ERROR", *syntax.blocks.split()]),
         frozenset(syntax.wrappers.split()),
-        frozenset([*syntax.leading.split(), *syntax.attributes.split()]),
+        frozenset(syntax.leading.split()),
         frozenset(syntax.attributes.split()),
         frozenset([*syntax.definitions, *syntax.wrappers.split()]),
+        syntax.is_attribute,
+        syntax.has_clauses,
+        syntax.swallows_comments,
     )
 
 
@@ -68,6 +74,8 @@ def _mark_members(
         if not found:
             continue
         row, last = (found.first or node).start_point[0], last_row(node)
+        if grammar.swallows_comments:
+            last = _ending(node)[0]
         # A line has one owner: the first definition that reaches it.
         if last < free:
             continue
@@ -75,7 +83,11 @@ def _mark_members(
             start = max(free, _leading_row(grammar, lines, nodes, index, row))
             is_method = found.kind == "function" and outer_kind not in _WITHOUT_METHODS
             symbol = f"{outer}.{found.name}" if outer else found.name
-            marks.append((start, symbol, "method" if is_method else found.kind))
+            mark = (start, symbol, "method" if is_method else found.kind)
+            if grammar.has_clauses and not found.members and _continues(lines, marks, mark):
+                marks.pop()
+            else:
+                marks.append(mark)
         if found.members:
             inside = max(free, found.members.start_point[0] + 1)
             free = _mark_members(grammar, lines, found.members, marks, inside, depth + 1)
@@ -88,6 +100,22 @@ def _mark_members(
             # Halving the depth that is left bounds the work on a file full of such errors.
             free = _mark_members(grammar, lines, rest, marks, free, (depth + _DEEPEST) // 2 + 1)
     return free
+
+
+def _continues(lines: list[bytes], marks: list[Mark], mark: Mark) -> bool:
+    """Whether a definition of the same name and kind ends just above this one."""
+    same = len(marks) > 1 and marks[-2][1:] == mark[1:]
+    return same and not b"".join(lines[marks[-1][0] : mark[0]]).strip()
+
+
+def _ending(node: Node) -> tuple[int, list[Node]]:
+    """The last row of a node's code, and the comments in it that come after."""
+    comments: list[Node] = []
+    while children := list(node.children):
+        while len(children) > 1 and children[-1].type.endswith("comment"):
+            comments.append(children.pop())
+        node = children[-1]
+    return last_row(node), comments[::-1]
 
 
 def _true_end(lines: list[bytes], row: int, last: int) -> int:
@@ -123,6 +151,8 @@ def _members(grammar: _Grammar, parent: Node) -> tuple[list[Node], list[int]]:
             if kind in grammar.relevant:
                 candidates.append(len(members))
             members.append(node)
+            if grammar.swallows_comments:
+                members += _ending(node)[1]
         else:
             pending.pop()
     return members, candidates
@@ -151,10 +181,11 @@ def _leading_row(
 ) -> int:
     """The first row of the definition's attributes, and of the comments directly above."""
     for before in range(index - 1, -1, -1):
-        if nodes[before].type not in grammar.leading:
+        node = nodes[before]
+        if node.type in grammar.attributes and grammar.is_attribute(node):
+            index, row = before, node.start_point[0]
+        elif node.type not in grammar.leading:
             break
-        if nodes[before].type in grammar.attributes:
-            index, row = before, nodes[before].start_point[0]
     start = own = row
     for before in range(index - 1, -1, -1):
         node = nodes[before]

@@ -1,6 +1,7 @@
 """Running tree-sitter with a limit: on some inputs its cost grows with the square of the size."""
 
 import time
+import warnings
 from functools import cache
 from importlib import import_module
 
@@ -20,7 +21,9 @@ _SHAPELESS = b" \t\r\n,()[]{}'\"`"
 @cache
 def _language(grammar: str) -> Language:
     module, _, function = grammar.partition(":")
-    return Language(getattr(import_module(module), function or "language")())
+    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+        # Solidity's grammar comes as an address, where the others come in a capsule.
+        return Language(getattr(import_module(module), function or "language")())
 
 
 def parse(grammar: str, source: bytes) -> Tree | None:

@@ -7,7 +7,7 @@ from auwai.errors import GitError
 from auwai.formats import source
 from auwai.formats.fields import now, seconds_after
 from auwai.git import commits
-from auwai.indexer.scan import chunk_rows
+from auwai.indexer.scan import chunk_rows, most_bytes
 from auwai.repo import Repo
 
 # The search goes this far back before the mark was made: all of a long history would take minutes.
@@ -22,7 +22,8 @@ def texts_of(
     found: dict[str, bytes] = {}
     with suppress(GitError):  # without git there is no history to search
         for content in commits.versions(repo.root, path, also, since) if "\0" not in path else ():
-            lines = source.split_lines(content[: repo.config.max_file_bytes])
+            saved = source.split_lines(content[: most_bytes(path, repo.config)])
+            lines = source.counted(path, saved)
             for row in chunk_rows(path, lines, "source"):
                 if row.hash in hashes:
                     found[row.hash] = b"\n".join(lines[row.start_line - 1 : row.end_line])

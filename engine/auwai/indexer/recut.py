@@ -7,6 +7,7 @@ from typing import NamedTuple
 import orjson
 
 from auwai.formats.finding_lines import binding_key
+from auwai.formats.source import digest
 from auwai.ledger import anchors, credit, queries
 from auwai.ledger import event_types as types
 from auwai.ledger.anchors import Anchor
@@ -37,9 +38,14 @@ def marked(db: Database, tree: Tree) -> list[Marked]:
     return [
         each
         for path, in_file in groupby(map(Marked._make, rows), lambda each: each.path)
-        if all(tree.text(chunk) is not None for chunk in queries.chunks(db, "c.path = ?", path))
+        if all(_is_unchanged(tree, chunk) for chunk in queries.chunks(db, "c.path = ?", path))
         for each in in_file
     ]
+
+
+def _is_unchanged(tree: Tree, chunk: Chunk) -> bool:
+    """Earlier releases cut a notebook as it is saved."""
+    return tree.text(chunk) is not None or digest(tree.as_saved(chunk) or b"") == chunk.hash
 
 
 def carry(journal: Journal, tree: Tree, before: list[Marked]) -> None:
@@ -53,6 +59,8 @@ def carry(journal: Journal, tree: Tree, before: list[Marked]) -> None:
             continue
         lines = "c.path = ? AND c.start_line <= ? AND c.end_line >= ?"
         chunks = list(queries.chunks(db, lines, old.path, old.end_line, old.start_line))
+        # Lines that no longer count, as a notebook's outputs, leave their notes to a neighbour.
+        chunks = chunks or list(queries.chunks(db, "c.path = ?", old.path))
         if chunks and all(tree.text(chunk) is not None for chunk in chunks):
             _carry_reads(journal, tree, old, anchor, chunks)
             _carry_notes(journal, old, chunks)
@@ -112,8 +120,10 @@ def _evidence(db: Database, tree: Tree, chunks: list[Chunk], lines: Span) -> Ite
 
 def _carry_notes(journal: Journal, old: Marked, chunks: list[Chunk]) -> None:
     db = journal.db
-    on_it = "SELECT id, offset, coalesce(filed, record) FROM findings WHERE anchor = ?"
-    for id, offset, record in db.rows(on_it, old.key):
+    on_it = "SELECT id, offset, coalesce(filed, record), stale FROM findings WHERE anchor = ?"
+    for id, offset, record, stale in db.rows(on_it, old.key):
+        if stale and journal.counts["went_stale"]:
+            journal.counts["went_stale"] -= 1  # nobody ever saw it stale
         line = min(old.start_line + (offset or 0), old.end_line)
         chunk = next((each for each in chunks if line <= each.end_line), chunks[-1])
         line = min(max(line, chunk.start_line), chunk.end_line)

@@ -17,6 +17,7 @@ from auwai.indexer.survey import Job
 from auwai.repo import Config, Repo
 
 _SAMPLE_BYTES = 8000
+_NOTEBOOK_BYTES = 32 * 1024 * 1024
 # Formats whose first bytes can be mostly text.
 _BINARY_ENDINGS = (
     ".pdf",
@@ -53,6 +54,7 @@ def scan(repo: Repo, task: Task) -> Scanned:
     if job.skip_reason:
         return Scanned(_skipped(job.path, job.skip_reason, config), stamp=job.skip_reason)
     file, stamp, trusted = repo.root / job.name, files.UNREADABLE, True
+    most = most_bytes(job.path, config)
     try:
         status = os.lstat(file)
         stamp, trusted = disk.stamp_of(status), bool(disk.trusted_stamp(status))
@@ -60,8 +62,9 @@ def scan(repo: Repo, task: Task) -> Scanned:
             return Scanned(_skipped(job.path, files.SYMLINK, config), b"", stamp, trusted)
         if not stat.S_ISREG(status.st_mode):
             return Scanned(_skipped(job.path, files.UNREADABLE, config), b"", stamp, trusted)
-        most = _SAMPLE_BYTES if status.st_size > config.max_file_bytes else config.max_file_bytes
-        content = WorkingTree(repo.root).read(job.name, most)
+        content = WorkingTree(repo.root).read(
+            job.name, _SAMPLE_BYTES if status.st_size > most else most
+        )
     except (FileNotFoundError, NotADirectoryError):
         return Scanned(None)
     except OSError:
@@ -70,7 +73,7 @@ def scan(repo: Repo, task: Task) -> Scanned:
     reason = why_not_text(job.path, content)
     if not reason and job.name != job.path:
         reason = files.BACKSLASH if "\\" in job.name else files.NAME_NOT_UTF_8
-    elif not reason and status.st_size > config.max_file_bytes:
+    elif not reason and (status.st_size > most or is_too_large(job.path, content, config)):
         reason = files.TOO_LARGE
     if reason:
         return Scanned(_skipped(job.path, reason, config, content), b"", stamp, trusted)
@@ -88,6 +91,21 @@ def _skipped(path: str, reason: str, config: Config, start: bytes = b"") -> Entr
     inside = f"{path}/" if reason == files.ABSENT_SUBMODULE else path
     header = source.split_lines(start[:_SAMPLE_BYTES])[:-1]
     return Entry(path, scope=scope_of(inside, header, config), skip_reason=reason)
+
+
+def most_bytes(path: str, config: Config) -> int:
+    """The largest file that is worth opening. A notebook is mostly outputs, which do not count."""
+    room = _NOTEBOOK_BYTES if source.is_notebook(path) else 0
+    return max(config.max_file_bytes, room)
+
+
+def is_too_large(path: str, content: bytes, config: Config) -> bool:
+    if len(content) <= config.max_file_bytes:
+        return False
+    if len(content) > most_bytes(path, config):
+        return True
+    lines = source.counted(path, source.split_lines(content))
+    return sum(len(line) + 1 for line in lines if line) > config.max_file_bytes
 
 
 def why_not_text(path: str, content: bytes) -> str | None:
@@ -118,7 +136,7 @@ def _is_textual(sample: bytes) -> bool:
 
 def chunk_rows(path: str, lines: list[bytes], scope: str) -> list[Row]:
     """The chunks of a file with these lines, whether it is on disk or in a commit."""
-    language = language_of(path)
+    language, lines = language_of(path), source.counted(path, lines)
     rows: list[Row] = []
     twins: Counter[tuple[str, str]] = Counter()
     for piece in chunk_source(path, lines):

@@ -8,7 +8,7 @@ from auwai.ledger.database import Database
 from auwai.repo import Config
 
 # Raise this whenever the same file would give other chunks, symbols, kinds, tokens or scope.
-CHUNKER_VERSION = 3
+CHUNKER_VERSION = 4
 
 
 class Trust(IntEnum):

@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Iterator
 
 from auwai.errors import InputError
-from auwai.indexer.scan import Scanned, Task, scan
+from auwai.indexer.scan import Scanned, Task, most_bytes, scan
 from auwai.repo import Repo
 
 _BATCH_BYTES = 256 * 1024
@@ -24,7 +24,8 @@ def scan_all(repo: Repo, tasks: list[Task], *, processes: bool) -> Iterator[Scan
             batches.append([])
             filled = 0
         batches[-1].append(task)
-        weight = task.job.size + 500 if task.job.size <= repo.config.max_file_bytes else 0
+        job = task.job
+        weight = job.size + 500 if job.size <= most_bytes(job.path, repo.config) else 0
         filled, total = filled + weight, total + weight
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     workers = min(cores or 1, len(batches), 32, total // _BYTES_PER_WORKER)

@@ -107,7 +107,8 @@ def matching(db: Database, tree: Tree, sightings: Iterable[Sighting]) -> dict[Ch
         for chunk in list(queries.chunks(db, around, seen.path, *lines)) if seen.lines else ():
             first, last = overlap(chunk.start_line, chunk.end_line, lines)
             skip = chunk.start_line + first - seen.first_line
-            theirs, text = list(seen.lines[skip : skip + last - first + 1]), tree.text(chunk)
+            theirs = list(seen.lines[skip : skip + last - first + 1])
+            text = tree.text(chunk) and tree.as_saved(chunk)
             if text is not None and as_text(text).split("\n")[first : last + 1] == theirs:
                 shown[chunk].append((first, last))
     return dict(shown)

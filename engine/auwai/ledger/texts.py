@@ -19,16 +19,31 @@ class Tree:
         self._root = root
         self._own_index = is_own_index(db)
         self._path = ""
-        self._lines: list[bytes] | None = None
+        self._saved: list[bytes] = []
+        self._counted: list[bytes] = []
 
     def text(self, chunk: Chunk) -> bytes | None:
         """The chunk's text, if it is at hand. Another producer's hash cannot be checked."""
-        if chunk.path != self._path:
-            self._path, self._lines = chunk.path, source.read_lines(self._root, chunk.path)
-        if self._lines is None or not 1 <= chunk.start_line <= chunk.end_line <= len(self._lines):
-            return None
-        text = b"\n".join(self._lines[chunk.start_line - 1 : chunk.end_line])
-        return None if self._own_index and source.digest(text) != chunk.hash else text
+        self._open(chunk.path)
+        text = _range(self._counted, chunk)
+        differs = text is not None and self._own_index and source.digest(text) != chunk.hash
+        return None if differs else text
+
+    def as_saved(self, chunk: Chunk) -> bytes | None:
+        """What another program sees at the chunk's lines, unchecked. In a notebook that is JSON."""
+        self._open(chunk.path)
+        return _range(self._saved, chunk)
+
+    def _open(self, path: str) -> None:
+        if path != self._path:
+            self._path, self._saved = path, source.read_lines(self._root, path) or []
+            self._counted = source.counted(path, self._saved) if self._own_index else self._saved
+
+
+def _range(lines: list[bytes], chunk: Chunk) -> bytes | None:
+    if not 1 <= chunk.start_line <= chunk.end_line <= len(lines):
+        return None
+    return b"\n".join(lines[chunk.start_line - 1 : chunk.end_line])
 
 
 def keep(db: Database, root: Path, paths: Iterable[str]) -> None:

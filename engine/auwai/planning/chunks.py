@@ -65,6 +65,7 @@ class Chunks:
             text = tree.text(chunk)
             if text is None and is_own_index(db):
                 return {chunk.path for chunk in chunks}
+            self._work.warn_unless_utf8(chunk.path, text)
             entry = ReadEntry(anchors.of_chunk(db, chunk.id))
             if text is not None and (digest := source.digest(text)) != chunk.hash:
                 entry = entry._replace(shown=digest)  # another producer's hash may outlive an edit

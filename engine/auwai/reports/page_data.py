@@ -2,7 +2,7 @@
 
 import os
 from itertools import groupby
-from typing import Any
+from typing import Any, NamedTuple
 
 from auwai import __version__
 from auwai.formats import source
@@ -22,21 +22,30 @@ MAX_FILE_LINES = 20_000
 Readers = dict[tuple[str, str | None, str | None], int]  # day, session and means, numbered
 
 
+class _Source(NamedTuple):
+    text: str | None = None
+    omitted: str | None = None  # why there is no text
+    not_utf8: bool = False
+    is_notebook: bool = False  # the text is its cells
+
+
 def collect(subject: Subject) -> dict[str, Any]:
     work = subject.work
     db, scopes = work.db, work.repo.config.counted_scopes
     chunks = list(subject.chunks())
     files = {path: list(group) for path, group in groupby(chunks, lambda chunk: chunk.path)}
     found, visited = queries.findings(db), timeline.visits(db)
-    texts, reasons = _sources(work, files, found)
+    sources = _sources(work, files, found)
     readers: Readers = {}
     rows = [
         {
             "path": path,
             "chunks": [_row(chunk, visited.get(chunk.id, []), readers) for chunk in in_file],
-            "source": texts.get(path),
-            "omitted": reasons.get(path),
+            "source": sources[path].text,
+            "omitted": sources[path].omitted,
         }
+        | ({"not_utf8": True} if sources[path].not_utf8 else {})
+        | ({"notebook": True} if sources[path].is_notebook else {})
         for path, in_file in files.items()
     ]
     return {
@@ -70,7 +79,7 @@ def _row(chunk: Chunk, visited: list[Visit], readers: Readers) -> list[Any]:
 
 def _sources(
     work: Workspace, files: dict[str, list[Chunk]], found: list[Finding]
-) -> tuple[dict[str, str], dict[str, str]]:
+) -> dict[str, _Source]:
     """The text of the files that fit, and why each of the others is left out."""
     flagged = {finding.path for finding in found if finding.status == "open"}
 
@@ -79,18 +88,24 @@ def _sources(
 
     root, room = work.repo.root, MAX_SOURCE_BYTES
     tree = work.tree() if is_own_index(work.db) else None
-    texts, reasons = {}, {}
+    sources = {}
     for path in sorted(files, key=priority):
         size = os.path.getsize(root / path) if os.path.isfile(root / path) else 0
+        saved = lines = None
+        if tree and source.is_notebook(path) and (saved := source.read_lines(root, path)):
+            lines = source.counted(path, saved)
+            size = sum(len(line) + 1 for line in lines)
         if size > min(MAX_FILE_BYTES, room):
-            reasons[path] = "large" if size > MAX_FILE_BYTES else "full"
-        elif (lines := source.read_lines(root, path)) is None:
-            reasons[path] = "missing"
+            sources[path] = _Source(omitted="large" if size > MAX_FILE_BYTES else "full")
+        elif (lines := lines or source.read_lines(root, path)) is None:
+            sources[path] = _Source(omitted="missing")
         elif len(lines) > MAX_FILE_LINES:
-            reasons[path] = "large"
+            sources[path] = _Source(omitted="large")
         elif tree and any(tree.text(chunk) is None for chunk in files[path]):
-            reasons[path] = "differs"  # the margin would vouch for code that nobody read
+            # The margin would vouch for code that nobody read.
+            sources[path] = _Source(omitted="differs")
         else:
-            texts[path] = source.as_text(b"\n".join(lines))
+            text, is_cells = b"\n".join(lines), saved is not None and lines != saved
+            sources[path] = _Source(source.as_text(text), None, not source.is_utf8(text), is_cells)
             room -= size
-    return texts, reasons
+    return sources

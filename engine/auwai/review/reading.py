@@ -45,6 +45,7 @@ def show(work: Workspace, target: str, *, remember: bool) -> list[Excerpt]:
         for chunk in selection.chunks:
             first, last = credit.overlap(chunk.start_line, chunk.end_line, selection.span)
             text = tree.text(chunk)
+            work.warn_unless_utf8(chunk.path, text)
             part = (
                 None if text is None else as_text(b"\n".join(text.split(b"\n")[first : last + 1]))
             )

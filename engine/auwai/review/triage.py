@@ -199,6 +199,7 @@ def _diff_chunks(work: Workspace, chunks: list[Chunk]) -> list[Diff]:
                 raise TargetError(f"{problem}; read it whole")
             work.warn(problem)
             continue
+        work.warn_unless_utf8(chunk.path, before[1], text)
         body = diffs.unified(Text.at(chunk.start_line, before[1]), Text.at(chunk.start_line, text))
         unified = _unified(chunk.path, chunk.path, body)
         found.append(Diff(None, chunk.id, chunk.path, chunk.symbol, before[0], chunk.hash, unified))
@@ -219,6 +220,7 @@ def _diff_finding(work: Workspace, finding: Finding) -> Diff:
             f"this ledger never had the code that {finding.id} was recorded on, nor does git's "
             f"recent history; try `git log -p {path}`"
         )
+    work.warn_unless_utf8(path, old)
     old_start = max((finding.line or 1) - (offset or 0), 1)
     chunk = successor(work, tree, finding)
     if chunk is None:
@@ -227,6 +229,7 @@ def _diff_finding(work: Workspace, finding: Finding) -> Diff:
     text = tree.text(chunk)
     if text is None:
         raise TargetError(f"the source of {chunk.path} is not at hand, or differs from the index")
+    work.warn_unless_utf8(chunk.path, text)
     body = diffs.unified(Text.at(old_start, old), Text.at(chunk.start_line, text))
     unified = _unified(path, chunk.path, body)
     shown.remember(work, shown.whole([chunk]))

@@ -8,6 +8,8 @@ const OMITTED = {
     `${number(data.limits.lines)} lines.`,
   full: `Source is left out: the page holds ${data.limits.page / 2 ** 20} MiB of it at most.`,
 };
+const NOT_UTF8 = "This file is not UTF-8, so some of it is shown wrongly or as \ufffd.";
+const NOTEBOOK = "Only the cells of a notebook count, so its outputs and metadata are left out.";
 
 function verdict(chunk) {
   if (chunk.state === "read") return chunk.reads > 1 ? `read ${number(chunk.reads)}×` : "read";
@@ -46,14 +48,16 @@ function lineStates(chunks, length) {
   return states;
 }
 
-function listing(lines, chunks, findings) {
+function listing(lines, chunks, findings, onlyChunks) {
   const rows = lines.map(() => ({ before: [], after: [] }));
   for (const chunk of chunks) rows[chunk.start - 1].before.push(chunkNote("div", chunk));
   for (const finding of findings) rows[finding.line - 1].after.push(findingCard("div", finding));
   const states = lineStates(chunks, lines.length);
   const blocks = [];
+  let listed = 0;
   rows.forEach(({ before, after }, index) => {
-    if (index % BLOCK_LINES === 0) blocks.push(el("div.block"));
+    if (onlyChunks && states[index + 1] === "outside") return;
+    if (listed++ % BLOCK_LINES === 0) blocks.push(el("div.block"));
     const place = { id: `line-${index + 1}`, "data-line": index + 1, tabindex: -1 };
     const line = el(`div.line.${states[index + 1]}`, place, el("code", {}, lines[index]));
     line.classList.toggle("flagged", after.length > 0);
@@ -73,9 +77,12 @@ function fileView(node) {
   };
   return el("div", {},
     node.file.omitted && el("p.notice", {}, OMITTED[node.file.omitted]),
+    node.file.not_utf8 && el("p.notice", {}, NOT_UTF8),
+    node.file.notebook && el("p.notice", {}, NOTEBOOK),
     paged("ul.findings", node.findings.filter((finding) => !placed(finding)), loose),
     paged("ul", chunks.filter((chunk) => !inFile(chunk.start)), (chunk) => chunkNote("li", chunk)),
-    listing(lines, chunks.filter((chunk) => inFile(chunk.start)), node.findings.filter(placed)),
+    listing(lines, chunks.filter((chunk) => inFile(chunk.start)), node.findings.filter(placed),
+      node.file.notebook),
   );
 }
 

@@ -16,14 +16,14 @@ from auwai.git import change, commits
 from auwai.git.change import Changed, Entry
 from auwai.indexer import layout
 from auwai.indexer.discovery import is_excluded
-from auwai.indexer.scan import chunk_rows, why_not_text
+from auwai.indexer.scan import chunk_rows, is_too_large, why_not_text
 from auwai.indexer.scopes import is_code, scope_of
 from auwai.indexer.survey import spelling
 from auwai.repo import FOLDER, SETTINGS, Config, parse_config
 from auwai.review import likeness
 
 SUBMODULE = "submodule"
-_MOST_BYTES = 16 * 1024 * 1024  # of a file that is only compared
+_MOST_BYTES = 32 * 1024 * 1024  # of a notebook, or of a file that is only compared
 _RENAMED = 1 / 3  # of two files' lines in common, which is git's "half of each"
 
 
@@ -40,6 +40,11 @@ class File:
 
     @cached_property
     def lines(self) -> list[bytes]:
+        """Those that its chunks are ranges of."""
+        return source.counted(self.path, self.saved_lines)
+
+    @cached_property
+    def saved_lines(self) -> list[bytes]:
         """Empty unless it is text."""
         unreadable = self.reason in (reasons.BINARY, reasons.UTF_16)
         return [] if unreadable else source.split_lines(self.content or b"")
@@ -93,7 +98,7 @@ def _why_unreadable(name: str, entry: Entry, content: bytes | None, config: Conf
     # One NUL byte must not take a file's edits out of sight, and its lines can be shown.
     if (reason := why_not_text(name, content)) not in (None, reasons.NUL_BYTE):
         return reason
-    return reasons.TOO_LARGE if len(content) > config.max_file_bytes else None
+    return reasons.TOO_LARGE if is_too_large(name, content, config) else None
 
 
 def _judge(pair: Pair, config: Config) -> None:

@@ -49,6 +49,9 @@ class Seen:
 
     def remember(self, steps: Sequence[Step] = (), folder: str | None = None) -> None:
         """These were shown, and perhaps with them all that there is in a `folder`."""
+        for step in steps:
+            texts = step.start_text.joined(), step.difference.new.text.joined()
+            self._work.warn_unless_utf8(step.difference.path, *texts)
         places = {step.difference.path for step in steps}
         places.update(() if folder is None else [folder])
         on_trust = {

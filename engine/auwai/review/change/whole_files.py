@@ -32,6 +32,9 @@ def differences(pair: Pair) -> Iterator[Difference]:
         yield _aspect(pair, "empty", lambda file: "", "emptied" if old else "added, and empty")
     elif _is_empty(old) and not new:
         yield _aspect(pair, "empty", lambda file: "", "deleted, and was empty")
+    if _differs_outside_cells(pair):
+        note = "a notebook's outputs or metadata"
+        yield _aspect(pair, "notebook", _content_id, note, with_text=True)
     if new and new.chunks:
         before = _ends(old) if old and old.chunks else ""
         # A new file's missing last line end is as harmless as it is common.
@@ -59,7 +62,7 @@ def _aspect(
         if not with_text:
             return Side(version, file)
         # A diff of the line ends needs the lines with theirs.
-        lines = re.sub(rb"\n\Z", b"", file.content or b"").split(b"\n") if file.lines else []
+        lines = re.sub(rb"\n\Z", b"", file.content or b"").split(b"\n") if file.saved_lines else []
         return Side(version, file, (), Text(lines, range(1, len(lines) + 1)))
 
     return Difference(kind, paths[-1], side(pair.old), side(pair.new), note)
@@ -93,6 +96,19 @@ def _content_id(file: File | None) -> str:
     if file is None:
         return ""
     return file.entry.id if _is_regular(file) else f"{file.entry.mode} {file.entry.id}"
+
+
+def _differs_outside_cells(pair: Pair) -> bool:
+    if all(not file or file.lines is file.saved_lines for file in pair):
+        return False
+    old, new = pair
+    if not old or not new or old.lines == new.lines or len(new.saved_lines) == 1:
+        return _content_id(old) != _content_id(new)
+    before, after = (
+        [saved for saved, cell in zip(file.saved_lines, file.lines, strict=True) if not cell]
+        for file in (old, new)
+    )
+    return before != after
 
 
 def _only_adds_findings(pair: Pair) -> bool:
