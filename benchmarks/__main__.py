@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from benchmarks import daemon, indexing, ledger, rereading, results, sharing
+from benchmarks import changes, daemon, indexing, ledger, rereading, results, sharing
 from benchmarks.timing import Figure
 
 PARTS = (
@@ -22,6 +22,7 @@ PARTS = (
     "sharing",
     "daemon",
     "rereading",
+    "changes",
 )
 
 
@@ -56,6 +57,7 @@ def main(parts: tuple[str, ...], quick: bool, linux: Path | None, out: Path) -> 
     work["sharing"] = lambda folder: timed(sharing.figures(folder, quick))
     work["daemon"] = lambda folder: daemon.measure(folder, quick)
     work["rereading"] = lambda folder: rereading.measure(folder, quick)
+    work["changes"] = lambda folder: changes.measure(folder, quick)
     if missing := set(parts) - work.keys():
         raise click.UsageError(f"{missing.pop()} is not run with --quick, and linux needs --linux")
 

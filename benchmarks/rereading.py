@@ -6,10 +6,7 @@ Run: python -m benchmarks.rereading [--quick]
 import argparse
 import random
 import shutil
-import subprocess
-import sys
 import tempfile
-import zipfile
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 from pathlib import Path
@@ -19,6 +16,7 @@ from auwai import store
 from auwai.formats.source import read_lines
 from auwai.formats.tokens import estimate_tokens
 from auwai.repo import Config
+from benchmarks import releases
 
 RELEASES = (
     ("click", "8.2.1", "8.3.0"),
@@ -31,7 +29,7 @@ WAYS = ("by_file", "by_chunk", "with_diffs", "added_lines")
 def measure(folder: Path, quick: bool) -> list[dict[str, Any]]:
     """A row for each pair of releases: the new one's `tokens`, and those to read again."""
     folder = Path(tempfile.mkdtemp(prefix="rereading-", dir=folder)).resolve()
-    pairs = _generated(folder) if quick else _downloaded(folder)
+    pairs = generated(folder) if quick else _downloaded(folder)
     return [
         {"project": name, "old": old.name, "new": new.name, **_compare(old, new)}
         for name, old, new in pairs
@@ -40,18 +38,10 @@ def measure(folder: Path, quick: bool) -> list[dict[str, Any]]:
 
 def _downloaded(folder: Path) -> Iterator[tuple[str, Path, Path]]:
     for name, old, new in RELEASES:
-        for version in (old, new):
-            wheels = folder / "wheels" / name / version
-            download = ["download", "--quiet", "--no-deps", "--only-binary", ":all:"]
-            download += ["--dest", str(wheels), f"{name}=={version}"]
-            subprocess.run([sys.executable, "-m", "pip", *download], check=True)
-            with zipfile.ZipFile(next(wheels.glob("*.whl"))) as wheel:
-                code = [each for each in wheel.namelist() if each.startswith(f"{name}/")]
-                wheel.extractall(folder / name / version, code)
-        yield name, folder / name / old, folder / name / new
+        yield name, *(releases.from_pypi(name, version, folder) for version in (old, new))
 
 
-def _generated(folder: Path) -> Iterator[tuple[str, Path, Path]]:
+def generated(folder: Path) -> Iterator[tuple[str, Path, Path]]:
     rng = random.Random(1)
     old, new = folder / "generated" / "1", folder / "generated" / "2"
     for module in range(8):

@@ -104,13 +104,13 @@ def test_every_tool_and_its_errors(project):
         async with serving(project.root) as use:
             tools = (await use.client.list_tools()).tools
             names = "files status map search show plan next done read record label findings resolve"
-            assert {tool.name for tool in tools} == set(names.split())
+            assert {tool.name for tool in tools} == {*names.split(), "changes"}
             await use("status", error="auwai index")
             assert not project.folder.exists()
             project.call("index")
 
             await use("next", error="no plan yet")
-            await use("read", targets=["a.py"], undoo=True, error="are: targets, undo, session")
+            await use("read", targets=["a.py"], undoo=True, error="are: targets, undo, base, sess")
             await use("show", target="a.py::a1x", error="did you mean")
             await use("show", target="../x", error="outside the repository")
             await use("resolve", id="x", status="closed", error="'fixed', 'dismissed' or 'open'")

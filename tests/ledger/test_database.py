@@ -24,7 +24,7 @@ def test_the_stock_shell_can_query_every_table(project):
     shell = subprocess.run(["sqlite3", project.database, *queries], capture_output=True, text=True)
     assert (shell.stderr, shell.stdout.split()) == (
         "",
-        ["syncIndex", "2", "project", "2", '{"source":1}'],
+        ["syncIndex", "3", "project", "3", '{"source":1}'],
     )
 
 
@@ -36,17 +36,17 @@ def test_a_migration_makes_a_backup_first_and_is_all_or_nothing(project, monkeyp
         migrate(db)
         db.execute("not SQL")
 
-    monkeypatch.setattr(database, "VERSION", 3)
-    monkeypatch.setitem(migrations.STEPS, 2, fail)
+    monkeypatch.setattr(database, "VERSION", 4)
+    monkeypatch.setitem(migrations.STEPS, 3, fail)
     with pytest.raises(LedgerError):
         project.ledger()
-    assert project.sql("PRAGMA user_version") == [(2,)]
-    monkeypatch.setitem(migrations.STEPS, 2, migrate)
+    assert project.sql("PRAGMA user_version") == [(3,)]
+    monkeypatch.setitem(migrations.STEPS, 3, migrate)
     assert project.read_ids() == {"a"}
-    assert project.sql("SELECT value FROM meta WHERE key = 'schema_version'") == [(3,)]
-    project.database = project.folder / "auwai.sqlite.v2.backup"
+    assert project.sql("SELECT value FROM meta WHERE key = 'schema_version'") == [(4,)]
+    project.database = project.folder / "auwai.sqlite.v3.backup"
     assert project.sql("SELECT * FROM pragma_user_version, (SELECT count(*) FROM reads)") == [
-        (2, 1)
+        (3, 1)
     ]
 
 

@@ -8,6 +8,8 @@ from auwai.ledger import anchors, codec
 from auwai.ledger.event_types import READ, ReadEntry, Reads
 from auwai.ledger.events import Actor
 from auwai.reports import page_data
+from auwai.reports.subject import Subject
+from auwai.store import Readers
 from auwai.workspace import Workspace
 from tests.support import chunk
 
@@ -95,4 +97,7 @@ def test_source_that_was_edited_after_the_refresh_is_left_out(project):
     project.call("read", "a.py")
     project.write("a.py", "a = 2\n")
     with project.ledger() as ledger:
-        assert page_data.collect(ledger._work)["files"][0]["omitted"] == "differs"
+        assert (
+            page_data.collect(Subject(ledger._work, Readers(), None))["files"][0]["omitted"]
+            == "differs"
+        )

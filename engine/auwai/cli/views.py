@@ -80,9 +80,9 @@ def source(
         finding(found, "  ")
 
 
-def _numbered(lines: Iterable[str], first: int, sign: str = "") -> Iterator[Styled]:
+def _numbered(lines: Iterable[str], first: int, gutter: str = "{:>5} ") -> Iterator[Styled]:
     for number, line in enumerate(lines, first):
-        yield output.joined(paint(f"{number:>5} ", dim=True), sign, line)
+        yield output.joined(paint(gutter.format(number), dim=True), line)
 
 
 def kind(name: str) -> Styled:
@@ -114,9 +114,10 @@ def handed_lines(piece: "Handed", *, highlight: bool = False) -> list[str]:
     elif piece.is_diff:
         body = _numbered_diff(piece.path, lines) if highlight else map(_diff_line, lines)
     else:
-        sign = paint("-", fg="red") if piece.kind == "removed" else ""
+        # No wider than it must be: an agent pays for every column.
+        gutter = f"{{:>{len(str(piece.end_line))}}}" + "-" * (piece.kind == "removed")
         shown = highlighted(piece.path, lines) if highlight else lines
-        body = _numbered(shown, piece.start_line, sign)
+        body = _numbered(shown, piece.start_line, gutter)
     return [
         heading,
         *body,

@@ -1,8 +1,9 @@
 """Where a change starts, and the files that differ between there and the working tree."""
 
 import os
+import re
 import stat
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
@@ -143,3 +144,23 @@ def contents(root: Path, changed: Collection[Changed], most: int) -> dict[str, b
             is_converted = converted != content and commits.blob_id(converted, entry.id) == entry.id
             found.setdefault(entry.id, converted if is_converted else content)
     return found
+
+
+def changed_lines(old: Sequence[bytes], new: Sequence[bytes]) -> tuple[set[int], set[int]]:
+    """The numbers of the lines that git's default diff removes, and of those that it adds."""
+    from tempfile import TemporaryDirectory
+
+    with TemporaryDirectory(prefix="auwai-") as folder:
+        for name, lines in (("old", old), ("new", new)):
+            Path(folder, name).write_bytes(b"\n".join([*lines, b""]))
+        options = ("--no-index", "--no-ext-diff", "--no-textconv", "--no-color", "--text", "-U0")
+        pinned = ("--diff-algorithm=myers", "--indent-heuristic", "--inter-hunk-context=0")
+        done = command.attempt(Path(folder), "diff", *options, *pinned, "old", "new")
+    if done.returncode > 1:  # 1 says that they differ
+        raise GitError(command.complaint(done))
+    removed: set[int] = set()
+    added: set[int] = set()
+    for a, a_count, b, b_count in re.findall(rb"\n@@ -(\d+),?(\d*) \+(\d+),?(\d*)", done.stdout):
+        removed.update(range(int(a), int(a) + int(a_count or 1)))
+        added.update(range(int(b), int(b) + int(b_count or 1)))
+    return removed, added

@@ -113,7 +113,8 @@ def of_chunks(pairs: Sequence[Pair]) -> Iterator[Difference]:
 def _between(old: Side, new: Side, *, moved: bool, is_home: bool) -> Difference | None:
     notes = []
     if moved:
-        notes.append(f"moved from {'line ' if is_home else old.version.path + ':'}{old.first_line}")
+        place = "line " if is_home else f"{old.version.path}:"
+        notes.append(f"moved from {place}{old.first_line}")
     if old.version.symbol != new.version.symbol:
         notes.append(f"was {old.version.symbol or 'outside any definition'}")
     kind: Kind = "modified"

@@ -2,10 +2,11 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from auwai.formats.chunks import Row
+from auwai.git.change import changed_lines
 from auwai.review import diffs, likeness
 from auwai.review.change.files import File, Pair
 
@@ -27,8 +28,8 @@ class Match(NamedTuple):
     """One side is empty for an addition or a removal. Several pieces on a side are text whose
     cuts shifted."""
 
-    old: list[Piece]
-    new: list[Piece]
+    old: tuple[Piece, ...]
+    new: tuple[Piece, ...]
     moved: bool = False  # to another file, or past other chunks
 
 
@@ -48,7 +49,7 @@ def matches(pairs: Sequence[Pair]) -> list[Match]:
         old, new = ([Piece(file, row) for row in file.chunks] if file else [] for file in pair)
         certain = _certain(old, new)
         in_order = _in_order(certain, old, new)
-        found += (Match([old[i]], [new[j]], (i, j) not in in_order) for i, j in certain.items())
+        found += (Match((old[i],), (new[j],), (i, j) not in in_order) for i, j in certain.items())
         arrived = set(certain.values())
         for (a, b), (i, j) in pairwise([(-1, -1), *sorted(in_order), (len(old), len(new))]):
             ours = [old[n] for n in range(a + 1, i) if n not in certain]
@@ -59,7 +60,38 @@ def matches(pairs: Sequence[Pair]) -> list[Match]:
                 else:
                     gone += (_Loose(piece, (pair, i)) for piece in match.old)
                     come += (_Loose(piece, (pair, i)) for piece in match.new)
-    return [match for match in (*found, *_anywhere(gone, come)) if not _is_unchanged(match)]
+    found += _anywhere(gone, come)
+    passed = set(_moved_for_git(found))
+    found = [match._replace(moved=True) if match in passed else match for match in found]
+    return [match for match in found if not _is_unchanged(match)]
+
+
+def _moved_for_git(found: list[Match]) -> Iterator[Match]:
+    """Unchanged chunks that others moved past, and that git shows as the ones that moved. Either
+    view is right, and every line that git shows must be in a unit."""
+    by_files = defaultdict(list)
+    for match in found:
+        if match.old and match.new:
+            by_files[match.old[0].file, match.new[0].file].append(match)
+    for (old, new), together in by_files.items():
+        together.sort(key=lambda match: match.new[0].row.start_line)
+        was = [match.old[0].row.start_line for match in together]
+        highest, lowest = accumulate(was, max), list(accumulate(reversed(was), min))[::-1]
+        passed = [
+            match
+            for match, high, low in zip(together, highest, lowest, strict=True)
+            if high != low and _is_unchanged(match)
+        ]
+        if passed:
+            removed, added = changed_lines(old.lines, new.lines)
+            for match in passed:
+                if _is_touched(match.old, removed) or _is_touched(match.new, added):
+                    yield match
+
+
+def _is_touched(pieces: Sequence[Piece], numbers: set[int]) -> bool:
+    rows = (piece.row for piece in pieces)
+    return any(not numbers.isdisjoint(range(row.start_line, row.end_line + 1)) for row in rows)
 
 
 def _is_unchanged(match: Match) -> bool:
@@ -104,10 +136,12 @@ def _in_stretch(old: list[Piece], new: list[Piece]) -> Iterator[Match]:
         for side, position in zip(groups[-1], (i, j), strict=True):
             if position not in side[-1:]:
                 side.append(position)
-    yield from (Match([old[i] for i in ours], [new[j] for j in theirs]) for ours, theirs in groups)
+    yield from (
+        Match(tuple(old[i] for i in ours), tuple(new[j] for j in theirs)) for ours, theirs in groups
+    )
     linked_old, linked_new = ({n for group in groups for n in group[side]} for side in (0, 1))
-    yield Match([piece for i, piece in enumerate(old) if i not in linked_old], [])
-    yield Match([], [piece for j, piece in enumerate(new) if j not in linked_new])
+    yield Match(tuple(piece for i, piece in enumerate(old) if i not in linked_old), ())
+    yield Match((), tuple(piece for j, piece in enumerate(new) if j not in linked_new))
 
 
 def _links(old: list[Piece], new: list[Piece]) -> Iterator[tuple[int, int]]:
@@ -170,7 +204,7 @@ def _anywhere(gone: list[_Loose], come: list[_Loose]) -> Iterator[Match]:
         one, other = gone[i], come[j]
         # The diff of the stretch would have kept the same text, had it stayed in its place.
         moved = one.stretch != other.stretch or _text_key(one.piece) == _text_key(other.piece)
-        yield Match([one.piece], [other.piece], moved)
+        yield Match((one.piece,), (other.piece,), moved)
     taken = set(pairs.values())
-    yield from (Match([each.piece], []) for i, each in enumerate(gone) if i not in pairs)
-    yield from (Match([], [each.piece]) for j, each in enumerate(come) if j not in taken)
+    yield from (Match((each.piece,), ()) for i, each in enumerate(gone) if i not in pairs)
+    yield from (Match((), (each.piece,)) for j, each in enumerate(come) if j not in taken)
