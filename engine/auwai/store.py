@@ -16,7 +16,7 @@ from auwai.indexer.settings import Trust
 from auwai.ledger import database, inputs
 from auwai.ledger.events import Actor, Event
 from auwai.ledger.producer import is_own_index
-from auwai.ledger.queries import Chunk, Finding
+from auwai.ledger.queries import Chunk, Comment, Finding, Location
 from auwai.ledger.readers import ANYONE, Readers
 from auwai.repo import find_repo
 from auwai.review import targets
@@ -24,6 +24,8 @@ from auwai.workspace import Workspace
 
 # Methods import what only they need: start-up is most of a command's time.
 if TYPE_CHECKING:
+    from datetime import datetime
+
     from auwai.exchange.importing import Imported
     from auwai.exchange.merge import Merged
     from auwai.ledger.credit import Sighting
@@ -32,8 +34,10 @@ if TYPE_CHECKING:
     from auwai.planning.leases import Done, Segment
     from auwai.planning.plans import Plan
     from auwai.reports.export import Exported
+    from auwai.review.activity import Activity
     from auwai.review.change.summary import ChangeStatus
     from auwai.review.change.units import Unit
+    from auwai.review.detail import Code, Detail, Happening
     from auwai.review.handed import Handed
     from auwai.review.reading import Excerpt, ReadResult
     from auwai.review.triage import Diff
@@ -41,8 +45,12 @@ if TYPE_CHECKING:
     from auwai.sync.verify import Verdict
 
 __all__ = [
+    "Activity",
     "ChangeStatus",
     "Chunk",
+    "Code",
+    "Comment",
+    "Detail",
     "Diff",
     "Done",
     "Event",
@@ -51,8 +59,10 @@ __all__ = [
     "File",
     "Finding",
     "Handed",
+    "Happening",
     "Imported",
     "Ledger",
+    "Location",
     "Merged",
     "Partition",
     "Plan",
@@ -80,6 +90,8 @@ _LATE_TYPES = {
     "reports.export": ("Exported",),
     "review.change.summary": ("ChangeStatus",),
     "review.change.units": ("Unit",),
+    "review.activity": ("Activity",),
+    "review.detail": ("Code", "Detail", "Happening"),
     "review.handed": ("Handed",),
     "review.reading": ("Excerpt", "ReadResult"),
     "review.triage": ("Diff",),
@@ -133,6 +145,10 @@ def _is_agent() -> bool:
     marks = ("CLAUDECODE", "CODEX_THREAD_ID", "CODEX_SANDBOX", "GEMINI_CLI", "CURSOR_AGENT")
     said = os.environ.get("AUWAI_AGENT")
     return said.lower() not in ("0", "false") if said else any(map(os.environ.get, marks))
+
+
+def _listed(names: Sequence[str]) -> Sequence[str]:
+    return [names] if isinstance(names, str) else names
 
 
 def _log_warning(message: str) -> None:
@@ -385,6 +401,15 @@ class Ledger:
         with self._working() as work:
             remember_shown(work, excerpts)
 
+    def activity(
+        self, *, since: datetime | str | None = None, by: Sequence[str] = ()
+    ) -> list[Activity]:
+        """Who read, reviewed and found how much. `since` may be a date as people type one."""
+        from auwai.review.activity import summed
+
+        with self._working() as work:
+            return summed(work, since, _listed(by))
+
     def events(
         self, *, kind: str | None = None, since: int = 0, target: str | None = None
     ) -> Iterator[Event]:
@@ -490,12 +515,17 @@ class Ledger:
         stale: bool = False,
         all: bool = False,
         base: str | None = None,
+        severity: Sequence[str] = (),
+        tags: Sequence[str] = (),
+        by: Sequence[str] = (),
+        grep: str = "",
     ) -> list[Finding]:
-        """Open findings; `all` adds those that are closed, withdrawn or elsewhere. With a
-        `base`, those on the units of the change."""
+        """Open and regressed findings; `all` adds those that are closed, withdrawn or elsewhere.
+        With a `base`, those on the units of the change."""
+        from auwai.review.finding_filter import Filter
         from auwai.review.triage import listed, tell_of_withdrawals
 
-        ids = None
+        wanted, ids = Filter(_listed(severity), _listed(tags), _listed(by), grep), None
         if base is not None:
             from auwai.review.change import current
             from auwai.review.change.found import ids_in
@@ -503,7 +533,7 @@ class Ledger:
             with self._working() as work:
                 ids = ids_in(work, current.load(work, base), path, closed=all)
         with self._viewing() as work:
-            found = listed(work, path, stale=stale, closed=all, ids=ids)
+            found = listed(work, path, stale=stale, closed=all, ids=ids, wanted=wanted)
         with self._working() as work:
             tell_of_withdrawals(work)
         return found
@@ -516,28 +546,59 @@ class Ledger:
         purpose: str | None = None,
         tags: Sequence[str] = (),
         severity: str | None = None,
+        title: str | None = None,
+        recommendation: str | None = None,
+        also: Sequence[str] = (),
         base: str | None = None,
     ) -> Finding:
-        """With a `base`, the target may be a unit of the change, such as a removal."""
-        from auwai.review.recording import record
+        """`also` names more places. With a `base`, the target may be a unit of the change."""
+        from auwai.review.recording import Said, record
 
+        said = Said(text, title, recommendation, purpose, severity, _listed(tags), _listed(also))
         with self._revising() as work:
-            return record(
-                work,
-                target,
-                text,
-                purpose,
-                [tags] if isinstance(tags, str) else tags,
-                severity,
-                base,
+            return record(work, target, said, base)
+
+    def edit(
+        self,
+        id: str,
+        *,
+        text: str | None = None,
+        purpose: str | None = None,
+        tags: Sequence[str] | None = None,
+        severity: str | None = None,
+        title: str | None = None,
+        recommendation: str | None = None,
+        also: Sequence[str] | None = None,
+        target: str | None = None,
+    ) -> Finding:
+        """Replace the fields that are given; an empty one is cleared."""
+        from auwai.review.recording import Said, edit
+
+        lists = (None if each is None else _listed(each) for each in (tags, also))
+        with self._revising() as work:
+            return edit(
+                work, id, Said(text, title, recommendation, purpose, severity, *lists), target
             )
 
-    def resolve(self, id: str, status: str) -> Finding:
-        """Close a finding as fixed or dismissed, or reopen it."""
+    def comment(self, id: str, text: str) -> Finding:
+        from auwai.review.recording import comment
+
+        with self._revising() as work:
+            return comment(work, id, text)
+
+    def resolve(self, id: str, status: str, *, reason: str | None = None) -> Finding:
+        """Close a finding as fixed or dismissed, or reopen it. The reason joins its comments."""
         from auwai.review.recording import resolve
 
         with self._revising() as work:
-            return resolve(work, id, status)
+            return resolve(work, id, status, reason)
+
+    def show_finding(self, id: str) -> Detail:
+        """A finding with its code and its history."""
+        from auwai.review.detail import show
+
+        with self._working() as work:
+            return show(work, id)
 
     def reanchor(self, id: str, target: str | None = None) -> Finding:
         """Confirm a finding on the code that took its place, or on `target`."""

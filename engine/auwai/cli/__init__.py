@@ -30,6 +30,7 @@ TASKS = {
         "changes": "changes",
         "search": "browsing",
         "show": "browsing",
+        "activity": "coverage",
     },
     "Read": {
         "review": "reviewing",
@@ -41,9 +42,11 @@ TASKS = {
         "release": "planning",
     },
     "Keep findings": {
-        "record": "triage",
-        "findings": "triage",
-        "resolve": "triage",
+        "record": "findings",
+        "findings": "findings",
+        "edit": "findings",
+        "comment": "findings",
+        "resolve": "findings",
         "diff": "triage",
         "reanchor": "triage",
     },

@@ -5,6 +5,7 @@ import click
 from auwai.cli import output, views
 from auwai.cli.ledger import base_option, ledger_command, reader_options
 from auwai.cli.output import paint
+from auwai.errors import TargetError
 from auwai.store import Ledger, Readers
 
 
@@ -23,24 +24,32 @@ def chunks(ledger: Ledger, path: str | None, unread: bool, readers: Readers, as_
 @click.option("--raw", is_flag=True, help="Take the words as an FTS5 query.")
 @click.option("--limit", type=click.IntRange(1), default=50, help="At most this many; 50.")
 def search(ledger: Ledger, words: tuple[str, ...], raw: bool, limit: int, as_json: bool) -> None:
-    """Find chunks by path, symbol, label or purpose."""
+    """Find chunks by path, symbol, label or findings."""
     hits = ledger.search(" ".join(words), raw=raw, limit=limit + 1)
     (output.json_lines if as_json else views.chunk_table)(hits[:limit])
     if len(hits) > limit:
         output.note(f"These are the best {limit:,}; --limit shows more.")
-    elif not hits and not as_json:
-        output.note("No chunk's path, symbol, label or purpose has these words.")
+    elif not hits:
+        output.note(
+            "No chunk's path, symbol, label or findings have these words. This does not search "
+            "the code itself: use grep for that."
+        )
 
 
 @ledger_command("show", "auwai show src/pool.py::Pool.acquire")
-@click.argument("target")
+@click.argument("target", metavar="TARGET-or-ID")
 @base_option
 def show(ledger: Ledger, target: str, base: str | None, as_json: bool) -> None:
-    """Print source with its findings. Marks nothing as read."""
+    """Print source with its findings, or a finding in full. Marks nothing as read."""
     if base is not None:
         (output.json_lines if as_json else views.handed)(ledger.show_units(base, target))
         return
-    for number, excerpt in enumerate(ledger.show(target)):
+    try:
+        excerpts = ledger.show(target)
+    except TargetError as error:
+        _show_finding(ledger, target, error, as_json)
+        return
+    for number, excerpt in enumerate(excerpts):
         chunk = excerpt.chunk
         if as_json:
             shown = asdict(excerpt)
@@ -55,3 +64,15 @@ def show(ledger: Ledger, target: str, base: str | None, as_json: bool) -> None:
             paint(chunk.label or "", fg="cyan"),
         ]
         views.source(heading, excerpt.first_line, excerpt.text, excerpt.findings)
+
+
+def _show_finding(ledger: Ledger, id: str, as_target: TargetError, as_json: bool) -> None:
+    try:
+        shown = ledger.show_finding(id)
+    except TargetError as error:
+        raise (error if str(error).startswith("more than one") else as_target) from None
+    if as_json:
+        fields = asdict(shown)
+        output.json(fields.pop("finding") | fields)
+    else:
+        views.detail(shown)

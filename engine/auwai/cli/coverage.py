@@ -151,3 +151,24 @@ def _row(part: Partition, root_name: str) -> list[str]:
         views.share(part.percent),
         paint(", ".join(note for note in notes if note), fg="yellow"),
     ]
+
+
+@ledger_command("activity", 'auwai activity --since "3 days ago"')
+@click.option("--since", metavar="WHEN", help="Such as 2026-12-01, monday, yesterday or 2w.")
+@click.option("--by", metavar="NAME", multiple=True, help="Only this author or session.")
+def activity(ledger: Ledger, since: str | None, by: tuple[str, ...], as_json: bool) -> None:
+    """Show who read, reviewed and found how much."""
+    found = ledger.activity(since=since, by=by)
+    if as_json:
+        output.json_lines(found)
+    elif found:
+        names = ("tokens", "agent_tokens", "lines", "units", "findings", "comments")
+        used = [name for name in names if any(getattr(each, name) for each in found)]
+        heading = ["", *(name.replace("agent_tokens", "by agents") for name in used), "last"]
+        rows = (
+            [each.author or "(no name)", *(f"{getattr(each, n):,}" for n in used), each.last[:10]]
+            for each in found
+        )
+        output.table([[paint(word, dim=True) for word in heading], *rows], range(1, len(used) + 1))
+    else:
+        output.note("Nothing was read or found" + (" that matches." if since or by else " yet."))

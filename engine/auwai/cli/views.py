@@ -13,7 +13,7 @@ from auwai.ledger.readers import ANYONE
 from auwai.store import Chunk, Finding, Readers, SyncResult
 
 if TYPE_CHECKING:
-    from auwai.store import ChangeStatus, Handed, Status
+    from auwai.store import ChangeStatus, Detail, Handed, Status
 
 _HOLES_SHOWN = 5
 _NOT_AT_HAND = "(the source is not at hand, or differs from the index)"
@@ -53,21 +53,56 @@ def finding(found: Finding, indent: str = "") -> None:
         output.line(line)
 
 
+def one_finding(found: Finding, as_json: bool) -> None:
+    (output.json if as_json else finding)(found)
+
+
 def finding_lines(found: Finding, indent: str) -> Iterator[str]:
     marks = [found.severity or "", *(f"#{tag}" for tag in found.tags)]
+    is_closed = found.status != "open" and not found.regressed
     yield output.joined(
         Styled(indent + paint(found.id, fg="yellow")),
-        paint(place(found.path, found.line), bold=True),
+        paint(place(found.path, found.line, found.end_line), bold=True),
         found.symbol or "",
         paint(" ".join(filter(None, marks)), fg="cyan"),
         paint("[on a removal]", dim=True) if found.unit == "removed" else "",
-        paint(f"[{found.status}]", fg="green") if found.status != "open" else "",
-        paint("[stale]", fg="red") if found.stale else "",
+        paint(f"[{found.status}]", fg="green") if is_closed else "",
+        paint("[regressed]", fg="red") if found.regressed else "",
+        paint("[stale]", fg="red") if found.stale and found.status != "fixed" else "",
     )
-    for text in filter(None, [found.text, found.purpose and f"purpose: {found.purpose}"]):
-        yield from output.text_lines(text, indent + "    ")
+    inside = indent + "    "
+    if found.title and found.title != found.text:
+        yield paint(inside + found.title, bold=True)
+    others = ", ".join(place(each.path, each.line, each.end_line) for each in found.locations[1:])
+    labelled = {"recommendation": found.recommendation, "purpose": found.purpose, "also": others}
+    said = [found.text, *(f"{name}: {text}" for name, text in labelled.items() if text)]
+    for comment in found.comments:
+        who = comment.author or comment.session or "someone"
+        said.append(
+            f"{who}{f', on marking it {comment.status}' * bool(comment.status)}: {comment.text}"
+        )
+    for text in filter(None, said):
+        yield from output.text_lines(text, inside)
     if found.successor:
-        yield paint(f"{indent}    the code is now chunk {found.successor}", dim=True)
+        yield paint(f"{inside}the code is now chunk {found.successor}", dim=True)
+
+
+def detail(shown: "Detail") -> None:
+    finding(shown.finding)
+    for code in shown.code:
+        output.line()
+        heading = paint(place(code.path, code.line, code.end_line), bold=True)
+        output.line(heading, "" if code.current else paint("(as it was)", fg="yellow"))
+        if code.text is None:
+            output.line(_NOT_AT_HAND)
+        for number, line in enumerate(code.text.split("\n") if code.text else (), code.first_line):
+            mark = ">" if code.line <= number <= code.end_line else " "
+            output.line(paint(f"{number:>5}{mark}", dim=mark == " "), line)
+    output.line()
+    output.table(
+        [paint(each.time[:16].replace("T", " "), dim=True), each.author or "", each.what]
+        for each in shown.history
+    )
 
 
 def source(
@@ -192,7 +227,11 @@ def change_coverage(name: str, status: "ChangeStatus", readers: Readers) -> None
 
 def coverage(name: str, status: "Status", readers: Readers = ANYONE) -> None:
     _headline(name, status.percent, "read", readers)
-    apart = {"withdrawn": status.withdrawn_findings, "elsewhere": status.elsewhere_findings}
+    apart = {
+        "regressed": status.regressed_findings,
+        "withdrawn": status.withdrawn_findings,
+        "elsewhere": status.elsewhere_findings,
+    }
     others = "".join(f"; {number:,} {word}" for word, number in apart.items() if number)
     reasons = ", ".join(f"{files:,} {why}" for why, files in status.uncounted_reasons.items())
     holes = [f"{file.path} ({file.reason})" for file in status.first_holes[:_HOLES_SHOWN]]

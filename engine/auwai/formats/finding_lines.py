@@ -7,6 +7,7 @@ from typing import NamedTuple
 import orjson
 
 from auwai.formats import fields as f
+from auwai.formats import revisions
 from auwai.formats.source import digest
 
 NAME = "findings.jsonl"
@@ -17,7 +18,8 @@ KEYS = (
     *("text", "purpose", "tags", "severity", "status", "time", "session"),
 )
 # Ours too, but younger than lines in which other programs may have used these names freely.
-LATER_KEYS = ("twins", "after", "author", "commit", "imported", "unit")
+_WRITTEN_KEYS = ("end_line", "also", "title", "recommendation", "comments", "gone", "unit")
+LATER_KEYS = ("twins", "after", "author", "commit", "imported", *_WRITTEN_KEYS, "stamps")
 
 Line = f.Fields
 
@@ -32,6 +34,7 @@ class Parsed(NamedTuple):
 def parse(root: Path, content: bytes, first_line: int = 1) -> Parsed:
     parsed = Parsed({}, [], [], False)
     lines = content.split(b"\n")
+    several: dict[str, list[Line]] = {}
     for number, raw in enumerate(lines, first_line):
         if f.is_blank(raw):
             continue
@@ -47,8 +50,10 @@ def parse(root: Path, content: bytes, first_line: int = 1) -> Parsed:
         rival = parsed.winners.get(line["id"])
         if rival:
             parsed.warnings.extend(clash(rival, line))
+            several.setdefault(line["id"], [rival]).append(line)
         if not rival or rank(line) > rank(rival):
             parsed.winners[line["id"]] = line
+    parsed.winners.update((id, merged(*each)) for id, each in several.items())
     return parsed
 
 
@@ -67,6 +72,7 @@ def parse_line(root: Path, raw: bytes) -> Line:
 
 
 def normalise(root: Path, fields: f.Fields) -> Line:
+    title = fields.get("title")
     line = {
         "id": f.take_name(fields, "id"),
         "chunk_id": f.take_name(fields, "chunk_id"),
@@ -88,6 +94,8 @@ def normalise(root: Path, fields: f.Fields) -> Line:
         raise ValueError("text is missing")
     if not (line["chunk_id"] or line["path"]):
         raise ValueError("one of chunk_id and path is needed")
+    if isinstance(title, str) and title:
+        fields["title"] = title  # though it may have had to stand in for the text
     if not line["hash"]:
         del line["unique"]
     if not line["id"]:
@@ -122,14 +130,25 @@ def _take_tags(fields: f.Fields) -> list[str]:
     return list(dict.fromkeys(filter(None, (str(tag).strip() for tag in tags))))
 
 
-def rank(line: Line) -> tuple[str, bool, str]:
-    """Among revisions, the greatest wins, so the order of lines never matters."""
+def merged(*lines: Line) -> Line:
+    """What these revisions come to, in whichever order."""
+    return revisions.merged(sorted(lines, key=rank))
+
+
+def rank(line: Line) -> tuple[str, bool, str, bytes]:
+    """Settles what the times of revisions do not."""
     content = digest(orjson.dumps([line.get(key) for key in KEYS]))
-    return f.time_order(line.get("time", "")), line["status"] == "open", content
+    rest = orjson.dumps([line.get(key) for key in LATER_KEYS], option=orjson.OPT_SORT_KEYS)
+    return f.time_order(line.get("time", "")), line["status"] == "open", content, rest
+
+
+def includes(one: Line, other: Line) -> bool:
+    """Whether `other` has nothing to add to `one`."""
+    return same(merged(one, other), one)
 
 
 def same(one: Line, other: Line) -> bool:
-    return one == other or all(one.get(key) == other.get(key) for key in KEYS)
+    return one == other or all(one.get(key) == other.get(key) for key in (*KEYS, *_WRITTEN_KEYS))
 
 
 def place(line: Line) -> tuple[object, ...]:
@@ -144,6 +163,9 @@ def binding_key(line: Line) -> str:
 def clash(one: Line, other: Line) -> list[str]:
     if place(one) == place(other) or one.get("text") == other.get("text"):
         return []
+    has_stamps = "stamps" in one or "stamps" in other
+    if has_stamps and revisions.created(one) == revisions.created(other):
+        return []  # they began as one
     return [
         f"{NAME}: lines with the id {one['id']} share neither place nor text, and only one "
         "counts; if they are two findings, give each an id"

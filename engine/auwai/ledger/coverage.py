@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from auwai.formats.fields import time_order
 from auwai.ledger import fulltext, reads, tally
 from auwai.ledger.database import Database, among
+from auwai.ledger.queries import UNIT
 from auwai.ledger.tally import Read
 
 _FILES_AT_ONCE = 500
@@ -55,7 +56,7 @@ def _update(db: Database, paths: str) -> None:
     purposes, with_finding = defaultdict(set), set()
     for key, status, purpose in db.rows(
         f"""SELECT c.key, f.status, f.purpose FROM {_ANCHORED} JOIN findings f ON f.anchor = a.key
-            WHERE f.status <> 'withdrawn' AND NOT f.stale""",
+            WHERE f.status <> 'withdrawn' AND NOT a.in_doubt AND {UNIT} IS NULL""",
         paths,
     ):
         if purpose:

@@ -107,6 +107,7 @@ class ReviewEntry(NamedTuple):
     above: list[str] = []  # noqa: RUF012  # lines near it, which show if it moves afterwards
     below: list[str] = []  # noqa: RUF012
     hunks: list[str] = []  # noqa: RUF012  # for text outside definitions, whose cuts a rebase shifts
+    tokens: int = 0  # that were handed out
 
 
 class Reviews(NamedTuple):

@@ -5,9 +5,10 @@ from typing import Any, NamedTuple
 
 import orjson
 
+from auwai.formats import revisions
 from auwai.formats.fields import time_order
 from auwai.formats.finding_lines import Line, binding_key, place, rank
-from auwai.ledger import anchors, queries
+from auwai.ledger import anchors, places, queries
 from auwai.ledger import event_types as types
 from auwai.ledger.anchors import Anchor
 from auwai.ledger.database import Database, among, as_json
@@ -21,6 +22,7 @@ from auwai.ledger.event_types import (
     Place,
 )
 from auwai.ledger.events import Event
+from auwai.ledger.places import Part
 
 
 class _Stored(NamedTuple):
@@ -37,6 +39,8 @@ class _Stored(NamedTuple):
     anchor_line: int | None = None
     offset: int | None = None
     bound: str | None = None
+    length: int | None = None
+    came_back: bool = False
 
 
 class Recorded(NamedTuple):
@@ -77,29 +81,23 @@ def placed(anchor: Anchor, start_line: int, line: int) -> Line:
     return fields
 
 
-def _anchor_of(line: Line) -> Anchor:
-    fields = (line["chunk_id"], line["hash"], line.get("path", ""), line.get("symbol", ""))
-    # These two names were once free for other programs' fields.
-    match line:
-        case {"twins": int(twins), "after": str(after)} if 0 < twins < 2**53:
-            return Anchor(*fields, line["unique"], twins, after)
-    return Anchor(*fields, line["unique"])
-
-
 def apply_line(db: Database, event: Event, body: FindingLine, dirty: set[str]) -> None:
     line, before = body.finding, _stored(db, body.finding["id"])
     if event.origin is None and not body.unfiled:
         _store(db, before, before._replace(filed=as_json(line), home=True, status="open"), dirty)
-    elif before.received is None or _order(line, event.time) > _order(
-        orjson.loads(before.received), before.received_at or ""
-    ):
-        _store(db, before, before._replace(received=as_json(line), received_at=event.time), dirty)
+    else:
+        rivals = [(line, event.time)]
+        if before.received:
+            rivals.append((orjson.loads(before.received), before.received_at or ""))
+        rivals.sort(key=lambda each: _order(*each))
+        received = as_json(revisions.merged([each for each, _ in rivals]))
+        _store(db, before, before._replace(received=received, received_at=rivals[-1][1]), dirty)
 
 
 def _order(line: Line, logged: str) -> tuple[object, ...]:
     """As `rank`, but a line edited by hand keeps its time, and then the later event wins."""
-    time, is_open, content = rank(line)
-    return time, time_order(logged), is_open, content
+    time, *rest = rank(line)
+    return time, time_order(logged), *rest
 
 
 def apply_filing(db: Database, event: Event, body: FindingId, dirty: set[str]) -> None:
@@ -127,17 +125,17 @@ def _placing(stored: _Stored) -> Line | None:
 
 
 def _store(db: Database, old: _Stored, stored: _Stored, dirty: set[str]) -> None:
-    """Write the finding with the line that wins now. Of two as late, the checkout's own does."""
+    """Write the finding as its lines have it now. Of two as late, the checkout's own does."""
     rivals = (stored.filed, stored.received) if stored.filed else (stored.received, stored.record)
     lines = [orjson.loads(each) for each in rivals if each]
-    line = max(lines, key=lambda each: rank(each)[0])
+    line = revisions.merged(lines[::-1])
     # Its place is the file's, though: a reanchor elsewhere is about another branch's code.
     placing = lines[0] if stored.filed else line
     before = _placing(old)
     dirty.update(anchors.paths_of(db, stored.anchor))
     kept = before and _keeps_binding(before, placing)
     if "hash" in placing and "chunk_id" in placing and not (kept and stored.bound):
-        anchor = anchors.intern(db, _anchor_of(placing), dirty)
+        anchor = anchors.intern(db, places.anchor_of(placing), dirty)
         stored = stored._replace(
             anchor=anchor, anchor_line=placing.get("line"), offset=placing.get("offset"), bound=None
         )
@@ -145,6 +143,11 @@ def _store(db: Database, old: _Stored, stored: _Stored, dirty: set[str]) -> None
         stored = stored._replace(
             anchor=None, anchor_line=placing.get("line"), offset=None, bound=None
         )
+    if places.others(placing) or (before and places.others(before)):
+        places.store(db, line["id"], placing, dirty)
+    if stored.came_back and old.record:  # which a new verdict answers
+        verdicts = {revisions.set_at(each, "status") for each in (orjson.loads(old.record), line)}
+        stored = stored._replace(came_back=len(verdicts) == 1)
     status = "withdrawn" if stored.status == "withdrawn" else line["status"]
     db.execute(
         f"""REPLACE INTO findings (id, text, purpose, tags, time, severity, session, stale,
@@ -153,7 +156,7 @@ def _store(db: Database, old: _Stored, stored: _Stored, dirty: set[str]) -> None
         (
             *(line["id"], line.get("text", ""), line.get("purpose"), as_json(line.get("tags", []))),
             *(line.get("time"), line.get("severity"), line.get("session")),
-            *stored._replace(status=status, record=as_json(line)),
+            *stored._replace(status=status, record=as_json(line), length=places.length_of(placing)),
         ),
     )
     locate(db, "f.id = ?", line["id"])
@@ -193,14 +196,21 @@ def apply_withdrawal(db: Database, event: Event, body: FindingId, dirty: set[str
     dirty.update(anchors.paths_of(db, anchor))
 
 
+def apply_revival(db: Database, event: Event, body: Move, dirty: set[str]) -> None:
+    db.execute("UPDATE findings SET came_back = status = 'fixed' WHERE id = ?", (body.id,))
+
+
 def locate_touched(db: Database, moved: list[int], paths: set[str]) -> News:
     """As `locate`, for findings on these anchors or in these files."""
     return locate(
         db,
         f"""f.anchor IN (SELECT value FROM json_each(?))
             OR f.file IN (SELECT value FROM json_each(?))
-            OR f.anchor IN (SELECT key FROM anchors WHERE path IN ({anchors.EARLIER_PATHS}))""",
-        *map(among, (moved, paths, paths)),
+            OR f.anchor IN (SELECT key FROM anchors WHERE path IN ({anchors.EARLIER_PATHS}))
+            OR f.id IN (SELECT finding FROM finding_places WHERE anchor IN (
+                SELECT value FROM json_each(?) UNION SELECT a.key FROM json_each(?)
+                CROSS JOIN chunks c ON c.path = value JOIN anchors a ON a.chunk = c.key))""",
+        *map(among, (moved, paths, paths, moved, paths)),
     )
 
 
@@ -212,19 +222,35 @@ class _Location(NamedTuple):
     stale: bool
     status: str
     file: str | None
+    places: str | None
 
 
 def locate(db: Database, condition: str = "1", *values: Any) -> News:
     """Bring findings' places up to date. Returns each that went stale, moved or revived."""
     news: News = []
     has_renames = db.row("SELECT 1 FROM renames LIMIT 1")
-    for id, belongs, unit, line, offset, start, end, chunk_id, path, symbol, *columns in db.rows(
-        f"""SELECT f.id, f.home OR f.was_here, {queries.UNIT}, f.anchor_line, f.offset,
+    for (
+        id,
+        belongs,
+        unit,
+        line,
+        offset,
+        length,
+        has_others,
+        start,
+        end,
+        chunk_id,
+        path,
+        symbol,
+        *columns,
+    ) in db.rows(
+        f"""SELECT f.id, f.home OR f.was_here, {queries.UNIT}, f.anchor_line, f.offset, f.length,
+                   EXISTS (SELECT 1 FROM finding_places WHERE finding = f.id),
                    c.start_line, c.end_line,
                    coalesce(c.id, a.id, f.record ->> 'chunk_id'),
                    coalesce(c.path, nullif(a.path, ''), f.record ->> 'path'),
                    coalesce(c.symbol, a.symbol, f.record ->> 'symbol'),
-                   f.chunk_id, f.path, f.symbol, f.line, f.stale, f.status, f.file
+                   f.chunk_id, f.path, f.symbol, f.line, f.stale, f.status, f.file, f.places
             FROM findings f LEFT JOIN anchors a ON a.key = f.anchor
                             LEFT JOIN chunks c ON c.key = a.chunk AND NOT a.in_doubt
             WHERE {condition} ORDER BY f.id""",
@@ -236,16 +262,24 @@ def locate(db: Database, condition: str = "1", *values: Any) -> News:
         file = anchors.present_path(db, path) if stale and path and has_renames else path
         if unit:  # it is about code that is gone, so it holds until that comes back
             stale = not stale
+        written = None
+        if has_others or length is not None:
+            first = Part(
+                chunk_id, path, symbol or None, line, places.end_of(line, length, end), stale
+            )
+            joined = places.joined([first, *places.parts(db, id)] if has_others else [first])
+            written = as_json([part[: len(queries.Location.__slots__)] for part in joined])
+            stale = any(part.stale for part in joined)
         old = _Location._make(columns)
         status = "open" if old.status == "elsewhere" else old.status
         if status == "open" and stale and not belongs:
             stale, status = False, "elsewhere"
-        new = _Location(chunk_id, path, symbol, line, stale, status, file)
+        new = _Location(chunk_id, path, symbol, line, stale, status, file, written)
         if old == new:
             continue
         db.execute(
-            "UPDATE findings SET (chunk_id, path, symbol, line, stale, status, file) "
-            "= (?, ?, ?, ?, ?, ?, ?) WHERE id = ?",
+            "UPDATE findings SET (chunk_id, path, symbol, line, stale, status, file, places) "
+            "= (?, ?, ?, ?, ?, ?, ?, ?) WHERE id = ?",
             (*new, id),
         )
         moved = (old.chunk_id, old.path) != (chunk_id, path)
@@ -254,6 +288,23 @@ def locate(db: Database, condition: str = "1", *values: Any) -> News:
             was = Place(old.chunk_id, old.path, old.line)
             news.append((kind, Move(id, chunk_id, path, line, was)))
     return news
+
+
+def parts(db: Database, id: str) -> list[Part]:
+    """All of a finding's, in the order of its line."""
+    chunk_id, path, symbol, line, length, end, hash, offset = db.row(
+        """SELECT f.chunk_id, f.path, nullif(f.symbol, ''), f.line, f.length, c.end_line, a.hash,
+                  f.offset
+           FROM findings f LEFT JOIN anchors a ON a.key = f.anchor
+                           LEFT JOIN chunks c ON c.key = a.chunk AND NOT a.in_doubt
+           WHERE f.id = ?""",
+        id,
+    )
+    lines = line, places.end_of(line, length, end)
+    return [
+        Part(chunk_id, path, symbol, *lines, end is None, False, hash, offset),
+        *places.parts(db, id),
+    ]
 
 
 def line_in(start: int, end: int, line: int | None) -> int:

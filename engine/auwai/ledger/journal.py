@@ -33,7 +33,7 @@ Item = TypeVar("Item")
 ENTRIES_PER_EVENT = 1000
 PROJECTIONS = (
     *("anchors", "renames", "reads", "undos", "calls", "labels", "findings"),
-    *("reviews", "review_undos"),
+    *("finding_places", "reviews", "review_undos"),
     *("plans", "segments", "handouts", "unapplied"),
 )
 
@@ -59,6 +59,7 @@ _APPLY: dict[EventType[Any], Callable[[Database, Event, Any, set[str]], None]] =
     types.RESTORED: findings.apply_line,
     types.BOUND: findings.apply_binding,
     types.WITHDRAWN: findings.apply_withdrawal,
+    types.REVIVED: findings.apply_revival,
     types.FILED: findings.apply_filing,
     types.TAKEN_HOME: findings.apply_homecoming,
     types.WAS_HERE: findings.apply_whereabouts,

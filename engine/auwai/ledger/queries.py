@@ -1,18 +1,21 @@
 """Chunks and findings, as callers see them."""
 
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import apsw
 import orjson
 
 from auwai.errors import InputError
+from auwai.formats import revisions
 from auwai.formats.files import GIT_FAILED
 from auwai.ledger import fulltext
-from auwai.ledger.database import Database, among, under
+from auwai.ledger.database import Database, among, as_json, under
 
 UNIT = "iif(record ->> 'unit' IN ('removed', 'file'), record ->> 'unit', NULL)"
+REGRESSED = "(status = 'fixed' AND NOT stale AND (came_back OR record -> 'gone' IS 'true'))"
+STANDING = f"(status = 'open' OR {REGRESSED})"  # what a listing shows by default
 _CHUNK = """c.id, c.path, c.start_line, c.end_line, c.symbol, c.kind, c.language, c.tokens,
             c.scope, c.hash, c.label, c.purpose, v.read_count, v.stale"""
 
@@ -37,6 +40,27 @@ class Chunk:
 
 
 @dataclass(frozen=True, slots=True)
+class Location:
+    """One of a finding's places: as it is now, or if it is stale as it was."""
+
+    chunk_id: str | None
+    path: str | None
+    symbol: str | None
+    line: int | None
+    end_line: int | None  # None unless it is a range
+    stale: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Comment:
+    author: str | None
+    time: str | None
+    text: str
+    session: str | None = None
+    status: str | None = None  # if it is the reason for resolving the finding as this
+
+
+@dataclass(frozen=True, slots=True)
 class Finding:
     id: str
     chunk_id: str | None
@@ -55,6 +79,14 @@ class Finding:
     author: str | None = None
     commit: str | None = None  # the one that was checked out
     unit: str | None = None  # "removed" or "file", if it is on such a unit of a change
+    title: str | None = None
+    recommendation: str | None = None
+    end_line: int | None = None  # None unless it is on a range
+    locations: list[Location] = field(default_factory=list)  # all of them, the first too
+    comments: list[Comment] = field(default_factory=list)
+    reason: str | None = None  # that was given for its status
+    regressed: bool = False  # it was fixed, and its code is back
+    created: str | None = None  # `time` is that of its last revision
 
 
 class FindingCounts(NamedTuple):
@@ -62,6 +94,7 @@ class FindingCounts(NamedTuple):
     stale: int  # of those
     withdrawn: int
     elsewhere: int
+    regressed: int
 
 
 def _chunk(row: Any) -> Chunk:
@@ -100,6 +133,8 @@ def marked_files(db: Database) -> list[str]:
     return db.column(
         """SELECT partition FROM totals WHERE read_chunks AND partition NOT LIKE '%/'
            UNION SELECT file FROM findings WHERE file <> ''
+           UNION SELECT c.path FROM finding_places p CROSS JOIN anchors a ON a.key = p.anchor
+                                                     CROSS JOIN chunks c ON c.key = a.chunk
            UNION SELECT path FROM anchors WHERE chunk IS NULL AND '' <> path"""
     )
 
@@ -124,21 +159,54 @@ def search(db: Database, text: str, *, raw: bool, limit: int) -> list[Chunk]:
 
 
 def findings(db: Database, condition: str = "1", *values: Any) -> list[Finding]:
-    rows = db.rows(
-        f"""SELECT id, chunk_id, path, nullif(symbol, ''), line, text, purpose, time, status,
-                   severity, session, tags, stale, CAST(record ->> 'author' AS TEXT),
-                   CAST(record ->> 'commit' AS TEXT), {UNIT}
-            FROM findings WHERE {condition} ORDER BY path, line, id""",
-        *values,
-    )
-    return [
-        Finding(*rest, orjson.loads(tags), bool(stale), None, author, commit, unit)  # type: ignore[call-arg]
-        for *rest, tags, stale, author, commit, unit in rows
+    query = f"""SELECT id, chunk_id, path, nullif(symbol, ''), line, text, purpose, time, status,
+                       severity, session, stale, {REGRESSED}, {UNIT}, places, record
+                FROM findings WHERE {condition} ORDER BY path, line, id"""
+    return list(map(_finding, db.rows(query, *values)))
+
+
+def _finding(row: Any) -> Finding:
+    *plain, stale, regressed, unit, places, record = row
+    line = orjson.loads(record)
+    written = orjson.loads(places) if places else [[*plain[1:5], None, bool(stale)]]
+    locations = [Location(*each) for each in written]
+    comments = [
+        Comment(
+            _text(c, "author"), _text(c, "time"), c["text"], _text(c, "session"), _text(c, "status")
+        )
+        for c in revisions.comments(line)
     ]
+    since = revisions.set_at(line, "status") if comments else ""
+    reasons = [c.text for c in comments if c.status == line["status"] and (c.time or "") >= since]
+    return Finding(  # type: ignore[misc]
+        *plain,
+        tags=line.get("tags", []),
+        stale=bool(stale),
+        author=_text(line, "author"),
+        commit=_text(line, "commit"),
+        unit=unit,
+        title=_text(line, "title"),
+        recommendation=_text(line, "recommendation"),
+        end_line=locations[0].end_line,
+        locations=locations,
+        comments=comments,
+        reason=reasons[-1] if reasons else None,
+        regressed=bool(regressed),
+        created=revisions.created(line) or None,
+    )
+
+
+def _text(fields: dict[str, Any], name: str) -> str | None:
+    """Another program may have used the name for a value of any type."""
+    value = fields.get(name)
+    return value or None if isinstance(value, str) else None if value is None else as_json(value)
 
 
 def open_findings_on(db: Database, chunk: Chunk) -> list[Finding]:
-    condition = "file = ? AND status = 'open' AND NOT stale AND chunk_id = ?"
+    condition = f"""{STANDING} AND NOT stale AND id IN (
+        SELECT id FROM findings WHERE file = ?1 AND chunk_id = ?2
+        UNION SELECT finding FROM chunks c JOIN anchors a ON a.chunk = c.key
+                                  JOIN finding_places p ON p.anchor = a.key WHERE c.id = ?2)"""
     return findings(db, condition, chunk.path, chunk.id)
 
 
@@ -158,7 +226,8 @@ def count_findings(db: Database, path: str = "") -> FindingCounts:
             f"""SELECT count(*) FILTER (WHERE status = 'open'),
                        count(*) FILTER (WHERE status = 'open' AND stale),
                        count(*) FILTER (WHERE status = 'withdrawn'),
-                       count(*) FILTER (WHERE status = 'elsewhere') FROM findings WHERE {place}""",
+                       count(*) FILTER (WHERE status = 'elsewhere'),
+                       count(*) FILTER (WHERE {REGRESSED}) FROM findings WHERE {place}""",
             *bounds,
         )
     )

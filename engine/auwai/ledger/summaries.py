@@ -50,6 +50,7 @@ class Status:
     removed_chunks: int = 0  # read, gone with no successor, and nobody reviewed that
     lines: int = 0  # of chunks, so without the blank ones between
     read_lines: int = 0
+    regressed_findings: int = 0  # fixed, and their code is back
 
 
 @dataclass(frozen=True)
@@ -150,7 +151,7 @@ def status(
     )
     if readers != ANYONE:
         sums = sums._replace(**_read_by(db, path, scopes, readers)[id])
-    found, stale, withdrawn, elsewhere = count_findings(db, path)
+    found, stale, withdrawn, elsewhere, regressed = count_findings(db, path)
     holes = [file for file in left_out if file.hole]
     reasons = Counter(str(file.reason).partition(":")[0] for file in left_out)
     all_chunks = db.value("SELECT sum(chunks) FROM totals WHERE partition = ?", id) or 0
@@ -170,6 +171,7 @@ def status(
         doubts=doubts,
         elsewhere_findings=elsewhere,
         unsaved_events=unsaved,
+        regressed_findings=regressed,
     )
 
 

@@ -52,7 +52,8 @@ def keep(db: Database, root: Path, paths: Iterable[str]) -> None:
     wanted = """c.path = ? AND c.hash IS NOT NULL
         AND EXISTS (SELECT 1 FROM anchors a WHERE a.chunk = c.key AND (
             EXISTS (SELECT 1 FROM reads WHERE anchor = a.key)
-            OR EXISTS (SELECT 1 FROM findings WHERE anchor = a.key)))
+            OR EXISTS (SELECT 1 FROM findings WHERE anchor = a.key)
+            OR EXISTS (SELECT 1 FROM finding_places WHERE anchor = a.key)))
         AND NOT EXISTS (SELECT 1 FROM texts WHERE hash = c.hash)"""
     for path in paths:
         if os.path.isfile(os.path.join(root, path)):

@@ -74,8 +74,7 @@ def _complete_findings(work: Workspace, path: Path, *, visiting: bool) -> None:
     missing = [
         line
         for line in findings.standing(work.db, visiting=visiting)
-        if line["id"] not in present
-        or finding_lines.rank(present[line["id"]]) < finding_lines.rank(line)
+        if line["id"] not in present or not finding_lines.includes(present[line["id"]], line)
     ]
     if not path.exists():
         disk.replace(path, b"".join(map(finding_lines.format_line, missing)))

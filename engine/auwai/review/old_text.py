@@ -29,7 +29,10 @@ def find(work: Workspace, hash: str | None) -> bytes | None:
                               JOIN events e ON coalesce(e.origin, e.hash) = +r.event
                WHERE a.hash = ?1
                UNION SELECT a.path, f.time, f.record ->> 'commit'
-               FROM anchors a JOIN findings f ON f.anchor = a.key WHERE a.hash = ?1)
+               FROM anchors a JOIN findings f ON f.anchor = a.key WHERE a.hash = ?1
+               UNION SELECT a.path, f.time, f.record ->> 'commit'
+               FROM anchors a JOIN finding_places p ON p.anchor = a.key
+                              JOIN findings f ON f.id = p.finding WHERE a.hash = ?1)
            WHERE path <> '' GROUP BY path""",
         hash,
     ):

@@ -68,8 +68,17 @@ def _unindexed(work: Workspace, path: str) -> list[File]:
 
 
 def search(work: Workspace, words: str, *, raw: bool, limit: int) -> list[Chunk]:
-    freshness.ensure(work)
-    hits = queries.search(work.db, words, raw=raw, limit=limit)
-    if freshness.ensure(work, {chunk.path for chunk in hits}):
-        return queries.search(work.db, words, raw=raw, limit=limit)
-    return hits
+    """The chunks that have the words, and then those that have a finding with them."""
+    freshness.ensure(work, Extent.EVERYTHING)
+    with work.db.snapshot():
+        hits = queries.search(work.db, words, raw=raw, limit=limit)
+        if raw or len(hits) >= limit or not any(map(str.isalnum, words)):
+            return hits
+        from auwai.review import finding_filter, triage
+
+        standing = queries.findings(work.db, queries.STANDING)
+        found = [each for each in standing if finding_filter.has_words(each, words)]
+        ids = {
+            each.successor or each.chunk_id or "" for each in triage.with_successors(work, found)
+        }
+        return list(dict.fromkeys([*hits, *queries.chunks_by_id(work.db, ids)]))[:limit]

@@ -1,25 +1,24 @@
 """Recording and revising findings. Each is a line appended to `findings.jsonl`, then synced."""
 
 import os
-import re
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 from auwai import freshness
 from auwai.errors import InputError, TargetError
-from auwai.formats import disk, finding_lines
+from auwai.formats import disk, finding_lines, revisions
 from auwai.formats.fields import later_than, now
-from auwai.formats.finding_lines import Line, rank
-from auwai.ledger import anchors, findings, queries
+from auwai.formats.finding_lines import Line
+from auwai.ledger import anchors, findings, places, queries
 from auwai.ledger.database import Database
 from auwai.ledger.event_types import REVISED, FindingLine
 from auwai.ledger.journal import Journal
 from auwai.ledger.queries import Finding
 from auwai.repo import FOLDER
-from auwai.review import shown, targets
+from auwai.review import finding_filter, placing, targets
 from auwai.workspace import Workspace
 
-_OF_ONE_PLACE = ("twins", "after", "unit")
-_UNIT_ID = "u[0-9a-f]{3,15}"
+_OPTIONAL = ("author", "commit", "title", "recommendation", "also", "gone")
 
 
 def find(db: Database, id: str) -> Finding:
@@ -34,50 +33,103 @@ def find(db: Database, id: str) -> Finding:
     return found[0]
 
 
-def record(
-    work: Workspace,
-    target: str,
-    text: str,
-    purpose: str | None,
-    tags: Sequence[str],
-    severity: str | None,
-    base: str | None,
-) -> Finding:
-    if not (text.strip() or purpose):
+class Said(NamedTuple):
+    """What someone says about a finding. In an edit None leaves a field as it is, and "" or an
+    empty list clears it."""
+
+    text: str | None = None
+    title: str | None = None
+    recommendation: str | None = None
+    purpose: str | None = None
+    severity: str | None = None
+    tags: Sequence[str] | None = None
+    also: Sequence[str] | None = None  # targets
+
+    def words(self, work: Workspace) -> Line:
+        finding_filter.warn_if_misspelt(work, self.severity)
+        given = self._asdict() | {"tags": None if self.tags is None else ",".join(self.tags)}
+        del given["also"]
+        return {key: value for key, value in given.items() if value is not None}
+
+
+def record(work: Workspace, target: str, said: Said, base: str | None) -> Finding:
+    if not any((each or "").strip() for each in (said.text, said.title, said.purpose)):
         raise InputError("the finding has no text")
-    on_unit = _on_unit(work, target, base)
-    with freshness.writing(work, targets.paths(work, [target])) as journal:
-        place = on_unit or _on_chunk(work, target)
-        fields = {"text": text, "purpose": purpose, "tags": ",".join(tags), "severity": severity}
-        who = {"id": os.urandom(6).hex(), "time": now(), "session": work.actor.session}
-        who |= {k: v for k, v in (("author", journal.author()), ("commit", journal.commit)) if v}
-        _file(work, journal, [checked(work, place | fields | who)])
-        return find(work.db, str(who["id"]))
+    names = [target, *filter(None, said.also or ())]
+    on_unit = placing.of_unit(work, target, base)
+    with freshness.writing(work, targets.paths(work, names)) as journal:
+        parts = [on_unit] if on_unit else placing.of_target(work, target)
+        parts += (part for name in names[1:] for part in placing.of_target(work, name))
+        id = os.urandom(6).hex()
+        who = {"id": id, "time": now(), "session": work.actor.session}
+        who |= {"author": journal.author(), "commit": journal.commit}
+        line = _spelt(work, placing.fields(parts) | said.words(work) | who)
+        _file(work, journal, [checked(work, revisions.stamped(line, {}))])
+        return find(work.db, id)
 
 
-def _on_unit(work: Workspace, target: str, base: str | None) -> Line | None:
-    """A unit's id will do without its base, which is then the one last listed."""
-    is_id = re.fullmatch(_UNIT_ID, target) and not os.path.lexists(work.base / target)
-    if base is None and not is_id:
-        return None
-    from auwai.review.change import current, found, seen
+def edit(work: Workspace, id: str, said: Said, target: str | None) -> Finding:
+    if said == Said() and target is None:
+        raise InputError("nothing to change; give the new text, title, severity or another field")
+    names = list(filter(None, said.also or ()))
+    with freshness.writing(work, targets.paths(work, [*names, *filter(None, [target])])) as journal:
+        finding, changes = find(work.db, id), said.words(work)
+        line = line_of(work.db, finding.id)
+        first = placing.first_range(line)
+        others = places.others(line)[len(first) :]
+        if said.also is not None:
+            others = [part for name in names for part in placing.of_target(work, name)]
+        if target is not None:
+            changes |= placing.fields([*placing.of_target(work, target), *others])
+        elif said.also is not None:
+            changes |= placing.fields([{}, *first, *others])
+        return revise(work, journal, finding.id, changes)
 
-    if base is None and (base := seen.last_base(work)) is None:
-        raise TargetError(f"{target} looks like a unit's id; name its change with --base")
-    return found.place_on(work, current.load(work, base), target)
+
+def comment(work: Workspace, id: str, text: str) -> Finding:
+    if not text.strip():
+        raise InputError("the comment has no text")
+    with freshness.writing(work) as journal:
+        finding = find(work.db, id)
+        return revise(work, journal, finding.id, _with_comment(journal, finding.id, {"text": text}))
 
 
-def _on_chunk(work: Workspace, target: str) -> Line:
-    chunk, line = targets.one_chunk(work, target)
-    shown.warn_if_unseen(work, chunk)
-    return findings.placed(anchors.of_chunk(work.db, chunk.id), chunk.start_line, line)
-
-
-def resolve(work: Workspace, id: str, status: str) -> Finding:
+def resolve(work: Workspace, id: str, status: str, reason: str | None = None) -> Finding:
     if status not in finding_lines.STATUSES:
         raise InputError(f"the status must be one of {', '.join(finding_lines.STATUSES)}")
-    with freshness.writing(work) as journal:
-        return revise(work, journal, find(work.db, id).id, {"status": status})
+    freshness.ensure(work)
+    with freshness.writing(work, paths_of(work.db, find(work.db, id))) as journal:
+        finding = find(work.db, id)
+        # Any clone can then tell that it has regressed, should the code be there again.
+        changes: Line = {"status": status, "gone": (status == "fixed" and finding.stale) or None}
+        if reason and reason.strip():
+            changes |= _with_comment(journal, finding.id, {"text": reason, "status": status})
+        return revise(work, journal, finding.id, changes)
+
+
+def paths_of(db: Database, finding: Finding) -> set[str]:
+    paths = {each.path for each in finding.locations if each.path}
+    return paths | {anchors.present_path(db, path) for path in paths}
+
+
+def line_of(db: Database, id: str) -> Line:
+    """With its places as this checkout has them: a reanchor elsewhere is about another branch."""
+    known = findings.recorded(db, id)
+    if not known or not known.filed:
+        return known.line if known else {}
+    keys = (*revisions.PLACE, "also")
+    rest = {key: value for key, value in known.line.items() if key not in keys}
+    return rest | {key: known.filed[key] for key in keys if key in known.filed}
+
+
+def _with_comment(journal: Journal, id: str, said: Line) -> Line:
+    line = line_of(journal.db, id)
+    time = later_than(line.get("time", ""))
+    who = {"author": journal.author(), "session": journal.actor.session, "time": time}
+    earlier = line.get("comments") or []
+    earlier = earlier if isinstance(earlier, list) else [{"text": str(earlier)}]
+    new = {key: value for key, value in (who | said).items() if value}
+    return {"comments": [*earlier, new], "time": time}
 
 
 def revise(work: Workspace, journal: Journal, id: str, changes: Line) -> Finding:
@@ -88,12 +140,8 @@ def revise(work: Workspace, journal: Journal, id: str, changes: Line) -> Finding
 def revise_all(work: Workspace, journal: Journal, changes: Mapping[str, Line]) -> None:
     ours = []
     for id, change in changes.items():
-        known = findings.recorded(work.db, id)
-        current = known.line if known else {}
-        if "chunk_id" in change:
-            current = {key: current[key] for key in current if key not in _OF_ONE_PLACE}
-        line = checked(work, current | change | {"time": later_than(current.get("time", ""))})
-        if known and not known.home:
+        line = revised(work, line_of(work.db, id), change)
+        if (known := findings.recorded(work.db, id)) and not known.home:
             # Another checkout's finding stays out of our file. The log carries the revision.
             journal.append(REVISED, FindingLine(line, unfiled=True))
         else:
@@ -102,11 +150,24 @@ def revise_all(work: Workspace, journal: Journal, changes: Mapping[str, Line]) -
         _file(work, journal, ours)
 
 
+def revised(work: Workspace, before: Line, changes: Line) -> Line:
+    """The next revision of a line. A change to None clears a field."""
+    replaced = revisions.PLACE if "chunk_id" in changes else ()
+    kept = {key: value for key, value in before.items() if key not in replaced}
+    line = _spelt(work, kept | {"time": later_than(before.get("time", ""))} | changes)
+    return checked(work, revisions.stamped(line, before, work.author(), list(changes)))
+
+
+def _spelt(work: Workspace, fields: Line) -> Line:
+    cleared = [key for key in _OPTIONAL if not fields.get(key)]
+    return checked(work, {key: value for key, value in fields.items() if key not in cleared})
+
+
 def _file(work: Workspace, journal: Journal, lines: Sequence[Line]) -> None:
     append(work, journal, lines)
     for line in lines:
         known = findings.recorded(work.db, line["id"])
-        if not known or known.withdrawn or rank(known.line) < rank(line):
+        if not known or known.withdrawn or not finding_lines.includes(known.line, line):
             raise InputError(
                 f"{finding_lines.NAME} was replaced while the finding was written; try again"
             )

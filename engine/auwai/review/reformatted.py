@@ -77,7 +77,10 @@ def _gone(work: Workspace, path: str) -> list[tuple[Row, bool]]:
     rows = work.db.rows(
         f"""SELECT id, path, symbol, hash, max(found) FROM (
                 SELECT *, EXISTS (SELECT 1 FROM findings
-                                  WHERE anchor = a.key AND status = 'open' AND stale) AS found
+                                  WHERE anchor = a.key AND status = 'open' AND stale
+                                  UNION ALL SELECT 1 FROM finding_places p JOIN findings f
+                                  ON f.id = finding
+                                  WHERE p.anchor = a.key AND status = 'open') AS found
                 FROM anchors a INDEXED BY anchors_path
                 WHERE path IN ({anchors.EARLIER_PATHS}) AND chunk IS NULL) a
             WHERE found OR EXISTS (SELECT 1 FROM reads WHERE anchor = a.key AND NOT undone)

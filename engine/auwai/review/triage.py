@@ -8,13 +8,16 @@ import orjson
 
 from auwai import freshness
 from auwai.errors import TargetError
-from auwai.ledger import anchors, coverage, queries
-from auwai.ledger.database import Database, among, under
-from auwai.ledger.findings import line_in, placed
+from auwai.formats.finding_lines import Line
+from auwai.ledger import anchors, coverage, findings, queries
+from auwai.ledger.database import among, under
+from auwai.ledger.findings import line_in
+from auwai.ledger.places import Part
 from auwai.ledger.queries import Chunk, Finding
 from auwai.ledger.texts import Tree
-from auwai.review import diffs, old_text, recording, shown, targets
+from auwai.review import diffs, old_text, placing, recording, shown, targets
 from auwai.review.diffs import Text
+from auwai.review.finding_filter import Filter
 from auwai.workspace import Workspace
 
 _SIMILAR = 0.3  # below this share of words in common, a chunk of another name is unrelated
@@ -40,24 +43,14 @@ def _likeness(one: set[bytes], other: set[bytes]) -> float:
     return len(one & other) / (len(one | other) or 1)
 
 
-def _anchored(db: Database, finding: Finding) -> tuple[str | None, int | None]:
-    """The hash of the code that the finding was made on, and its offset there."""
-    found: tuple[str | None, int | None] = db.row(
-        """SELECT a.hash, f.offset FROM findings f LEFT JOIN anchors a ON a.key = f.anchor
-           WHERE f.id = ?""",
-        finding.id,
-    )
-    return found
-
-
-def successor(work: Workspace, tree: Tree, finding: Finding) -> Chunk | None:
-    """The chunk now at the finding's path and symbol, else the most similar in the file."""
+def successor(work: Workspace, tree: Tree, part: Part) -> Chunk | None:
+    """The chunk now at its path and symbol, else the most similar in the file."""
     db = work.db
-    path = anchors.present_path(db, finding.path or "")
-    if not finding.symbol and _anchored(db, finding) == (None, None):  # only a line is known
-        return queries.chunk_at(db, path, finding.line)
+    path = anchors.present_path(db, part.path or "")
+    if not part.symbol and (part.hash, part.offset) == (None, None):  # only a line is known
+        return queries.chunk_at(db, path, part.line)
     in_file = list(queries.chunks(db, "c.path = ?", path))
-    symbol = finding.symbol or ""
+    symbol = part.symbol or ""
     named = [chunk for chunk in in_file if chunk.symbol == symbol]
     if not in_file and symbol:  # the file may have been renamed
         hits = queries.search(db, symbol, raw=False, limit=50)
@@ -66,12 +59,12 @@ def successor(work: Workspace, tree: Tree, finding: Finding) -> Chunk | None:
             return None
     if symbol and len(named) == 1:
         return named[0]
-    old = _words(old_text.at_hand(work, _anchored(db, finding)[0]))
+    old = _words(old_text.at_hand(work, part.hash))
     candidates = named if symbol and named else in_file
     scores = {chunk: _likeness(old, _words(tree.text(chunk))) if old else 0 for chunk in candidates}
 
     def closeness(chunk: Chunk) -> tuple[float, int]:
-        return scores[chunk], -abs(chunk.start_line - (finding.line or 0))
+        return scores[chunk], -abs(chunk.start_line - (part.line or 0))
 
     best = max(candidates, key=closeness, default=None)
     if best and ((symbol and named) or scores[best] >= _SIMILAR):
@@ -86,18 +79,24 @@ def listed(
     stale: bool,
     closed: bool,
     ids: Collection[str] | None = None,
+    wanted: Filter | None = None,
 ) -> list[Finding]:
     """Findings, the stale ones with their successors; with `ids`, only those."""
     if ids is None:
         place, bounds = under("file", targets.place(work, path))
     else:
         place, bounds = "id IN (SELECT value FROM json_each(?))", (among(ids),)
-    condition = f"{place} AND (status = 'open' OR ?) AND (stale OR NOT ?)"
+    condition = f"{place} AND ({queries.STANDING} OR ?) AND (stale OR {queries.REGRESSED} OR NOT ?)"
     found = queries.findings(work.db, condition, *bounds, closed, stale)
+    return with_successors(work, wanted.apply(work, found) if wanted else found)
+
+
+def with_successors(work: Workspace, found: list[Finding]) -> list[Finding]:
     tree = work.tree()
 
     def pointed(finding: Finding) -> Finding:
-        chunk = successor(work, tree, finding) if finding.stale else None
+        parts = findings.parts(work.db, finding.id) if finding.stale and not finding.unit else []
+        chunk = next((successor(work, tree, part) for part in parts if part.stale), None)
         return replace(finding, successor=chunk.id) if chunk else finding
 
     return list(map(pointed, found))
@@ -141,10 +140,9 @@ def _unified(old_path: str, new_path: str | None, body: str) -> str:
     return body and f"--- a/{old_path}\n+++ {new_name}\n{body}"
 
 
-def _fresh(work: Workspace, id: str) -> Finding:
+def fresh(work: Workspace, id: str) -> Finding:
     freshness.ensure(work)
-    if path := recording.find(work.db, id).path:
-        freshness.ensure(work, {path, anchors.present_path(work.db, path)})
+    freshness.ensure(work, recording.paths_of(work.db, recording.find(work.db, id)))
     return recording.find(work.db, id)
 
 
@@ -161,7 +159,7 @@ def diff(work: Workspace, name: str) -> list[Diff]:
                 raise
         else:
             return _with_layout(work, _diff_chunks(work, chunks)) + _diff_removed(work, name)
-    return _with_layout(work, [_diff_finding(work, _fresh(work, name))])
+    return _with_layout(work, _diff_finding(work, fresh(work, name)))
 
 
 def _with_layout(work: Workspace, found: list[Diff]) -> list[Diff]:
@@ -208,61 +206,92 @@ def _diff_chunks(work: Workspace, chunks: list[Chunk]) -> list[Diff]:
     return found
 
 
-def _diff_finding(work: Workspace, finding: Finding) -> Diff:
-    db, tree = work.db, work.tree()
-    hash, offset = _anchored(db, finding)
-    path, symbol = finding.path or "", finding.symbol or ""
-    if finding.unit or (not finding.stale and finding.status != "elsewhere"):
-        return Diff(finding.id, finding.chunk_id, path, symbol, hash, hash, "")
-    old = old_text.find(work, hash)
+def _diff_finding(work: Workspace, finding: Finding) -> list[Diff]:
+    """One for each of its parts that changed."""
+    parts = findings.parts(work.db, finding.id)
+    if changed := [part for part in parts if part.stale and not finding.unit]:
+        return [_diff_part(work, finding.id, part) for part in changed]
+    chunk_id, path, symbol, hash = finding.chunk_id, finding.path, finding.symbol, parts[0].hash
+    return [Diff(finding.id, chunk_id, path or "", symbol or "", hash, hash, "")]
+
+
+def _diff_part(work: Workspace, id: str, part: Part) -> Diff:
+    path, tree = part.path or "", work.tree()
+    old = old_text.find(work, part.hash)
     if old is None:
         raise TargetError(
-            f"this ledger never had the code that {finding.id} was recorded on, nor does git's "
+            f"this ledger never had the code that {id} was recorded on, nor does git's "
             f"recent history; try `git log -p {path}`"
         )
     work.warn_unless_utf8(path, old)
-    old_start = max((finding.line or 1) - (offset or 0), 1)
-    chunk = successor(work, tree, finding)
+    before = Text.at(max((part.line or 1) - (part.offset or 0), 1), old)
+    chunk = successor(work, tree, part)
     if chunk is None:
-        unified = _unified(path, None, diffs.unified(Text.at(old_start, old), Text()))
-        return Diff(finding.id, None, path, symbol, hash, None, unified)
+        unified = _unified(path, None, diffs.unified(before, Text()))
+        return Diff(id, None, path, part.symbol or "", part.hash, None, unified)
     text = tree.text(chunk)
     if text is None:
         raise TargetError(f"the source of {chunk.path} is not at hand, or differs from the index")
     work.warn_unless_utf8(chunk.path, text)
-    body = diffs.unified(Text.at(old_start, old), Text.at(chunk.start_line, text))
-    unified = _unified(path, chunk.path, body)
+    unified = _unified(path, chunk.path, diffs.unified(before, Text.at(chunk.start_line, text)))
     shown.remember(work, shown.whole([chunk]))
-    return Diff(finding.id, chunk.id, chunk.path, chunk.symbol, hash, chunk.hash, unified)
+    return Diff(id, chunk.id, chunk.path, chunk.symbol, part.hash, chunk.hash, unified)
 
 
 def reanchor(work: Workspace, id: str, target: str | None) -> Finding:
+    """A `target` takes the first place. Each other part that is stale goes to its successor."""
     db = work.db
-    _fresh(work, id)
+    fresh(work, id)
     with freshness.writing(work, targets.paths(work, [target] if target else [])) as journal:
-        finding, tree = recording.find(db, id), work.tree()
-        line = None
-        if target:
-            chunk, named_line = targets.one_chunk(work, target)
-            line = named_line if targets.select(work, target).line else None
-        elif not finding.stale and finding.status != "elsewhere":
+        finding = recording.find(db, id)
+        line, parts = recording.line_of(db, finding.id), findings.parts(db, finding.id)
+        if not target and (finding.unit or not any(part.stale for part in parts)):
+            if finding.stale:
+                raise TargetError(
+                    f"the code whose removal {finding.id} is about is back; resolve it"
+                )
             return finding
-        elif found := successor(work, tree, finding):
-            chunk = found
-        else:
-            raise TargetError(
-                f"nothing resembles the code of {finding.id} any more; name its new place with "
-                f"`auwai reanchor {finding.id} TARGET`, or resolve it"
-            )
-        if line is None:
-            hash, offset = _anchored(db, finding)
-            if offset is None:
-                offset = line_in(chunk.start_line, chunk.end_line, finding.line) - chunk.start_line
-            else:
-                old, new = old_text.find(work, hash), tree.text(chunk)
-                if old is not None and new is not None:
-                    offset = diffs.Comparison(old.split(b"\n"), new.split(b"\n")).follow(offset)
-            line = min(chunk.start_line + offset, chunk.end_line)
-        shown.warn_if_unseen(work, chunk)
-        place = placed(anchors.of_chunk(db, chunk.id), chunk.start_line, line)
-        return recording.revise(work, journal, finding.id, place)
+        replaced = 1 + len(placing.first_range(line)) if target else 0
+        new = {
+            n: _followed(work, part, _required_successor(work, finding.id, n, part))
+            for n, part in enumerate(parts)
+            if part.stale and n >= replaced
+        }
+        changes = placing.moved(line, new)
+        if target:
+            first = placing.of_target(work, target)
+            if not targets.select(work, target).line:
+                first = [_followed(work, parts[0], targets.one_chunk(work, target)[0])]
+            changes = placing.fields([*first, *changes.get("also", [])[replaced - 1 :]])
+        return recording.revise(work, journal, finding.id, changes)
+
+
+def _required_successor(work: Workspace, id: str, position: int, part: Part) -> Chunk:
+    if found := successor(work, work.tree(), part):
+        shown.warn_if_unseen(work, found)
+        return found
+    if position and not part.continues:
+        raise TargetError(
+            f"nothing resembles the code of {id} at {part.path}:{part.line} any more; give its "
+            f"other places again with `auwai edit {id} --also TARGET`, or resolve it"
+        )
+    raise TargetError(
+        f"nothing resembles the code of {id} any more; name its new place with "
+        f"`auwai reanchor {id} TARGET`, or resolve it"
+    )
+
+
+def _followed(work: Workspace, part: Part, chunk: Chunk) -> Line:
+    """The place that its lines have in `chunk`."""
+    length = None if part.end_line is None else part.end_line - (part.line or 0)
+    if part.offset is None:
+        first = line_in(chunk.start_line, chunk.end_line, part.line) - chunk.start_line
+    else:
+        first = part.offset
+    last = first + (length or 0)
+    old, new = old_text.find(work, part.hash), work.tree().text(chunk)
+    if part.offset is not None and old is not None and new is not None:
+        comparison = diffs.Comparison(old.split(b"\n"), new.split(b"\n"))
+        first, last = comparison.follow(first), comparison.follow(last)
+    end = None if length is None else chunk.start_line + last
+    return placing.in_chunk(work.db, chunk, chunk.start_line + first, end)

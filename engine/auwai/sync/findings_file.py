@@ -99,10 +99,11 @@ def _compare(db: Database, parsed: finding_lines.Parsed, *, sees_all: bool) -> _
         elif not finding_lines.same(line, known.filed):
             if not sees_all:
                 parsed.warnings.extend(finding_lines.clash(known.filed, line))
-            if finding_lines.rank(line) > finding_lines.rank(known.filed):
-                found.gains.append(_Revision(types.REVISED, line))
-            elif sees_all:
+            both = finding_lines.merged(known.filed, line)
+            if sees_all and not finding_lines.same(both, line):
                 found.reverted.append(_Revision(types.REVISED, line))
+            elif not finding_lines.same(both, known.filed):
+                found.gains.append(_Revision(types.REVISED, line if sees_all else both))
     if sees_all:
         filed = "SELECT id FROM findings WHERE filed IS NOT NULL ORDER BY id"
         found.withdrawn.extend(id for id in db.column(filed) if id not in parsed.winners)

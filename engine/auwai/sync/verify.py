@@ -36,6 +36,7 @@ _TABLES = {
     "renames": "SELECT old || ' ' || new FROM renames",
     "undos": "SELECT anchor || ' ' || event FROM undos",
     "review_undos": "SELECT step || ' ' || event FROM review_undos",
+    "finding_places": "SELECT finding || ' ' || position, * FROM finding_places",
     "handouts": "SELECT segment || ' ' || session, * FROM handouts",
 } | {
     table: f"SELECT * FROM {table}"

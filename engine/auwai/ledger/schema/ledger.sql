@@ -243,16 +243,32 @@ CREATE TABLE findings (
     offset      INTEGER,           -- and in the chunk
     bound       TEXT,              -- when that binding was made
     file        TEXT,              -- `path`; if stale, where that file has been renamed to
-    record      TEXT NOT NULL,     -- JSON: the later of these two lines
+    record      TEXT NOT NULL,     -- JSON: these two lines, merged
     filed       TEXT,              -- JSON: its line in this checkout's findings.jsonl
-    received    TEXT,              -- JSON: the latest line that the logs brought,
-    received_at TEXT,              -- and the time of that event
+    received    TEXT,              -- JSON: the lines that the logs brought, merged,
+    received_at TEXT,              -- and the time of the latest
     home        INTEGER NOT NULL,  -- it belongs to this checkout: filed, merged or recovered
-    was_here    INTEGER NOT NULL   -- if not, whether this branch ever had its code
+    was_here    INTEGER NOT NULL,  -- if not, whether this branch ever had its code
+    length      INTEGER,           -- for a range, how many lines follow the first
+    places      TEXT,              -- JSON: for a range or several places, each as of now
+    came_back   INTEGER NOT NULL   -- its code was seen to return after it was closed as fixed
 );
 CREATE INDEX findings_visiting ON findings (id) WHERE NOT home;
 CREATE INDEX findings_anchor ON findings (anchor);
 CREATE INDEX findings_path ON findings (file, status, stale);
+
+-- A finding's places after the first. A range has one for each chunk that it reaches into.
+CREATE TABLE finding_places (
+    finding   TEXT NOT NULL,
+    position  INTEGER NOT NULL,
+    anchor    INTEGER NOT NULL,
+    line      INTEGER NOT NULL,  -- these three as in `findings`
+    offset    INTEGER NOT NULL,
+    length    INTEGER,
+    continues INTEGER NOT NULL,  -- the range of the one before it
+    PRIMARY KEY (finding, position)
+) WITHOUT ROWID;
+CREATE INDEX finding_places_anchor ON finding_places (anchor);
 
 CREATE TABLE coverage (
     chunk      INTEGER PRIMARY KEY,          -- chunks.key

@@ -81,6 +81,13 @@ class Difference:
     def diff(self) -> str:
         return diffs.unified(self.old.text, self.new.text, self.symbol)
 
+    def follow(self, line: int) -> int:
+        """For a `layout`: where a line of the old file is in the new."""
+        old, new = self.old, self.new
+        if not (old.file and new.file and old.first_line and new.first_line):
+            return line
+        return old.file.layout.follow(line, old.first_line, new.file.layout, new.first_line)
+
     def count_lines(self) -> int:
         """Those that are added or removed, of the lines that a reviewer is handed."""
         if self.kind in ("added", "removed"):

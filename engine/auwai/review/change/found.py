@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 from auwai.errors import TargetError
 from auwai.formats.finding_lines import Line
-from auwai.ledger import anchors, findings, queries
+from auwai.ledger import findings, queries
 from auwai.ledger.anchors import Anchor
 from auwai.ledger.database import Database, among
 from auwai.ledger.queries import Finding
-from auwai.review import diffs, targets
+from auwai.review import diffs, placing, targets
 from auwai.review.change import current
 from auwai.review.change.current import Change
 from auwai.review.change.differences import Difference
@@ -21,13 +21,19 @@ def by_difference(
 ) -> dict[Difference, list[Finding]]:
     """Those on each one's old or new text, or on a text that its definition had in between."""
     paths = {path for each in chosen for path in (each.path, each.old.version.path)}
-    condition = "file IN (SELECT value FROM json_each(?)) AND (status = 'open' OR ?)"
+    condition = f"""(file IN (SELECT value FROM json_each(?))
+        OR id IN (SELECT finding FROM finding_places))
+                    AND ({queries.STANDING} OR ?)"""
     by_place: dict[object, list[Finding]] = defaultdict(list)
     for finding in queries.findings(db, condition, among(paths), closed):
-        on_file = finding.unit == "file"
-        by_place[finding.path if on_file else finding.chunk_id].append(finding)
-        if finding.stale and not on_file:
-            by_place[finding.path, finding.symbol or ""].append(finding)
+        if finding.unit == "file":
+            by_place[finding.path].append(finding)
+            continue
+        has_parts = finding.end_line is not None or len(finding.locations) > 1
+        for part in findings.parts(db, finding.id) if has_parts else finding.locations:
+            by_place[part.chunk_id].append(finding)
+            if part.stale:
+                by_place[part.path, part.symbol or ""].append(finding)
     result = {}
     for each in chosen:
         sides = each.old, each.new
@@ -73,8 +79,7 @@ def place_on(work: Workspace, change: Change, target: str) -> Line | None:
         edits = diffs.Comparison(old.text.lines, new.text.lines).changes()
         line = new.text.number_near(edits[0][1].start if edits else 0)
         chunk = next((each for each in chunks if line <= each.end_line), chunks[-1])
-        line = findings.line_in(chunk.start_line, chunk.end_line, line)
-        return findings.placed(anchors.of_chunk(work.db, chunk.id), chunk.start_line, line)
+        return placing.in_chunk(work.db, chunk, line)
     if difference.kind == "removed" and old.file:
         row = old.chunks[0]
         twins = sum((each.symbol, each.hash) == (row.symbol, row.hash) for each in old.file.chunks)

@@ -5,7 +5,9 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from auwai import freshness
-from auwai.ledger import anchors, credit, findings, queries, reviews, tally, texts
+from auwai.formats.chunks import Row
+from auwai.formats.finding_lines import Line
+from auwai.ledger import anchors, credit, queries, reviews, tally, texts
 from auwai.ledger import event_types as types
 from auwai.ledger.credit import Evidence
 from auwai.ledger.database import Database, among
@@ -21,7 +23,7 @@ from auwai.ledger.events import Actor
 from auwai.ledger.journal import Journal, batches
 from auwai.ledger.queries import Chunk
 from auwai.ledger.readers import ANYONE, Reader
-from auwai.review import old_text, reading, recording
+from auwai.review import old_text, placing, reading, recording
 from auwai.review.change import current
 from auwai.review.change.differences import Difference
 from auwai.review.change.progress import Progress
@@ -67,7 +69,11 @@ def review(work: Workspace, base: str, names: Sequence[str]) -> ReadResult:
 def _step_from(work: Workspace, difference: Difference, start: Version) -> Step:
     if start == difference.old.version:
         return Step.whole(difference)
-    return Step(difference, start, Text.at(1, old_text.at_hand(work, start.hash) or b""))
+    return Step(
+        difference,
+        start,
+        Text.at(difference.new.first_line or 1, old_text.at_hand(work, start.hash) or b""),
+    )
 
 
 def review_layout(work: Workspace, base: str, names: Sequence[str]) -> ReadResult:
@@ -100,7 +106,7 @@ def accept(
     for actor, evidence in earned.items():
         credit.credit(journal, evidence, by=actor)
     layouts = [each for _, each in taken if each and each.kind == "layout"]
-    recording.revise_all(work, journal, {id: to for d in layouts for id, to in _moves(db, d)})
+    recording.revise_all(work, journal, _moves(db, layouts))
     return len({each.entry.at.id for evidence in earned.values() for each in evidence})
 
 
@@ -150,25 +156,36 @@ def _readers_of(db: Database, version: Version, id: str) -> set[Reader | None]:
     return {reader for reader, own in reads.items() if tally.was_read_whole(own)}
 
 
-def _moves(db: Database, difference: Difference) -> Iterator[tuple[str, dict[str, object]]]:
-    """The new places of the findings that its new layout left stale."""
-    old, new = difference.old, difference.new
-    if not (old.file and new.file and (chunks := _new_chunks(db, difference))):
-        return
-    before, after = old.file.layout, new.file.layout
-    for row in old.chunks:
-        for id, offset in db.rows(
-            f"""SELECT f.id, f.offset FROM anchors a INDEXED BY anchors_hash
-                JOIN findings f ON f.anchor = a.key
-                WHERE a.path IN ({anchors.EARLIER_PATHS}) AND a.hash = ? AND f.stale
-                  AND f.status = 'open' AND (a.twins <= 1 OR a.id = ?)""",
-            *(among([row.path]), row.hash, row.id),
-        ):
-            was = row.start_line + (offset or 0)
-            line = before.follow(was, old.chunks[0].start_line, after, chunks[0].start_line)
-            chunk = next((each for each in chunks if line <= each.end_line), chunks[-1])
-            line = findings.line_in(chunk.start_line, chunk.end_line, line)
-            yield id, findings.placed(anchors.of_chunk(db, chunk.id), chunk.start_line, line)
+def _moves(db: Database, layouts: Sequence[Difference]) -> dict[str, Line]:
+    """The changes that bring along the findings which new layout left stale."""
+    new: defaultdict[str, dict[int, Line]] = defaultdict(dict)
+    for difference in layouts:
+        chunks = _new_chunks(db, difference)
+        for row in difference.old.chunks if chunks else ():
+            for id, position, offset, length in _stale_on(db, row):
+                line, end = (
+                    difference.follow(row.start_line + n) for n in (offset, offset + (length or 0))
+                )
+                chunk = next((each for each in chunks if line <= each.end_line), chunks[-1])
+                new[id][position] = placing.in_chunk(
+                    db, chunk, line, None if length is None else end
+                )
+    return {id: placing.moved(recording.line_of(db, id), parts) for id, parts in new.items()}
+
+
+def _stale_on(db: Database, row: Row) -> list[tuple[str, int, int, int | None]]:
+    """Each finding's id; and the position, offset and length of its part on this old chunk."""
+    return db.rows(
+        f"""WITH old AS (SELECT key FROM anchors INDEXED BY anchors_hash
+                         WHERE path IN ({anchors.EARLIER_PATHS}) AND hash = ? AND chunk IS NULL
+                           AND (twins <= 1 OR id = ?))
+            SELECT id, 0, coalesce(offset, 0), length FROM findings
+            WHERE anchor IN old AND status = 'open' AND stale
+            UNION ALL SELECT id, position, p.offset, p.length
+            FROM finding_places p JOIN findings ON id = finding
+            WHERE p.anchor IN old AND status = 'open' AND stale""",
+        *(among([row.path]), row.hash, row.id),
+    )
 
 
 def undo(work: Workspace, base: str, names: Sequence[str]) -> ReadResult:

@@ -40,7 +40,9 @@ class Step:
         return self.start == self.difference.old.version
 
     def entry(self) -> ReviewEntry:
-        return landmarks.entry(self.difference, self.start, self.start_text)
+        return landmarks.entry(self.difference, self.start, self.start_text)._replace(
+            tokens=self.tokens
+        )
 
     @cached_property
     def diff(self) -> str:

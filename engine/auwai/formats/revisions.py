@@ -1,0 +1,141 @@
+"""Merging the revisions of a finding field by field, so that two people's edits both hold.
+
+Each line is a whole finding. Ours also has `stamps`: when each field was last set, and a few digits
+of a digest of each. A field that does not match its digits was edited by hand, or by a release
+that knows no stamps, and counts as set just after the time of its line.
+"""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import orjson
+
+from auwai.formats.fields import Fields, time_order
+from auwai.formats.source import digest
+
+PLACE = (
+    *("chunk_id", "hash", "unique", "path", "symbol", "line", "offset", "twins", "after"),
+    *("end_line", "unit"),
+)
+# What is merged as one. The digits come in this order, so a new field goes at the end.
+_FIELDS: dict[str, tuple[str, ...]] = {
+    "place": PLACE,
+    "status": ("status", "gone"),
+    **{key: (key,) for key in ("also", "text", "title", "recommendation", "purpose", "tags")},
+    "severity": ("severity",),
+}
+_DIGITS = 4
+_BY_HAND = "*"  # after a time, and so sorting just after it
+
+
+class _Value(NamedTuple):
+    content: bytes
+    stamp: str
+    is_stamped: bool
+
+
+def _stamps(line: Fields) -> dict[str, str]:
+    """None at all if the name is another program's."""
+    found = line.get("stamps")
+    is_ours = isinstance(found, dict) and all(isinstance(each, str) for each in found.values())
+    return found if is_ours and "digits" in found else {}  # type: ignore[operator,return-value]
+
+
+def created(line: Fields) -> str:
+    return _stamps(line).get("created") or line.get("time", "")
+
+
+def editor(line: Fields) -> str | None:
+    """The author of this revision, if it is not the first."""
+    return _stamps(line).get("by")
+
+
+def _content(line: Fields, field: str) -> bytes:
+    return orjson.dumps([line.get(key) for key in _FIELDS[field]], option=orjson.OPT_SORT_KEYS)
+
+
+def _values(line: Fields) -> dict[str, _Value]:
+    stamps = _stamps(line)
+    time: str = line.get("time", "")
+    found = {}
+    for number, field in enumerate(_FIELDS):
+        content = _content(line, field)
+        digits = stamps.get("digits", "")[number * _DIGITS :][:_DIGITS]
+        if not digits:
+            found[field] = _Value(content, time, False)
+        elif digest(content).startswith(digits):
+            found[field] = _Value(content, stamps.get(field, stamps.get("created", time)), True)
+        else:
+            found[field] = _Value(content, time + _BY_HAND, True)
+    return found
+
+
+def _order(stamp: str) -> tuple[str, bool]:
+    return time_order(stamp.removesuffix(_BY_HAND)), stamp.endswith(_BY_HAND)
+
+
+def set_at(line: Fields, field: str) -> str:
+    return _values(line)[field].stamp.removesuffix(_BY_HAND)
+
+
+def changed_fields(before: Fields, after: Fields) -> list[str]:
+    return [field for field in _FIELDS if _content(before, field) != _content(after, field)]
+
+
+def stamped(
+    line: Fields, before: Fields, by: str | None = None, touched: Sequence[str] = ()
+) -> Fields:
+    """`line` as the revision after `before`, which is empty for a new finding. A field that is
+    `touched` counts as set now, though its value may be the same."""
+    times = dict.fromkeys(_FIELDS, str(line["time"]))
+    if before:
+        new = {*touched, *changed_fields(before, line)}
+        times |= {field: each.stamp for field, each in _values(before).items() if field not in new}
+    return _with_stamps(line, times, created(before) if before else line["time"], by)
+
+
+def _with_stamps(line: Fields, times: dict[str, str], first: str, by: str | None) -> Fields:
+    stamps = {"digits": "".join(digest(_content(line, field))[:_DIGITS] for field in _FIELDS)}
+    stamps |= {field: time for field, time in times.items() if time != first}
+    # `created` is spelt out even on the first line: an older release that revises it moves `time`.
+    return line | {"stamps": stamps | {"created": first} | ({"by": by} if by else {})}
+
+
+def comments(line: Fields) -> list[dict[str, Any]]:
+    """Those of our shape."""
+    found = line.get("comments")
+    shaped = (each for each in found if isinstance(each, dict)) if isinstance(found, list) else ()
+    return [each for each in shaped if isinstance(each.get("text"), str)]
+
+
+def merged(lines: Sequence[Fields]) -> Fields:
+    """Of two values that are as late, the one from the later of these lines holds."""
+    latest = max(reversed(lines), key=lambda line: time_order(line.get("time", "")))
+    if len(lines) == 1 or not any(map(_stamps, lines)):
+        return latest
+    values = list(map(_values, lines))
+    line, times = dict(latest), {}
+    for field, keys in _FIELDS.items():
+        rivals = [each[field] for each in values]
+        # Without stamps, a hand's edit shows by differing from what a stamped line carried on.
+        carried = {each.stamp: each.content for each in rivals if each.is_stamped}
+        stamps = [
+            each.stamp
+            + _BY_HAND
+            * (not each.is_stamped and carried.get(each.stamp, each.content) != each.content)
+            for each in rivals
+        ]
+        best = max(reversed(range(len(lines))), key=lambda n: _order(stamps[n]))
+        times[field] = stamps[best]
+        line = {key: value for key, value in line.items() if key not in keys}
+        line |= {key: lines[best][key] for key in keys if key in lines[best]}
+    said = {orjson.dumps(c, option=orjson.OPT_SORT_KEYS): c for one in lines for c in comments(one)}
+    if len(said) > len(comments(latest)):
+        line["comments"] = [
+            said[key] for key in sorted(said, key=lambda k: (str(said[k].get("time")), k))
+        ]
+    if not (line.get("text") or line.get("purpose")):
+        return latest  # each of two people cleared one of them
+    if line == latest and times == {field: each.stamp for field, each in _values(latest).items()}:
+        return latest
+    return _with_stamps(line, times, min(map(created, lines), key=time_order), editor(latest))
