@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Collection
+from itertools import groupby
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from auwai.formats.fields import time_order
@@ -41,11 +43,7 @@ def update(db: Database, paths: Collection[str]) -> None:
 
 
 def _update(db: Database, paths: str) -> None:
-    read = defaultdict(list)
-    for key, *columns in db.rows(
-        f"SELECT c.key, {tally.COLUMNS} FROM {_ANCHORED} JOIN reads r ON r.anchor = a.key", paths
-    ):
-        read[key].append(Read._make(columns))
+    read = _tallies(db, paths)
     labels = defaultdict(list)
     for key, time, event, text, imported in db.rows(
         f"""SELECT c.key, l.time, l.event, l.text, l.imported
@@ -66,17 +64,14 @@ def _update(db: Database, paths: str) -> None:
     gone = {(each.path, each.symbol) for each in read_and_gone(db, paths)}
 
     states, described = [], []
-    for key, path, symbol, lines, old_label, old_purpose, *old_state in db.rows(
-        """SELECT c.key, c.path, c.symbol, c.end_line - c.start_line + 1, c.label, c.purpose,
+    for key, path, symbol, old_label, old_purpose, *old_state in db.rows(
+        """SELECT c.key, c.path, c.symbol, c.label, c.purpose,
                   v.mapped, v.read, v.read_count, v.imported, v.finding, v.stale, v.last_turn
            FROM json_each(?) p CROSS JOIN chunks c ON c.path = p.value
                                JOIN coverage v ON v.chunk = c.key""",
         paths,
     ):
-        count, imported, turn = 0, 0, None
-        if key in read:
-            count, imported = tally.tally(read[key], lines)
-            turn = _last_turn(read[key])
+        count, imported, turn = read.get(key, (0, 0, None))
         label = reads.current_label(labels[key]) if key in labels else None
         purpose = "; ".join(sorted(purposes[key])) if key in purposes else None
         changed = not count and (path, symbol) in gone
@@ -98,6 +93,22 @@ def _update(db: Database, paths: str) -> None:
             "UPDATE chunks SET (label, purpose, words) = (?, ?, ?) WHERE key = ?", described
         )
         fulltext.learn(db, keys)
+
+
+def _tallies(db: Database, paths: str) -> dict[int, tuple[int, int, Any]]:
+    """By chunk: its count, the imported part and the last turn. The joins are in a fixed order,
+    so a chunk's reads come together and only they are in memory."""
+    rows = db.execute(
+        f"""SELECT c.key, c.end_line - c.start_line + 1, {tally.COLUMNS}
+            FROM json_each(?) p CROSS JOIN chunks c ON c.path = p.value
+            CROSS JOIN anchors a ON a.chunk = c.key CROSS JOIN reads r ON r.anchor = a.key""",
+        (paths,),
+    )
+    tallies = {}
+    for (key, lines), group in groupby(rows, itemgetter(0, 1)):
+        chunk_reads = [Read._make(row[2:]) for row in group]
+        tallies[key] = (*tally.tally(chunk_reads, lines), _last_turn(chunk_reads))
+    return tallies
 
 
 def _last_turn(chunk_reads: list[Read]) -> Any:
