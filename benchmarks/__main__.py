@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from benchmarks import changes, daemon, indexing, ledger, rereading, results, sharing
+from benchmarks import backfill, changes, daemon, indexing, ledger, rereading, results, sharing
 from benchmarks.timing import Figure
 
 PARTS = (
@@ -23,6 +23,7 @@ PARTS = (
     "daemon",
     "rereading",
     "changes",
+    "backfill",
 )
 
 
@@ -58,6 +59,7 @@ def main(parts: tuple[str, ...], quick: bool, linux: Path | None, out: Path) -> 
     work["daemon"] = lambda folder: daemon.measure(folder, quick)
     work["rereading"] = lambda folder: rereading.measure(folder, quick)
     work["changes"] = lambda folder: changes.measure(folder, quick)
+    work["backfill"] = lambda folder: backfill.measure(folder, quick)
     if missing := set(parts) - work.keys():
         raise click.UsageError(f"{missing.pop()} is not run with --quick, and linux needs --linux")
 

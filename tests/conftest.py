@@ -17,7 +17,17 @@ def isolated_environment(tmp_path_factory, monkeypatch):
     """No test sees the real home folder, or the caller's auwai and git settings."""
     for name in list(os.environ):
         if name.startswith(
-            ("AUWAI_", "AOUO_", "GIT_", "XDG_", "CODEX_", "CLAUDE", "GEMINI_", "CURSOR_")
+            (
+                "AUWAI_",
+                "AOUO_",
+                "GIT_",
+                "XDG_",
+                "CODEX_",
+                "CLAUDE",
+                "GEMINI_",
+                "CURSOR_",
+                "COPILOT_",
+            )
         ):
             monkeypatch.delenv(name)
     monkeypatch.delenv("PYTHONUNBUFFERED", raising=False)  # it would hide a missing flush

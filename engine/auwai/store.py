@@ -26,6 +26,7 @@ from auwai.workspace import Workspace
 if TYPE_CHECKING:
     from datetime import datetime
 
+    from auwai.exchange.backfill import Backfilled
     from auwai.exchange.importing import Imported
     from auwai.exchange.merge import Merged
     from auwai.ledger.credit import Sighting
@@ -46,6 +47,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Activity",
+    "Backfilled",
     "ChangeStatus",
     "Chunk",
     "Code",
@@ -80,6 +82,7 @@ __all__ = [
 ]
 
 _LATE_TYPES = {
+    "exchange.backfill": ("Backfilled",),
     "exchange.importing": ("Imported",),
     "exchange.merge": ("Merged",),
     "ledger.credit": ("Sighting",),
@@ -667,3 +670,10 @@ class Ledger:
 
         with self._revising() as work:
             return import_file(work, Path(file), assume_current)
+
+    def backfill(self, *files: StrPath) -> Backfilled:
+        """Credit what agents were shown, from these transcripts or else all of the repository's."""
+        from auwai.exchange.backfill import backfill
+
+        with self._working() as work:
+            return backfill(work, list(map(Path, files)))

@@ -8,15 +8,20 @@ import tomllib
 import pytest
 import yaml
 
-from auwai.agents import install
+from auwai.agents import install, settings
 from auwai.errors import InputError
 from auwai.repo import find_repo
-from tests.agents.support import claude_bash, symbols_read
+from tests.agents.payloads import SHELLS
+from tests.agents.support import printed, symbols_read
 
 FILES = {
     "claude": [".mcp.json", ".claude/settings.json", ".claude/skills/auwai/SKILL.md"],
     "codex": [".codex/config.toml", ".codex/hooks.json", ".agents/skills/auwai/SKILL.md"],
+    "cursor": [".cursor/mcp.json", ".cursor/hooks.json", ".cursor/skills/auwai/SKILL.md"],
+    "gemini": [".gemini/settings.json", ".gemini/settings.json", ".gemini/skills/auwai/SKILL.md"],
+    "copilot": [".github/mcp.json", ".github/hooks/auwai.json", ".github/skills/auwai/SKILL.md"],
 }
+PASSED_ON = ["AUWAI_SESSION", "AUWAI_AUTHOR", "AOUO_HOME", "XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL"]
 
 
 def load(project, name):
@@ -28,7 +33,7 @@ def set_up(project, agent, command=None):
     repo = find_repo(project.root)
     changes = install.changes(repo, agent, command)
     for change in changes:
-        install.apply(repo, change)
+        settings.apply(repo, change)
     return [change.action for change in changes]
 
 
@@ -38,15 +43,15 @@ def test_what_is_installed_runs_without_auwai_on_the_path(indexed, agent):
     assert not any((indexed.root / name).exists() for name in FILES[agent])
     rows = indexed.json("install", agent, cwd="src", env={"PATH": os.defpath})
     assert {row["path"]: row["action"] for row in rows} == dict.fromkeys(FILES[agent], "created")
-    assert set_up(indexed, agent) == ["unchanged"] * 3
+    assert set_up(indexed, agent) == ["unchanged"] * len(rows)
 
     servers, hooks, skill = FILES[agent]
     bare = {"cwd": indexed.root, "env": {"PATH": os.defpath}, "text": True, "check": True}
-    [group] = load(indexed, hooks)["hooks"]["PostToolUse"]
-    seen = json.dumps(claude_bash(indexed, "head a.py"))
-    subprocess.run(group["hooks"][0]["command"], shell=True, input=seen, **bare)
+    [entry], *_ = load(indexed, hooks)["hooks"].values()
+    seen = json.dumps(SHELLS[agent](indexed, "head a.py", printed(indexed, "head a.py")))
+    subprocess.run(entry.get("hooks", [entry])[0]["command"], shell=True, input=seen, **bare)
     assert symbols_read(indexed) == "a0"
-    [listed] = load(indexed, servers).values()
+    listed, *_ = load(indexed, servers).values()
     command = [listed["auwai"]["command"], *listed["auwai"]["args"], "--help"]
     assert "over MCP" in subprocess.run(command, capture_output=True, **bare).stdout
     front = yaml.safe_load((indexed.root / skill).read_text().split("---")[1])
@@ -66,16 +71,18 @@ def test_a_bare_name_is_written_only_if_it_outlives_the_shell(tmp_path, monkeypa
 
 def test_json_settings_keep_their_content_layout_and_mode(project):
     theirs = {"matcher": "Edit", "hooks": [{"type": "command", "command": "lint é"}]}
-    settings = {"permissions": {"allow": ["Read"]}, "n": 2**70, "hooks": {"PostToolUse": [theirs]}}
-    text = "\ufeff" + json.dumps(settings, indent="\t").replace("\n", "\r\n")
+    before = {"permissions": {"allow": ["Read"]}, "n": 2**70, "hooks": {"PostToolUse": [theirs]}}
+    text = "\ufeff" + json.dumps(before, indent="\t").replace("\n", "\r\n")
     path = project.write(".claude/settings.json", text)
     path.chmod(0o600)
     project.write(".mcp.json", "")
     project.write(".claude/skills/auwai/SKILL.md", "mine")
     assert set_up(project, "claude") == ["updated", "updated", "kept"]
     after = load(project, ".claude/settings.json")
-    assert after["hooks"]["PostToolUse"].pop()["matcher"] == "Read|Bash"
-    assert after == settings
+    ours = after["hooks"]["PostToolUse"].pop()
+    assert ours["matcher"] == "Read|Bash|PowerShell"
+    assert after["hooks"].pop("PostToolUseFailure") == [ours]
+    assert after == before
     assert path.read_bytes().startswith(b'{\r\n\t"permissions"')
     assert path.stat().st_mode & 0o777 == 0o600
     assert (project.root / ".claude/skills/auwai/SKILL.md").read_text() == "mine"
@@ -97,13 +104,14 @@ def test_codex_keeps_comments_and_hooks_stay_in_one_file(project, servers, event
     assert set_up(project, "codex", ["auwai"]) == ["updated", "created"]
     assert set_up(project, "codex") == ["unchanged"] * 2
     after = load(project, ".codex/config.toml")
-    assert after["mcp_servers"].pop("auwai") == {"command": "auwai", "args": ["mcp"]}
+    passed_on = {"env_vars": PASSED_ON}
+    assert after["mcp_servers"].pop("auwai") == {"command": "auwai", "args": ["mcp"]} | passed_on
     assert after["hooks"]["PostToolUse"].pop()["hooks"][0]["command"] == "auwai hook"
     assert after == before | {"hooks": {"PostToolUse": []} | before["hooks"]}
     assert path.read_text().startswith("# mine\n")
     set_up(project, "codex", ["uvx", "auwai"])
     after = load(project, ".codex/config.toml")
-    assert after["mcp_servers"]["auwai"] == {"command": "uvx", "args": ["auwai", "mcp"]}
+    assert after["mcp_servers"]["auwai"] == {"command": "uvx", "args": ["auwai", "mcp"]} | passed_on
     assert after["hooks"]["PostToolUse"][-1]["hooks"][0]["command"] == "uvx auwai hook"
 
 
@@ -145,3 +153,74 @@ def test_nothing_is_written_through_a_symlink(project, tmp_path):
     (project.root / ".claude").symlink_to(tmp_path / "outside")
     assert "symlink" in project.run("install", "claude", code=1).stderr
     assert list((tmp_path / "outside").iterdir()) == []
+
+
+def files_of(project):
+    found = (path for path in project.root.rglob("*") if ".git" not in path.parts)
+    return {path: path.is_file() and path.read_text() for path in found}
+
+
+def take_out(project, agent):
+    repo = find_repo(project.root)
+    for change in install.removals(repo, agent, None):
+        settings.apply(repo, change)
+
+
+def test_uninstalling_one_agent_leaves_the_others_and_then_nothing(project):
+    project.commit()
+    states = []
+    for agent in FILES:
+        states.append(files_of(project))
+        set_up(project, agent)
+    assert "would be removed" in project.run("install", "cursor", "--uninstall", "--dry-run").stdout
+    for agent in reversed(FILES):
+        take_out(project, agent)
+        assert files_of(project) == states.pop()
+    rows = project.json("install", "claude", "--uninstall")
+    assert [row["action"] for row in rows] == ["unchanged"] * 3
+
+
+@pytest.mark.parametrize(
+    ("agent", "name", "content"),
+    [
+        ("claude", ".claude/settings.json", {"hooks": {"PostToolUse": [{"hooks": [{"a": 1}]}]}}),
+        ("claude", ".claude/skills/auwai/SKILL.md", "mine"),
+        ("cursor", ".cursor/hooks.json", {"version": 1, "hooks": {"stop": [{"command": "bell"}]}}),
+        ("gemini", ".gemini/settings.json", {"ui": {}, "mcpServers": {"docs": {"command": "d"}}}),
+        ("codex", ".codex/config.toml", "# mine\n"),
+        ("codex", ".codex/config.toml", 'mcp_servers = { docs = { command = "d" } }\n'),
+        ("codex", ".codex/config.toml", '[[hooks.Stop]]\n[[hooks.Stop.hooks]]\ncommand = "b"\n'),
+        ("codex", ".codex/config.toml", '[[hooks.PostToolUse]]\nmatcher = "x"\n[tui]\nx = 1\n'),
+    ],
+)
+def test_uninstalling_keeps_what_is_the_users(project, agent, name, content):
+    text = content if isinstance(content, str) else json.dumps(content)
+    path = project.write(name, text)
+    set_up(project, agent)
+    take_out(project, agent)
+    assert [each for each, found in files_of(project).items() if found] == [path]
+    assert "".join(path.read_text().split()) == "".join(text.split())
+
+
+def test_an_earlier_set_up_gains_what_is_new(project):
+    handler = {"type": "command", "command": "uv run auwai hook", "timeout": 30}
+    hooks = {"hooks": {"PostToolUse": [{"matcher": "Read|Bash", "hooks": [handler]}]}}
+    project.write(".claude/settings.json", json.dumps(hooks))
+    server = '[mcp_servers.auwai]\ncommand = "auwai"\nargs = ["mcp"]\nenv_vars = ["MINE"]\n'
+    project.write(".codex/config.toml", server)
+    server = {"command": "auwai", "env": {"AUWAI_SESSION": "me"}}
+    project.write(".gemini/settings.json", json.dumps({"mcpServers": {"auwai": server}}))
+    for agent in ("claude", "codex", "gemini"):
+        set_up(project, agent)
+    groups = [{"matcher": "Read|Bash|PowerShell", "hooks": [handler]}]
+    assert list(load(project, ".claude/settings.json")["hooks"].values()) == [groups, groups]
+    assert load(project, FILES["codex"][0])["mcp_servers"]["auwai"]["env_vars"][1:] == PASSED_ON
+    passed_on = load(project, FILES["gemini"][0])["mcpServers"]["auwai"]["env"]
+    assert (passed_on["AUWAI_SESSION"], passed_on["AUWAI_AUTHOR"]) == ("me", "${AUWAI_AUTHOR}")
+
+
+def test_codex_is_told_which_folder_holds_the_log(indexed):
+    indexed.call("read", "a.py")
+    advice = tomllib.loads(indexed.run("install", "codex").stderr.partition("config.toml:")[2])
+    [folder] = advice["sandbox_workspace_write"]["writable_roots"]
+    assert "marks" in os.listdir(folder)

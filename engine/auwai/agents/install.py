@@ -1,38 +1,34 @@
-"""Adding the MCP server, the hook and the skill to a project's settings for one agent."""
+"""Adding the MCP server, the hook and the skill to a project's settings, and taking them out."""
 
-import json
 import os
 import re
 import shlex
 import shutil
 import sys
 import sysconfig
-from collections import Counter
-from collections.abc import Callable, Mapping, MutableMapping
+from collections import defaultdict
+from collections.abc import Mapping
 from copy import deepcopy
-from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import tomlkit
-from tomlkit.exceptions import TOMLKitError
 from tomlkit.items import InlineTable
 
-from auwai.errors import InputError
-from auwai.formats import disk
+from auwai.adapters import SETUPS
+from auwai.adapters.adapter import Hooks, Server, Setup
+from auwai.agents.settings import Change, Edit, Settings, edited, member, read
 from auwai.repo import Repo
-
-Settings = MutableMapping[str, Any]
 
 _OUR_HOOK = re.compile(r"""\bauwai(\.exe)?['"]?\s(.*\s)?hook\b""")
 
 
-@dataclass(frozen=True)
-class Change:
-    path: str
-    action: str  # created, updated, unchanged; or kept, for a skill that differs from ours
-    before: str
-    after: str
+class _Ours(NamedTuple):
+    """A handler that runs our hook."""
+
+    handler: Settings
+    group: Settings | None  # if it stands under a matcher
 
 
 def launcher() -> list[str]:
@@ -50,75 +46,130 @@ def launcher() -> list[str]:
 
 def changes(repo: Repo, agent: str, command: list[str] | None) -> list[Change]:
     """Writes nothing, so that one bad file leaves all of them as they were."""
-
-    def hook(matcher: str) -> Callable[[Settings], None]:
-        return lambda settings: _add_hook(settings, matcher, command)
-
-    def server(key: str) -> Callable[[Settings], None]:
-        return lambda settings: _add_server(settings, key, command)
-
-    if agent == "claude":
-        return [
-            _edited(repo, ".mcp.json", server("mcpServers")),
-            _edited(repo, ".claude/settings.json", hook("Read|Bash")),
-            _skill(repo, ".claude/skills/auwai/SKILL.md"),
-        ]
-    name = ".codex/config.toml"
-    config = _edited(repo, name, server("mcp_servers"))
-    # Codex warns about a project that has hooks in both files.
-    hooks = tomlkit.parse(config.after).get("hooks")
-    if isinstance(hooks, Mapping) and any(isinstance(each, list) for each in hooks.values()):
-        settings = [_edited(repo, name, server("mcp_servers"), hook("Bash"))]
-    else:
-        settings = [config, _edited(repo, ".codex/hooks.json", hook("Bash"))]
-    return [*settings, _skill(repo, ".agents/skills/auwai/SKILL.md")]
+    setup = SETUPS[agent]
+    edits: dict[str, list[Edit]] = defaultdict(list)
+    edits[setup.server.file].append(partial(_add_server, setup.server, command))
+    edits[_hooks_file(repo, setup)].append(partial(_add_hook, setup.hooks, command))
+    return [*(edited(repo, *each) for each in edits.items()), _skill(repo, setup, wanted=True)]
 
 
-def apply(repo: Repo, change: Change) -> None:
-    if change.action in ("created", "updated"):
-        path = repo.project_file(change.path)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with disk.replacing(path) as file:
-            if path.exists():
-                shutil.copymode(path, file.name)  # settings can hold keys
-            file.write(change.after.encode())
+def removals(repo: Repo, agent: str, command: list[str] | None) -> list[Change]:
+    """The changes that take out what `changes` put in."""
+    setup = SETUPS[agent]
+    edits: dict[str, list[Edit]] = {setup.server.file: [partial(_remove_server, setup.server)]}
+    for name in {setup.hooks.file, _hooks_file(repo, setup)}:
+        edits.setdefault(name, []).append(partial(_remove_hook, setup.hooks, _hook_line(command)))
+    return [*(edited(repo, *each) for each in edits.items()), _skill(repo, setup, wanted=False)]
 
 
-def _add_server(settings: Settings, key: str, command: list[str] | None) -> None:
-    servers = _member(settings, key, dict)
+def _hooks_file(repo: Repo, setup: Setup) -> str:
+    """Codex takes hooks in its TOML too, and warns about a project that has them in both files."""
+    found = set[str]()
+
+    def look(settings: Settings) -> None:
+        hooks = settings.get("hooks")
+        if isinstance(hooks, Mapping):
+            found.update(event for event, entries in hooks.items() if isinstance(entries, list))
+
+    if setup.server.file.endswith(".toml"):
+        edited(repo, setup.server.file, [look])
+    return setup.server.file if found else setup.hooks.file
+
+
+def _add_server(server: Server, command: list[str] | None, settings: Settings) -> None:
+    servers = member(settings, server.key, dict)
+    program, *arguments = command or launcher()
     if servers.get("auwai") is None:
         # Assigned whole: in a table that is split over the file, tomlkit loses later edits to it.
         entry = tomlkit.inline_table() if isinstance(servers, InlineTable) else dict[str, Any]()
-        program, *arguments = command or launcher()
-        entry.update(command=program, args=[*arguments, "mcp"])
+        entry.update(command=program, args=[*arguments, "mcp"], **deepcopy(server.more))
         servers["auwai"] = entry
         return
-    entry = _member(servers, "auwai", dict)
-    if command or not ("url" in entry or _runs(entry.get("command"))):
-        program, *arguments = command or launcher()
+    entry = member(servers, "auwai", dict)
+    if "url" in entry and not command:
+        return
+    if command or not _runs(entry.get("command")):
         old = entry.get("args")
         options: list[str] = []  # the user's own, after our subcommand
         for word in old if isinstance(old, list) and "mcp" in old else ():
             options = [] if word == "mcp" else [*options, word]
         entry.update(command=program, args=[*arguments, "mcp", *options])
+    for key, value in deepcopy(server.more).items():
+        theirs = entry.get(key)
+        if theirs is None:
+            entry[key] = value
+        elif isinstance(theirs, dict) and isinstance(value, dict):
+            theirs.update({name: each for name, each in value.items() if name not in theirs})
+        elif isinstance(theirs, list) and key == "env_vars":
+            theirs.extend([name for name in value if name not in theirs])
 
 
-def _add_hook(settings: Settings, matcher: str, command: list[str] | None) -> None:
-    line = shlex.join([*(command or launcher()), "hook"])
-    hooks = _member(settings, "hooks", dict)
-    for group in _member(hooks, "PostToolUse", list) if "PostToolUse" in hooks else ():
-        handlers = group.get("hooks") if isinstance(group, Mapping) else None
-        for handler in handlers if isinstance(handlers, list) else ():
-            old = str(handler.get("command")) if isinstance(handler, Mapping) else ""
-            if old == line or _OUR_HOOK.search(old):
-                if command or not _runs(shlex.split(old)[0]):
-                    handler["command"] = line
-                return
-    entry = {"matcher": matcher, "hooks": [{"type": "command", "command": line, "timeout": 30}]}
-    if "PostToolUse" in hooks:
-        hooks["PostToolUse"].append(entry)
-    else:
-        hooks["PostToolUse"] = [entry]
+def _remove_server(server: Server, settings: Settings) -> None:
+    servers = settings.get(server.key)
+    if isinstance(servers, dict) and "auwai" in servers:
+        del servers["auwai"]
+        if not servers:
+            del settings[server.key]
+
+
+def _hook_line(command: list[str] | None) -> str:
+    return shlex.join([*(command or launcher()), "hook"])
+
+
+def _add_hook(hooks: Hooks, command: list[str] | None, settings: Settings) -> None:
+    line = _hook_line(command)
+    settings.update({key: value for key, value in hooks.header.items() if key not in settings})
+    events = member(settings, "hooks", dict)
+    for event in hooks.events:
+        entries = member(events, event, list) if event in events else []
+        for handler, group in (ours := _ours(entries, line)):
+            if command or not _runs(shlex.split(handler["command"])[0]):
+                handler["command"] = line
+            line = handler["command"]  # the user's own spelling serves the other events too
+            if (
+                group
+                and len(group["hooks"]) == 1
+                and group.get("matcher") in hooks.earlier_matchers
+            ):
+                group["matcher"] = hooks.matcher
+        if not ours:
+            entry = {"command": line, **hooks.handler}
+            entry = {"matcher": hooks.matcher, "hooks": [entry]} if hooks.matcher else entry
+            if event in events:
+                events[event].append(entry)
+            else:
+                events[event] = [entry]
+
+
+def _remove_hook(hooks: Hooks, line: str, settings: Settings) -> None:
+    """With it goes each list or table that held nothing else."""
+    events = settings.get("hooks")
+    if not (isinstance(events, dict) and events):
+        return
+    for event in hooks.events:
+        for handler, group in _ours(events.get(event), line):
+            if group and len(group["hooks"]) > 1:
+                group["hooks"].remove(handler)
+            elif len(events[event]) > 1:
+                events[event].remove(group or handler)
+            else:
+                del events[event]
+    if not events:
+        del settings["hooks"]
+        if settings == hooks.header:
+            settings.clear()
+
+
+def _ours(entries: object, line: str) -> list[_Ours]:
+    """Among the entries of one event. `line` is ours too, whatever it calls the program."""
+    found = []
+    for entry in entries if isinstance(entries, list) else ():
+        is_group = isinstance(entry, dict) and isinstance(entry.get("hooks"), list)
+        for handler in entry["hooks"] if is_group else [entry]:
+            command = handler.get("command") if isinstance(handler, dict) else None
+            if isinstance(command, str) and (command == line or _OUR_HOOK.search(command)):
+                found.append(_Ours(handler, entry if is_group else None))
+    return found
 
 
 def _runs(program: object) -> bool:
@@ -128,75 +179,11 @@ def _runs(program: object) -> bool:
     return not os.path.isabs(program) or "$" in program or bool(shutil.which(program))
 
 
-def _member(settings: Settings, key: str, kind: type) -> Any:
-    if settings.get(key) is None:
-        settings[key] = kind()
-    if not isinstance(settings[key], kind):
-        raise ValueError(f"{key} must be {'a list' if kind is list else 'a table of names'}")
-    return settings[key]
-
-
-def _read(repo: Repo, name: str) -> str | None:
-    try:
-        return repo.project_file(name).read_bytes().decode("utf-8-sig")
-    except FileNotFoundError:
-        return None
-    except UnicodeDecodeError:
-        raise InputError(f"{name} is not UTF-8; save it as UTF-8") from None
-
-
-def _edited(repo: Repo, name: str, *edits: Callable[[Settings], None]) -> Change:
-    found = _read(repo, name)
-    before, is_toml = found or "", name.endswith(".toml")
-    try:
-        settings = tomlkit.parse(before) if is_toml else _parse_json(before)
-        original = _plain(settings)
-        for edit in edits:
-            edit(settings)
-        if _plain(settings) == original:
-            return Change(name, "unchanged", before, before)
-        after = tomlkit.dumps(settings) if is_toml else _as_json(settings, before)
-        if is_toml and _plain(tomlkit.parse(after)) != _plain(settings):
-            raise ValueError("dotted keys cannot be added to; write those tables as [sections]")
-        after.encode()
-    except (ValueError, TOMLKitError, RecursionError) as error:
-        raise InputError(f"{name}: {error}; nothing was changed") from None
-    if "\r\n" in before:
-        after = re.sub(r"\r?\n", "\r\n", after)
-    return Change(name, "created" if found is None else "updated", before, after)
-
-
-def _plain(settings: Settings) -> Settings:
-    return settings.unwrap() if isinstance(settings, tomlkit.TOMLDocument) else deepcopy(settings)
-
-
-def _parse_json(text: str) -> Settings:
-    def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-        for key, count in Counter(key for key, _ in pairs).items():
-            if count > 1:
-                raise ValueError(f"the key {key} appears twice; keep one")
-        return dict(pairs)
-
-    try:
-        settings = json.loads(text, object_pairs_hook=unique) if text.strip() else {}
-    except json.JSONDecodeError as error:
-        near = text[max(error.pos - 10, 0) : error.pos + 10].strip()
-        raise ValueError(
-            f"line {error.lineno}, near {near!a}, is not plain JSON ({error.msg}); "
-            "comments and trailing commas are not allowed"
-        ) from None
-    if not isinstance(settings, dict):
-        raise ValueError("it must hold a JSON object")
-    return settings
-
-
-def _as_json(settings: Settings, like: str) -> str:
-    indent = re.search(r'\n([ \t]+)"', like)
-    return json.dumps(settings, indent=indent[1] if indent else 2, ensure_ascii=False) + "\n"
-
-
-def _skill(repo: Repo, name: str) -> Change:
-    ours, found = Path(__file__).with_name("SKILL.md").read_text("utf-8"), _read(repo, name)
+def _skill(repo: Repo, setup: Setup, *, wanted: bool) -> Change:
+    name = f"{setup.skills}/auwai/SKILL.md"
+    ours, found = Path(__file__).with_name("SKILL.md").read_text("utf-8"), read(repo, name)
     if found is None:
-        return Change(name, "created", "", ours)
-    return Change(name, "unchanged" if found.split() == ours.split() else "kept", found, found)
+        return Change(name, "created", "", ours) if wanted else Change(name, "unchanged", "", "")
+    if found.split() != ours.split():
+        return Change(name, "kept", found, found)
+    return Change(name, "unchanged", found, found) if wanted else Change(name, "removed", found, "")

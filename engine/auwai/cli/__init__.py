@@ -59,7 +59,12 @@ TASKS = {
         "import": "sharing",
     },
     "Audit the ledger": {"events": "auditing", "verify": "auditing", "rebuild": "auditing"},
-    "Connect an agent": {"install": "agents", "mcp": "agents", "hook": "agents"},
+    "Connect an agent": {
+        "install": "agents",
+        "backfill": "agents",
+        "mcp": "agents",
+        "hook": "agents",
+    },
     "Use packs": {"pack": "packs", "persist": "packs", "memory": "packs"},
 }
 MODULES = {name: module for commands in TASKS.values() for name, module in commands.items()}

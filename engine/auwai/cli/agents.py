@@ -4,20 +4,19 @@ from importlib.util import find_spec
 
 import click
 
+from auwai.adapters import SETUPS
 from auwai.cli import output
 from auwai.cli.options import command
+from auwai.cli.output import count
 from auwai.errors import AuwaiError, describe_unexpected
-from auwai.repo import find_repo
+from auwai.repo import Repo, find_repo
 
 _NO_SDK = "the MCP server needs the mcp extra: pip install 'auwai[mcp]'"
-_APPROVAL = {
-    "claude": "Next: start Claude Code here, and approve the auwai server when it asks.",
-    "codex": "Next: start Codex here, trust the project, and approve the hook under /hooks.",
-}
 
 
 @command("install", "auwai install claude --dry-run")
-@click.argument("agent", type=click.Choice(list(_APPROVAL), case_sensitive=False))
+@click.argument("agent", type=click.Choice(sorted(SETUPS), case_sensitive=False))
+@click.option("--uninstall", is_flag=True, help="Take them out again.")
 @click.option("--dry-run", is_flag=True, help="Show the changes, and write nothing.")
 @click.option(
     "--command",
@@ -25,11 +24,14 @@ _APPROVAL = {
     metavar="COMMAND",
     help="How the agent starts auwai; by default, this one.",
 )
-def install(agent: str, dry_run: bool, launcher: str | None, as_json: bool) -> None:
+def install(
+    agent: str, uninstall: bool, dry_run: bool, launcher: str | None, as_json: bool
+) -> None:
     """Add the MCP server, the hook and the skill to this project."""
     from difflib import unified_diff
 
-    from auwai.agents.install import apply, changes
+    from auwai.agents.install import changes, removals
+    from auwai.agents.settings import apply
     from auwai.cli import views
 
     try:
@@ -37,25 +39,66 @@ def install(agent: str, dry_run: bool, launcher: str | None, as_json: bool) -> N
     except ValueError as error:
         raise click.BadParameter(str(error), param_hint="--command") from None
     repo = find_repo(".")
-    for change in changes(repo, agent, words):
+    for change in (removals if uninstall else changes)(repo, agent, words):
         if not dry_run:
             apply(repo, change)
         if as_json:
             output.json({"path": change.path, "action": change.action, "dry_run": dry_run})
         elif change.action == "kept":
-            output.line(f"{change.path}: kept; delete it to get this release's")
+            advice = "it differs from" if uninstall else "delete it to get"
+            output.line(f"{change.path}: kept; {advice} this release's")
         elif dry_run and change.action != "unchanged":
             output.line(f"{change.path}: would be {change.action}")
             before, after = change.before.splitlines(), change.after.splitlines()
             views.diff("\n".join(list(unified_diff(before, after, lineterm=""))[2:]))
         else:
             output.line(f"{change.path}: {change.action}")
+    if uninstall:
+        return
     if not launcher and not find_spec("mcp"):
         output.warning(_NO_SDK)
     if not repo.database.exists():
         output.note("Nothing is indexed yet: run `auwai index`.")
     if not dry_run:
-        output.note(_APPROVAL[agent])
+        output.note(f"Next: {SETUPS[agent].approval}.")
+        if agent == "codex":
+            _explain_sandbox(repo)
+
+
+def _explain_sandbox(repo: Repo) -> None:
+    """We leave this to the user: it widens their sandbox, and the path is this machine's."""
+    import json
+
+    from auwai.sharing import folder
+
+    if logs := folder.locate(repo):
+        output.note("To let commands in its sandbox write the log, add to ~/.codex/config.toml:")
+        output.note("  [sandbox_workspace_write]")
+        output.note(f"  writable_roots = {json.dumps([str(logs.path)], ensure_ascii=False)}")
+
+
+@command("backfill", "auwai backfill")
+@click.argument("files", metavar="[FILE]...", nargs=-1, type=click.Path())
+def backfill(files: tuple[str, ...], as_json: bool) -> None:
+    """Credit what Claude Code and Codex were shown in past sessions.
+
+    It finds this repository's transcripts, unless you name some, or folders that hold them.
+    """
+    from auwai.cli import views
+    from auwai.cli.ledger import open_ledger
+
+    with open_ledger(None, None) as ledger:
+        result = ledger.backfill(*files)
+        if as_json:
+            output.json(result)
+        elif not result.transcripts:
+            output.line("Found no transcript of Claude Code or Codex for this repository.")
+        elif not result.chunks:
+            output.line(f"Nothing new to credit in {count(result.transcripts, 'transcript')}.")
+        else:
+            chunks, sessions = count(result.chunks, "chunk"), count(result.sessions, "session")
+            output.line(f"Credited what was shown of {chunks} in {sessions}.")
+            views.coverage(ledger.root.name, ledger.status())
 
 
 @command("mcp", "auwai mcp --session reviewer")

@@ -18,7 +18,7 @@ from auwai.formats.finding_lines import NAME as FINDINGS
 from auwai.indexer import settings
 from auwai.indexer.settings import Trust
 from auwai.ledger import inputs, queries
-from auwai.ledger.producer import is_own_index
+from auwai.ledger.producer import is_own_index, producer_of
 from auwai.repo import FOLDER, repo_at
 from auwai.sharing import folder
 from auwai.trace import trace
@@ -190,7 +190,8 @@ class Run:
     def _drain_spool(self) -> None:
         """Credit the reads that the hook left behind while the ledger was busy."""
         folder = self.repo.folder / "spool"
-        names = os.listdir(folder) if os.path.isdir(folder) else []
+        # Before the first index they would match nothing, and be lost.
+        names = os.listdir(folder) if os.path.isdir(folder) and producer_of(self.db) else []
         with self.work.if_convenient():
             for name in sorted(name for name in names if name.endswith(".json")):
                 from auwai.sync import spool

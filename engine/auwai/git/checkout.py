@@ -41,6 +41,16 @@ def is_linked_worktree(root: Path, folder: str) -> bool:
     return bool(top and common_folder(root / folder) == common_folder(top))
 
 
+def in_every_worktree(folder: Path) -> list[Path]:
+    """The place of `folder` in each worktree that git has on record, the main one first."""
+    if not (top := around(folder)):
+        return []
+    common = common_folder(top)
+    links = (_pointed_at(file, "") for file in sorted(common.glob("worktrees/*/gitdir")))
+    tops = [link.parent for link in (common, *links) if link and link.name == ".git"]
+    return [Path(os.path.realpath(each)) / folder.relative_to(top) for each in tops]
+
+
 def is_sound(git_folder: Path) -> bool:
     """A `.git` file can point anywhere, so check before writing there."""
     return (git_folder / "HEAD").is_file() and (git_folder / "objects").is_dir()

@@ -45,14 +45,17 @@ def credit(
     by: Actor | None = None,
     time: str | None = None,
     repeatable: bool = False,
+    settle: bool = True,
 ) -> None:
     """Log the reads. `repeatable` says that other ledgers may come by the same evidence: then the
-    content is the identity, and it counts once when they merge."""
+    content is the identity, and it counts once when they merge. Without `settle`, coverage is
+    added up once, as the transaction ends."""
     for entries in batches(entry for each in evidence for entry in _entries(each)):
         body = Reads(entries, via, call, segment)
         identity = digest(as_json(codec.encode(body)).encode()) if repeatable else None
         journal.append(READ, body, time=time, by=by, identity=identity)
-    journal.settle()
+    if settle:
+        journal.settle()
 
 
 def was_credited(db: Database, call: str | None) -> bool:

@@ -1,4 +1,4 @@
-"""Reads that met a busy ledger: kept in `.auwai/spool/`, a file each, until a command has time."""
+"""Reads that met a busy or unindexed ledger: kept in `.auwai/spool/`, a file each, for later."""
 
 import os
 import time
@@ -9,12 +9,12 @@ from typing import NamedTuple
 import orjson
 
 from auwai.errors import InputError
-from auwai.formats import disk, source
-from auwai.ledger import credit, queries
+from auwai.formats import disk
+from auwai.ledger import credit
 from auwai.ledger.credit import Sighting
-from auwai.ledger.database import Database
 from auwai.ledger.events import Actor
 from auwai.ledger.journal import Journal
+from auwai.ledger.shifts import Shifts
 from auwai.ledger.texts import Tree
 from auwai.repo import Repo
 
@@ -37,7 +37,8 @@ def take(journal: Journal, root: Path, spooled: Spooled) -> None:
     """Two commands may take one file, or one be killed midway: a `call` counts only once."""
     db, tree = journal.db, Tree(journal.db, root)
     if not credit.was_credited(db, spooled.call):
-        shifted = [each for seen in spooled.sightings for each in _shifted(db, root, seen)]
+        follow = Shifts(db, root).follow
+        shifted = [each for seen in spooled.sightings for each in follow(seen.path, seen.lines)]
         evidence = credit.of_chunks(
             db, tree, credit.matching(db, tree, spooled.sightings + shifted)
         )
@@ -67,17 +68,3 @@ def _sighting(entry: object) -> Sighting:
         ):
             return Sighting(path, first, lines)
     raise ValueError(entry)
-
-
-def _shifted(db: Database, root: Path, seen: Sighting) -> list[Sighting]:
-    """The chunks that were seen whole, wherever an edit made since has pushed them."""
-    lines = [source.as_text(line) for line in source.read_lines(root, seen.path) or ()]
-    shown, current = ("\n".join(["", *each, ""]) for each in (seen.lines, lines))
-    found = []
-    for chunk in queries.chunks(db, "c.path = ?", seen.path):
-        own = lines[chunk.start_line - 1 : chunk.end_line]
-        text = "\n".join(["", *own, ""])
-        # Of two equal chunks, nothing says which one was seen.
-        if text in shown and current.find(text) == current.rfind(text):
-            found.append(Sighting(seen.path, chunk.start_line, own))
-    return found

@@ -19,6 +19,12 @@ _LONGEST_SILENCE = 15.0
 _STOP_SECONDS = 10.0
 _HANDOVER_SECONDS = 5.0
 
+# Popen's options for a process that outlives ours.
+DETACHED: dict[str, Any] = {"start_new_session": True}
+if sys.platform == "win32":
+    # Not DETACHED_PROCESS: every git that the daemon runs would open a console window.
+    DETACHED = {"creationflags": subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP}
+
 
 @dataclass(frozen=True)
 class Health:
@@ -106,12 +112,6 @@ def stop(root: Path) -> int | None:
 
 
 def _spawn(root: Path, arguments: Sequence[str]) -> subprocess.Popen[bytes]:
-    detached: dict[str, Any] = {"start_new_session": True}
-    if sys.platform == "win32":
-        # Not DETACHED_PROCESS: every git that the daemon runs would open a console window.
-        detached = {
-            "creationflags": subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
-        }
     # -P and the working folder: nothing is imported from the repository, nor is it kept busy.
     return subprocess.Popen(
         [sys.executable, "-P", "-m", "auwai", *arguments],
@@ -119,7 +119,7 @@ def _spawn(root: Path, arguments: Sequence[str]) -> subprocess.Popen[bytes]:
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
-        **detached,
+        **DETACHED,
     )
 
 

@@ -1,16 +1,17 @@
 """Which of the lines that a command should print are in the output that the agent got."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 
-from auwai.agents.shell import Block, Line
+from auwai.adapters.shell import Block, Line
 from auwai.ledger.credit import Sighting
 
-# What Claude Code and Codex put in the place of output that they cut out.
+# What agents put in the place of output that they cut out.
 _CUT = re.compile(
     r"\d (tokens|chars|characters|lines|bytes) (truncated|omitted)|omitted \d+ of \d+ lines"
 )
+_NUMBER = re.compile(r"^ *\d+\t|^ +$")  # as `cat -n` and `nl` put before a line
 _OPENING = 3  # so many lines tell where a block starts
 _DIFFERENT = "\n"  # equals no line, so the chunk that holds it earns nothing
 
@@ -33,6 +34,18 @@ def sightings(blocks: list[Block], output: str) -> list[Sighting]:
         texts = [line.text if same else _DIFFERENT for line, same in run]
         found.append(Sighting(run[0][0].path, run[0][0].number, texts))
     return found
+
+
+def uncut_pieces(blocks: list[Block], shown: Sequence[str]) -> Iterator[list[str]]:
+    """The output between its cuts, less line numbers and the lines that a cut may go through."""
+    if any(line.printed != line.text for block in blocks for line in block):
+        shown = [_NUMBER.sub("", line) for line in shown]
+    cuts = [n for n, line in enumerate(shown) if _CUT.search(line)]
+    for before, after in pairwise([-1, *cuts, len(shown)]):
+        filled = [n for n in range(before + 1, after) if shown[n].strip()]
+        whole = filled[before >= 0 : len(filled) - (after < len(shown))]
+        if whole:
+            yield list(shown[whole[0] : whole[-1] + 1])
 
 
 def _trimmed(block: Block) -> Block:

@@ -5,20 +5,22 @@ import os
 import re
 import shlex
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
 from getopt import GetoptError, gnu_getopt
 from pathlib import Path
+from typing import NamedTuple
 
+from auwai.adapters import powershell
+from auwai.adapters.places import Places
 from auwai.formats import source
 
 _OPERATORS = "();<>|&\n"
 _ERRORS_REDIRECTED = r"(?<=\s)2>(&1|\s*/dev/null)"
 _SED_PRINT = r"(\d+|\$)(?:,(\+?\d+|\$))?p"
+_IN_POWERSHELL = r"(?i)\bGet-Content\s"
 _MOST_FILES = 200
 
 
-@dataclass(frozen=True, slots=True)
-class Line:
+class Line(NamedTuple):
     path: str
     number: int
     text: str
@@ -30,26 +32,27 @@ Block = list[Line]  # empty where the output cannot be foreseen
 Filter = Callable[[Block], Block]
 
 
-def relative(root: Path, path: Path) -> str | None:
-    """The file's name in the repository, if it really lies there."""
-    real = Path(os.path.realpath(path))
-    return real.relative_to(root).as_posix() if real.is_relative_to(root) else None
-
-
-def expected(command: str, root: Path, cwd: Path) -> list[Block]:
+def expected(command: str, places: Places, cwd: Path, in_powershell: bool) -> list[Block]:
     """The command's output in order, as far as it comes from files as they are now."""
     blocks: list[Block] = []
-    for stages in _pipelines(command):
+    # Some agents call every shell Bash.
+    in_powershell = in_powershell or bool(re.search(_IN_POWERSHELL, command))
+    for stages in _pipelines(powershell.simplified(command) if in_powershell else command):
+        if in_powershell:
+            stages = [stage for words in stages for stage in powershell.as_posix(words)]
         match stages:
             case [["cd", folder]]:
                 # Claude Code reports the folder that the command ended in.
-                arrived = not (cwd / folder).is_dir() and cwd.match(os.path.normpath(folder))
+                is_there = places.here(cwd / folder).is_dir()
+                arrived = not is_there and cwd.match(os.path.normpath(folder))
                 cwd = cwd if arrived else cwd / os.path.expanduser(folder)
             case [[shell, "-c" | "-lc", script]] if Path(shell).name in ("sh", "bash", "zsh"):
-                blocks += expected(script, root, cwd)
+                blocks += expected(script, places, cwd, in_powershell=False)
+            case [[shell, *_, "-c" | "-Command", script]] if Path(shell).stem in powershell.NAMES:
+                blocks += expected(script, places, cwd, in_powershell=True)
             case _:
                 try:
-                    blocks += _output(stages, root, cwd)
+                    blocks += _output(stages, places, cwd)
                 except (ValueError, GetoptError):
                     blocks.append([])
     return blocks
@@ -75,12 +78,12 @@ def _pipelines(command: str) -> Iterator[list[list[str]]]:
         yield [[]]
 
 
-def _output(stages: list[list[str]], root: Path, cwd: Path) -> list[Block]:
+def _output(stages: list[list[str]], places: Places, cwd: Path) -> list[Block]:
     (first, names), *rest = map(_stage, stages)
     if any(more for _, more in rest):
         raise ValueError("a later stage ignores the pipe")
-    paths = [path for name in names for path in _expand(cwd, name)][:_MOST_FILES]
-    files = [_file(root, path) for path in paths]
+    paths = [path for name in names for path in _expand(places, cwd, name)][:_MOST_FILES]
+    files = [_file(places, path) for path in paths]
     if len(files) == 1 or (first is list and not rest):
         blocks = [first(file) for file in files]
     elif Path(stages[0][0]).name in ("head", "tail") and not rest:
@@ -92,22 +95,22 @@ def _output(stages: list[list[str]], root: Path, cwd: Path) -> list[Block]:
     return blocks or [[]]
 
 
-def _expand(cwd: Path, name: str) -> list[Path]:
-    path = cwd / os.path.expanduser(name)
+def _expand(places: Places, cwd: Path, name: str) -> list[Path]:
+    path = places.here(cwd / os.path.expanduser(name))
     if os.path.exists(path) or "**" in name:
         return [path]
-    return [cwd / each for each in sorted(glob.glob(name, root_dir=cwd))] or [path]
+    return [cwd / each for each in sorted(glob.glob(name, root_dir=places.here(cwd)))] or [path]
 
 
-def _file(root: Path, path: Path) -> Block:
-    name = relative(root, path)
-    if name is None or not (lines := source.read_lines(root, name)):
+def _file(places: Places, path: Path) -> Block:
+    name = places.name(path)
+    if name is None or not (lines := source.read_lines(places.root, name)):
         return []
-    texts = map(source.as_text, lines)
+    texts = source.as_text(b"\n".join(lines)).split("\n")
     block = [Line(name, number, text, text) for number, text in enumerate(texts, 1)]
-    with path.open("rb") as file:
+    with (places.root / name).open("rb") as file:
         file.seek(-1, os.SEEK_END)
-        block[-1] = replace(block[-1], unended=file.read() != b"\n")
+        block[-1] = block[-1]._replace(unended=file.read() != b"\n")
     return block
 
 
@@ -137,7 +140,7 @@ def _numbering(options: dict[str, str]) -> Filter:
         numbered, count = [], int(options.get("-v", 1))
         for line in block:
             if line.printed or options.get("-b") == "a":
-                line = replace(line, printed=f"{count:>{width}}{gap}{line.printed}")
+                line = line._replace(printed=f"{count:>{width}}{gap}{line.printed}")
                 count += 1
             numbered.append(line)
         return numbered
