@@ -99,6 +99,26 @@ def test_lines_that_moved_still_count_and_changed_ones_do_not(indexed, halves):
     assert symbols_read(indexed) == "a0 a2 a3 a4 a5"
 
 
+@pytest.mark.parametrize(
+    ("reader", "expected"),
+    [
+        (lambda p: claude_read(p.root / "a.py"), "a1 a3"),
+        (lambda p: claude_shell(p.root, "cat a.py", printed(p, "cat a.py")), "a1 a3"),
+        # Here the first line and the last could be the other command's.
+        (lambda p: claude_shell(p.root, "cat a.py; true", printed(p, "cat a.py")), "a0 a1 a3 a5"),
+    ],
+)
+def test_a_function_that_lost_its_first_or_last_line_is_unread(indexed, reader, expected):
+    old = [function(f"a{n}") for n in range(6)]
+    old[0], old[2] = (f"@admin_only\n{old[n]}" for n in (0, 2))
+    old[4], old[5] = (f"{old[n]}    check()\n" for n in (4, 5))
+    indexed.write("a.py", "\n\n".join(old))
+    save(CLAUDE, reader(indexed))
+    indexed.write("a.py", module("a", 6))
+    indexed.call("backfill")
+    assert symbols_read(indexed) == expected
+
+
 def test_of_equal_code_in_two_files_only_the_one_shown_counts(indexed):
     indexed.write("copy.py", module("a", 6))
     save(CLAUDE, claude_shell(indexed.root, "cat a.py copy.py", module("a", 2)))

@@ -130,6 +130,15 @@ def test_an_outdated_read_earns_nothing_for_changed_code(indexed, reader, new):
     assert symbols_read(indexed) == ("a0 a2 a3 a4 a5" if new else "a0")
 
 
+@pytest.mark.parametrize("reader", [read_payload, lambda p, name: codex_bash(p, f"cat {name}")])
+def test_a_function_that_lost_its_last_line_earns_nothing(indexed, reader):
+    indexed.write("a.py", f"{function('a0')}    check()\n\n{function('a1')}\f\n{function('a2')}")
+    seen = reader(indexed, "a.py")
+    indexed.write("a.py", f"{function('a0')}\n\n{function('a1')}\f\n{function('a2')}")
+    send(seen)
+    assert symbols_read(indexed) == "a1 a2"
+
+
 def test_copies_outside_the_repository_earn_nothing(indexed, tmp_path):
     shutil.copy(indexed.root / "a.py", tmp_path / "a.py")
     (indexed.root / "link.py").symlink_to(tmp_path / "a.py")

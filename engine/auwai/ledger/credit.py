@@ -103,7 +103,7 @@ def of_chunks(db: Database, tree: Tree, shown: dict[Chunk, list[Span]]) -> Itera
 
 def matching(db: Database, tree: Tree, sightings: Iterable[Sighting]) -> dict[Chunk, list[Span]]:
     """The parts of current chunks that were sighted. Where any line differs, the chunk has none."""
-    shown = defaultdict(list)
+    shown, shortened = defaultdict(list), set()
     for seen in sightings:
         lines = (seen.first_line, seen.first_line + len(seen.lines) - 1)
         around = "c.path = ? AND c.end_line >= ? AND c.start_line <= ?"
@@ -114,4 +114,17 @@ def matching(db: Database, tree: Tree, sightings: Iterable[Sighting]) -> dict[Ch
             text = tree.text(chunk) and tree.as_saved(chunk)
             if text is not None and as_text(text).split("\n")[first : last + 1] == theirs:
                 shown[chunk].append((first, last))
-    return dict(shown)
+                if _has_lost_an_end(tree, chunk, seen):
+                    shortened.add(chunk)
+    return {chunk: spans for chunk, spans in shown.items() if chunk not in shortened}
+
+
+def _has_lost_an_end(tree: Tree, chunk: Chunk, seen: Sighting) -> bool:
+    """Whether text was shown right beside the chunk where there is none now. Without its decorator
+    or its last check, a function is other code, though all its lines were seen."""
+    for number in (chunk.start_line - 1, chunk.end_line + 1):
+        at, now = number - seen.first_line, as_text(tree.line(chunk.path, number))
+        was = seen.lines[at] if 0 <= at < len(seen.lines) else now
+        if not now.strip() and was.strip(" \t") != now.strip(" \t"):
+            return True
+    return False

@@ -26,6 +26,7 @@ class _File:
         content = source.read_lines(root, path) if places else None
         lines = list(map(source.as_text, content or ()))
         self.text = _joined(lines)
+        self._blank = {number for number, line in enumerate(lines, 1) if not line.strip()}
         self._openings: dict[str, list[Sighting]] = defaultdict(list)
         self._is_unique: dict[int, bool] = {}
         for first, last in places:
@@ -38,6 +39,16 @@ class _File:
             for chunk in self._openings.get(line, ()):
                 if lines[at : at + len(chunk.lines)] == chunk.lines and self._occurs_once(chunk):
                     yield _Match(at, chunk)
+
+    def has_same_ends(self, chunk: Sighting, lines: Sequence[str], at: int) -> bool:
+        """Whether a blank line beside it was blank in `lines` too. Beyond the ends of the file
+        there may be other output."""
+        return not any(
+            0 <= at + offset < len(lines)
+            and lines[at + offset].strip()
+            and chunk.first_line + offset in self._blank
+            for offset in (-1, len(chunk.lines))
+        )
 
     def _occurs_once(self, chunk: Sighting) -> bool:
         if chunk.first_line not in self._is_unique:
@@ -58,8 +69,9 @@ class Shifts:
         return [
             seen
             for file in files
-            for _, seen in file.chunks_in(list(lines))
-            if not any(_joined(seen.lines) in other.text for other in files if other is not file)
+            for at, seen in file.chunks_in(list(lines))
+            if file.has_same_ends(seen, lines, at)
+            and not any(_joined(seen.lines) in other.text for other in files if other is not file)
         ]
 
     def follow(self, path: str, lines: Sequence[str]) -> list[Sighting]:
@@ -69,13 +81,12 @@ class Shifts:
         # Where each shift begins, and the number that `lines[0]` would have under it.
         runs = groupby(matches, lambda each: each.seen.first_line - each.at)
         starts = [(next(run).at, origin) for origin, run in runs]
-        if not starts:
-            return []
-        starts[0] = max(1 - starts[0][1], 0), starts[0][1]
+        # With the line above the chunk, so that `credit.matching` can tell if that is gone.
+        firsts = [0, *(max(at - 1, 0) for at, _ in starts[1:])]
         ends = [*(at for at, _ in starts[1:]), len(lines)]
         return [
-            Sighting(path, origin + at, lines[at:end])
-            for (at, origin), end in zip(starts, ends, strict=True)
+            Sighting(path, origin + first, lines[first:end])
+            for (_, origin), first, end in zip(starts, firsts, ends, strict=False)
         ]
 
 

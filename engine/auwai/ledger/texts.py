@@ -34,6 +34,11 @@ class Tree:
         self._open(chunk.path)
         return _range(self._saved, chunk)
 
+    def line(self, path: str, number: int) -> bytes:
+        """As saved; empty beyond either end of the file."""
+        self._open(path)
+        return self._saved[number - 1] if 1 <= number <= len(self._saved) else b""
+
     def _open(self, path: str) -> None:
         if path != self._path:
             self._path, self._saved = path, source.read_lines(self._root, path) or []
