@@ -108,7 +108,7 @@ Row = TypeVar("Row")
 
 DEFAULT_BUDGET = 20_000
 DEFAULT_LEASE = 1800
-REPORT_FORMATS = ("html", "sarif", "lcov")
+REPORT_FORMATS = ("html", "markdown", "sarif", "lcov")
 
 
 def __getattr__(name: str) -> object:
@@ -248,7 +248,7 @@ class Ledger:
 
     def _index(self, trust: Trust, force: bool, progress: Progress | None) -> SyncResult:
         from auwai.freshness.commands import reindex
-        from auwai.reports.markdown import write_pages
+        from auwai.reports.editor_pages import write_pages
 
         with self._working() as work:
             result = reindex(work, trust, force=force, progress=progress)
@@ -612,7 +612,7 @@ class Ledger:
 
     @contextmanager
     def _revising(self) -> Iterator[Workspace]:
-        from auwai.reports.markdown import update_findings_page
+        from auwai.reports.editor_pages import update_findings_page
 
         with self._working() as work:
             yield work
@@ -634,13 +634,16 @@ class Ledger:
             return export(work, None if to is None else Path(to), force)
 
     def report(self, format: str, *, base: str | None = None, readers: Readers = ANYONE) -> bytes:
-        """An HTML page, a SARIF log or an LCOV tracefile: of the tree, or of a change."""
+        """An HTML page, Markdown, a SARIF log or an LCOV tracefile: of the tree, or a change."""
         if format not in REPORT_FORMATS:
             raise InputError(f"the format must be one of {', '.join(REPORT_FORMATS)}")
         from auwai.reports.subject import subject_of
+        from auwai.review.change import own_output
 
-        with self._working() as work, subject_of(work, base, readers) as subject:
-            content: bytes = import_module(f"auwai.reports.{format}").render(subject)
+        with self._working() as work:
+            with subject_of(work, base, readers) as subject:
+                content: bytes = import_module(f"auwai.reports.{format}").render(subject)
+            own_output.remember(work, content)
             return content
 
     def push(self, remote: str | None = None, *, findings: bool = False) -> Transfer:

@@ -17,7 +17,7 @@ _MODULES = [
     "auwai.indexer.chunker",
     "auwai.indexer.discovery",
     "auwai.indexer.pipeline",
-    "auwai.reports.markdown",
+    "auwai.reports.editor_pages",
     "auwai.review.recording",
 ]
 

@@ -9,6 +9,8 @@ from pathlib import Path
 
 DOCS = Path(__file__).parents[2] / "docs"
 FINDING_ID = re.compile(r"\b[0-9a-f]{12}\b")
+# What differs on every run, and is never typed again: a time, a whole commit id.
+PASSING = re.compile(r"\b\d{4}-\d\d-\d\d( \d\d:\d\d)?\b|\b[0-9a-f]{40}\b")
 EXAMPLE_HOME = "/home/you"
 
 
@@ -20,7 +22,9 @@ class Step:
 
 def steps(page):
     found = []
-    for block in re.findall(r"```console\n(.*?)```", (DOCS / page).read_text(), re.DOTALL):
+    for _, block in re.findall(
+        r"^(`{3,})console\n(.*?)^\1$", (DOCS / page).read_text(), re.S | re.M
+    ):
         for step in re.split(r"^\$ ", block, flags=re.MULTILINE)[1:]:
             command, output = re.fullmatch(
                 r"(.*?<<'EOF'\n(?s:.*?)EOF\n|.*\n)((?s:.*))", step
@@ -45,4 +49,9 @@ def follow(page, home):
         ids = dict(zip(shown, real, strict=False)) | ids
         for in_page, in_fact in ids.items():
             printed = printed.replace(in_fact, in_page)
-        yield step, printed.replace(str(home), EXAMPLE_HOME)
+        yield step, _as_in_page(printed.replace(str(home), EXAMPLE_HOME), step.output)
+
+
+def _as_in_page(printed, page):
+    shown = PASSING.finditer(page)
+    return PASSING.sub(lambda real: next(shown, real)[0], printed)

@@ -1,7 +1,6 @@
 """Printing. Whatever came from a user or a file passes through `plain` on its way out."""
 
 import os
-import re
 import sys
 from collections.abc import Collection, Iterable, Sequence
 from itertools import islice
@@ -10,8 +9,8 @@ from typing import Any, TextIO
 import click
 import orjson
 
-# Controls, and the marks that reorder text: a terminal would obey them rather than show them.
-_UNPRINTABLE = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+from auwai.formats.phrases import count as count
+from auwai.formats.phrases import spelt_out
 
 
 class Styled(str):
@@ -20,9 +19,7 @@ class Styled(str):
 
 def plain(text: str) -> str:
     """`text` as one harmless line."""
-    if isinstance(text, Styled) or text.isprintable():
-        return text
-    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
+    return text if isinstance(text, Styled) else spelt_out(text)
 
 
 def has_colour(stream: TextIO) -> bool:
@@ -81,10 +78,6 @@ def json(value: object) -> None:
 def json_lines(values: Iterable[object]) -> None:
     for value in values:
         json(value)
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def note(message: str) -> None:

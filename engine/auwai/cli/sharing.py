@@ -65,7 +65,7 @@ def report(
     readers: Readers,
     as_json: bool,
 ) -> None:
-    """Write an HTML page, a SARIF log or an LCOV tracefile."""
+    """Write a report as HTML, Markdown, SARIF or LCOV."""
     content = ledger.report(format_, base=base, readers=readers)
     summary = {"format": format_, "bytes": len(content)}
     if file not in (None, "-"):

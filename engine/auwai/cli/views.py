@@ -9,6 +9,8 @@ from auwai.cli import output
 from auwai.cli.highlighting import highlighted
 from auwai.cli.output import Styled, count, paint
 from auwai.errors import AuwaiError
+from auwai.formats.phrases import place as place
+from auwai.formats.phrases import share as share
 from auwai.ledger.readers import ANYONE
 from auwai.store import Chunk, Finding, Readers, SyncResult
 
@@ -18,11 +20,6 @@ if TYPE_CHECKING:
 _HOLES_SHOWN = 5
 _NOT_AT_HAND = "(the source is not at hand, or differs from the index)"
 _KIND_COLOURS = {"added": "green", "removed": "red", "modified": "yellow"}
-
-
-def place(path: str | None, first: int | None, last: int | None = None) -> str:
-    lines = f":{first}" + (f"-{last}" if last and last != first else "") if first else ""
-    return f"{path}{lines}" if path else "(no known place)"
 
 
 def state(chunk: Chunk) -> Styled:
@@ -188,11 +185,6 @@ def bar(percent: float, width: int) -> Styled:
     full, empty = "█░" if (sys.stdout.encoding or "").lower() == "utf-8" else "#."
     filled = int(percent * width / 100)
     return Styled(paint(full * filled, fg="green") + paint(empty * (width - filled), dim=True))
-
-
-def share(percent: float) -> str:
-    """Rounded down, so that 100.0% means all of it."""
-    return f"{int(percent * 10 + 1e-6) / 10:.1f}%"
 
 
 def _headline(name: str, percent: float, done: str, readers: Readers) -> None:

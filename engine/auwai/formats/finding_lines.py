@@ -174,4 +174,6 @@ def clash(one: Line, other: Line) -> list[str]:
 
 def format_line(line: Line) -> bytes:
     ordered = {key: line[key] for key in (*KEYS, *LATER_KEYS) if key in line} | line
+    for key in ordered.keys() & {"also", "comments", "stamps"}:  # as they come back from a log
+        ordered[key] = orjson.Fragment(orjson.dumps(ordered[key], option=orjson.OPT_SORT_KEYS))
     return orjson.dumps(ordered, option=orjson.OPT_APPEND_NEWLINE)

@@ -1,8 +1,9 @@
 """Merging the revisions of a finding field by field, so that two people's edits both hold.
 
 Each line is a whole finding. Ours also has `stamps`: when each field was last set, and a few digits
-of a digest of each. A field that does not match its digits was edited by hand, or by a release
-that knows no stamps, and counts as set just after the time of its line.
+of a digest of each. A field that does not match its digits was edited by hand, and counts as set
+just after the time of its line. A line whose `time` does not match was copied by a program that
+knows no stamps, and sets every field, as such lines always did.
 """
 
 from collections.abc import Sequence
@@ -17,7 +18,7 @@ PLACE = (
     *("chunk_id", "hash", "unique", "path", "symbol", "line", "offset", "twins", "after"),
     *("end_line", "unit"),
 )
-# What is merged as one. The digits come in this order, so a new field goes at the end.
+# What is merged as one. After the time's, the digits come in this order: a new field goes last.
 _FIELDS: dict[str, tuple[str, ...]] = {
     "place": PLACE,
     "status": ("status", "gone"),
@@ -41,13 +42,22 @@ def _stamps(line: Fields) -> dict[str, str]:
     return found if is_ours and "digits" in found else {}  # type: ignore[operator,return-value]
 
 
+def _time_digits(line: Fields) -> str:
+    return digest(line.get("time", "").encode())[:_DIGITS]
+
+
+def _current_stamps(line: Fields) -> dict[str, str]:
+    stamps = _stamps(line)
+    return stamps if stamps and stamps["digits"].startswith(_time_digits(line)) else {}
+
+
 def created(line: Fields) -> str:
     return _stamps(line).get("created") or line.get("time", "")
 
 
 def editor(line: Fields) -> str | None:
     """The author of this revision, if it is not the first."""
-    return _stamps(line).get("by")
+    return _current_stamps(line).get("by")
 
 
 def _content(line: Fields, field: str) -> bytes:
@@ -55,10 +65,10 @@ def _content(line: Fields, field: str) -> bytes:
 
 
 def _values(line: Fields) -> dict[str, _Value]:
-    stamps = _stamps(line)
+    stamps = _current_stamps(line)
     time: str = line.get("time", "")
     found = {}
-    for number, field in enumerate(_FIELDS):
+    for number, field in enumerate(_FIELDS, 1):
         content = _content(line, field)
         digits = stamps.get("digits", "")[number * _DIGITS :][:_DIGITS]
         if not digits:
@@ -95,7 +105,8 @@ def stamped(
 
 
 def _with_stamps(line: Fields, times: dict[str, str], first: str, by: str | None) -> Fields:
-    stamps = {"digits": "".join(digest(_content(line, field))[:_DIGITS] for field in _FIELDS)}
+    digits = (digest(_content(line, field))[:_DIGITS] for field in _FIELDS)
+    stamps = {"digits": _time_digits(line) + "".join(digits)}
     stamps |= {field: time for field, time in times.items() if time != first}
     # `created` is spelt out even on the first line: an older release that revises it moves `time`.
     return line | {"stamps": stamps | {"created": first} | ({"by": by} if by else {})}
@@ -111,7 +122,7 @@ def comments(line: Fields) -> list[dict[str, Any]]:
 def merged(lines: Sequence[Fields]) -> Fields:
     """Of two values that are as late, the one from the later of these lines holds."""
     latest = max(reversed(lines), key=lambda line: time_order(line.get("time", "")))
-    if len(lines) == 1 or not any(map(_stamps, lines)):
+    if len(lines) == 1 or not any(map(_current_stamps, lines)):
         return latest
     values = list(map(_values, lines))
     line, times = dict(latest), {}

@@ -2,6 +2,7 @@
 
 import re
 
+from auwai.formats import own_reports
 from auwai.indexer import patterns
 from auwai.indexer.languages import SYNTAXES, language_of
 from auwai.repo import Config
@@ -67,6 +68,8 @@ def scope_of(path: str, lines: list[bytes], config: Config) -> str:
     if _is_vendored(folders):
         return "vendor"
     if name in _LOCK_FILES or name.endswith(tuple(_GENERATED_ENDINGS)):
+        return "generated"
+    if not is_code(path, b"".join(lines[:1])) and own_reports.is_report(lines):
         return "generated"
     if _says_generated(lines) or (language in ("javascript", "css") and _is_minified(lines)):
         return "generated"

@@ -10,7 +10,7 @@ from auwai.freshness import commands
 from auwai.indexer.export import write_copy
 from auwai.ledger import findings
 from auwai.planning import plans
-from auwai.reports import markdown
+from auwai.reports import editor_pages
 from auwai.workspace import Workspace
 
 
@@ -33,8 +33,8 @@ def export(work: Workspace, to: Path | None, force: bool) -> Exported:
         chunks.NAME,
         files.NAME,
         finding_lines.NAME,
-        markdown.FINDINGS,
-        markdown.MAP,
+        editor_pages.FINDINGS,
+        editor_pages.MAP,
         plans.CACHE,
     ]
     with freshness.writing(work) as journal:
@@ -52,8 +52,8 @@ def export(work: Workspace, to: Path | None, force: bool) -> Exported:
             raise InputError(f"{index} is not our export; --force replaces it")
         _complete_findings(work, place(finding_lines.NAME), visiting=not in_place)
         freshness.take_inputs(work, journal)
-        disk.replace(place(markdown.FINDINGS), markdown.findings_page(work))
-        disk.replace(place(markdown.MAP), markdown.map_page(work))
+        disk.replace(place(editor_pages.FINDINGS), editor_pages.findings_page(work))
+        disk.replace(place(editor_pages.MAP), editor_pages.map_page(work))
         plans.write_cache(db, place(plans.CACHE))
     return Exported(str(folder), names)
 

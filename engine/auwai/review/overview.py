@@ -26,12 +26,10 @@ def status(work: Workspace, written: str | None, *, as_gate: bool, readers: Read
 def status_of(work: Workspace, path: str, *, as_gate: bool, readers: Readers = ANYONE) -> Status:
     """From the ledger as it is."""
     scopes = work.repo.config.counted_scopes
-    left_out = uncounted.uncounted(work.db, path, scopes)
-    if as_gate:
-        left_out += _unindexed(work, path)
+    apart = left_out(work, path, as_gate=as_gate)
     unsaved = folder.count_unsaved(work.db, work.repo)
     result = summaries.status(
-        work.db, path, scopes, left_out, freshness.doubts(work), unsaved, readers
+        work.db, path, scopes, apart, freshness.doubts(work), unsaved, readers
     )
     if work.db.row("SELECT 1 FROM anchors WHERE chunk IS NULL LIMIT 1"):
         from auwai.review import removals
@@ -43,6 +41,11 @@ def status_of(work: Workspace, path: str, *, as_gate: bool, readers: Readers = A
             "from this ledger; if that file came with the repository, they are a stranger's claim"
         )
     return result
+
+
+def left_out(work: Workspace, path: str, *, as_gate: bool) -> list[File]:
+    found = uncounted.uncounted(work.db, path, work.repo.config.counted_scopes)
+    return found + _unindexed(work, path) if as_gate else found
 
 
 def files(work: Workspace, written: str | None, *, only_uncounted: bool) -> list[File]:

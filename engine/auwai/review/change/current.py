@@ -11,7 +11,7 @@ from auwai.git import change as git
 from auwai.indexer.settings import Trust
 from auwai.ledger.producer import is_own_index, producer_of
 from auwai.review import targets
-from auwai.review.change import differences, files, whole_files
+from auwai.review.change import differences, files, own_output, whole_files
 from auwai.review.change.differences import Difference
 from auwai.workspace import Workspace
 
@@ -26,7 +26,7 @@ def load(work: Workspace, base: str) -> Change:
     """The ledger is then up to date for the files of the change."""
     root = work.repo.root
     commit = git.merge_base(root, base)
-    changed = tuple(git.changed_files(root, commit))
+    changed = tuple(own_output.without(work, git.changed_files(root, commit)))
     names = {each.name for each in changed}
     freshness.ensure(work, names)
     if producer_of(work.db) is None:

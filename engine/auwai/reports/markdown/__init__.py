@@ -1,0 +1,10 @@
+"""The written report: of an audit, or of a change."""
+
+from auwai.formats.own_reports import NOTICE
+from auwai.reports.markdown import audit, change, syntax
+from auwai.reports.subject import Subject
+
+
+def render(subject: Subject) -> bytes:
+    body = change.report(subject, subject.change) if subject.change else audit.report(subject)
+    return syntax.page([NOTICE, *body])

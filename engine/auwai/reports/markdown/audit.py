@@ -1,0 +1,163 @@
+"""The written report of a tree, for someone who has never used Auwai."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import groupby
+
+from auwai.formats.phrases import count, share
+from auwai.ledger import chosen_reads, partitions, summaries
+from auwai.ledger.queries import Chunk
+from auwai.ledger.summaries import Status, percent_of
+from auwai.reports.markdown import findings, scope
+from auwai.reports.markdown.syntax import Lines, code, heading, table, text
+from auwai.reports.subject import Subject
+from auwai.review import overview
+
+_FOLDER_ROWS = 40
+_UNREAD_FILES = 100
+_MOST_NAMED = 10  # ranges of a file, or files with one reason
+
+Reading = list[tuple[Chunk, set[str]]]  # chunks, each with those who read all of it
+
+
+def report(subject: Subject) -> Lines:
+    work = subject.work
+    status = overview.status_of(work, "", as_gate=True, readers=subject.readers)
+    found, chunks = findings.in_order(subject), list(subject.chunks())
+    yield from heading(1, f"Audit of {text(work.repo.root.name.encode(errors='replace').decode())}")
+    read = f"{status.read_lines:,} of {count(status.lines, 'line')}"
+    yield from (
+        "",
+        f"**{share(status.percent)}** of the code, by amount of text, has been read: {read}.",
+    )
+    if status.holes:
+        yield f"Not in that total: {count(status.holes, 'source file')} that could not be opened."
+    yield findings.summary(found)
+    yield from heading(2, "Scope")
+    files = count(len({chunk.path for chunk in chunks}), "file")
+    kinds = ", ".join(work.repo.config.counted_scopes)
+    first = {"Commit": scope.commit(subject), "Code": f"{files}, of these kinds: {kinds}"}
+    yield from scope.facts(subject, first, status.doubts)
+    yield from _read(subject, status, chunks)
+    yield from _unread(status, chunks)
+    yield from _left_out(subject)
+    yield from heading(2, "Findings")
+    yield from findings.overview(found) if found else ("", "None.")
+    for number, finding in enumerate(found, 1):
+        yield from findings.in_full(subject, 3, number, finding)
+
+
+def _read(subject: Subject, status: Status, chunks: list[Chunk]) -> Lines:
+    yield from heading(2, "What was read")
+    yield from (
+        "",
+        "Code counts as read if someone recorded reading it, and it has not changed since.",
+        "Blank lines between definitions are not counted.",
+    )
+    work, readers = subject.work, subject.readers
+    read = [chunk for chunk in chunks if chunk.read]
+    reading = list(chosen_reads.authors_of(work.db, read, readers))
+    within: dict[str, set[str]] = defaultdict(set)
+    for path, in_file in groupby(reading, lambda each: each[0].path):
+        authors = {author for _, names in in_file for author in names}
+        for id in (path, *partitions.ancestors(path)):
+            within[id] |= authors
+    tree = summaries.tree(work.db, "", work.repo.config.counted_scopes, None, _FOLDER_ROWS, readers)
+    parents = {part.parent for part in tree}
+    rows = [
+        [
+            code(part.id),
+            f"{part.lines:,}",
+            share(part.percent),
+            ", ".join(map(scope.name_of, sorted(within[part.id]))),
+        ]
+        for part in tree
+        if part.id not in parents
+    ]
+    if rows:
+        yield from table(["Path", "Lines", "Read", "Readers"], rows, right={1, 2})
+    if read:
+        in_person = chosen_reads.authors_of(work.db, read, replace(readers, human=True))
+        yield from _readers(status, reading, list(in_person))
+
+
+def _readers(status: Status, reading: Reading, in_person: Reading) -> Lines:
+    lines, own = _lines_by_author(reading), _lines_by_author(in_person)
+    tokens: Counter[str] = Counter()
+    for chunk, authors in reading:
+        tokens.update(dict.fromkeys(authors, chunk.tokens))
+
+    def row(author: str) -> list[str]:
+        is_all = tokens[author] == status.tokens
+        percent = 100 if is_all else percent_of(tokens[author], status.tokens)
+        return [scope.name_of(author), f"{lines[author]:,}", share(percent), f"{own[author]:,}"]
+
+    names = ["Reader", "Lines", "Share", "Lines read in person"][: 3 if own == lines else 4]
+    ranked = sorted(lines, key=lambda author: (-tokens[author], author))
+    if ranked:
+        yield from table(names, (row(each)[: len(names)] for each in ranked), right={1, 2, 3})
+    if own != lines:
+        yield from ("", "The rest was read by the reader's AI agent, or the record does not say.")
+    if shared := sum(_length(chunk) for chunk, authors in reading if not authors):
+        yield from ("", f"Read in parts, with no one reader seeing all: {count(shared, 'line')}.")
+
+
+def _length(chunk: Chunk) -> int:
+    return chunk.end_line - chunk.start_line + 1
+
+
+def _lines_by_author(reading: Reading) -> Counter[str]:
+    lines: Counter[str] = Counter()
+    for chunk, authors in reading:
+        lines.update(dict.fromkeys(authors, _length(chunk)))
+    return lines
+
+
+def _unread(status: Status, chunks: list[Chunk]) -> Lines:
+    yield from heading(2, "What was not read")
+    files = [list(group) for _, group in groupby(chunks, lambda chunk: chunk.path)]
+    files = [file for file in files if not all(chunk.read for chunk in file)]
+    largest = sorted(files, key=lambda file: -sum(c.tokens for c in file if not c.read))
+    rows = (
+        [
+            code(file[0].path),
+            (_ranges(file) if any(chunk.read for chunk in file) else "all")
+            + " (some were read, and have changed since)" * any(chunk.changed for chunk in file),
+        ]
+        for file in sorted(largest[:_UNREAD_FILES], key=lambda file: file[0].path)
+    )
+    if files:
+        yield from table(["File", "Lines"], rows)
+    else:
+        yield from ("", "Nothing that is in the count.")
+    yield from scope.rest(len(files), _UNREAD_FILES, "file", "auwai chunks --unread")
+    if status.removed_chunks:
+        removed = count(status.removed_chunks, "piece")
+        yield from ("", f"Removed after being read, with no review of that: {removed} of code.")
+
+
+def _ranges(file: Sequence[Chunk]) -> str:
+    runs = [list(run) for is_read, run in groupby(file, lambda chunk: chunk.read) if not is_read]
+    spans = [(run[0].start_line, max(chunk.end_line for chunk in run)) for run in runs]
+    return _some([f"{first}-{last}" if last > first else str(first) for first, last in spans])
+
+
+def _some(names: Sequence[str]) -> str:
+    more = len(names) - _MOST_NAMED
+    return ", ".join(names[:_MOST_NAMED]) + f" and {more:,} more" * (more > 0)
+
+
+def _left_out(subject: Subject) -> Lines:
+    yield from heading(2, "What is left out of the count")
+    by_reason = defaultdict(list)
+    for file in overview.left_out(subject.work, "", as_gate=True):
+        reason = str(file.reason).removeprefix("scope ")
+        by_reason[f"source that could not be opened: {reason}" if file.hole else reason].append(
+            file
+        )
+    rows = [
+        [text(reason), f"{len(files):,}", _some([code(file.path) for file in files])]
+        for reason, files in sorted(by_reason.items(), key=lambda each: not each[1][0].hole)
+    ]
+    yield from table(["Why", "Files", "Which"], rows, right={1}) if rows else ("", "No file.")

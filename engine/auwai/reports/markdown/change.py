@@ -1,0 +1,91 @@
+"""The written report of a change, short enough for a pull request's comment."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from auwai.formats.phrases import count, place, share
+from auwai.ledger.queries import Finding
+from auwai.reports.markdown import findings, scope
+from auwai.reports.markdown.syntax import Lines, code, heading, table, text
+from auwai.reports.subject import Subject
+from auwai.review.change import summary
+from auwai.review.change.differences import Difference
+from auwai.review.change.summary import Standing
+
+MAX_CHARACTERS = 65_000  # GitHub refuses a comment of more than 65,536
+_TABLE_CHARACTERS = 15_000
+_MOST_ROWS = 50
+
+
+def report(subject: Subject, change: Standing) -> list[str]:
+    status, found = summary.status(subject.work, change), findings.in_order(subject)
+    base = code(status.base)
+    lines = [*heading(2, f"Review of the change since {base}"), ""]
+    if status.units:
+        units = f"{status.reviewed_units:,} of {count(status.units, 'unit')}"
+        done = f"{units}, in {count(status.files, 'file')}"
+        lines.append(f"**{share(status.percent)}** has been reviewed: {done}.")
+    else:
+        lines.append("Nothing has changed.")
+    lines.append(findings.summary(found))
+    commits = {"From": code(status.merge_base), "To": scope.commit(subject)}
+    lines += scope.facts(subject, commits | {"Reviewers": _reviewers(change)}, status.doubts)
+    lines += _left(change)
+    if found:
+        lines += _findings(subject, found, status.base, MAX_CHARACTERS - _size(lines))
+    return lines
+
+
+def _size(lines: Iterable[str]) -> int:
+    return sum(len(line) + 1 for line in lines)
+
+
+def _reviewers(change: Standing) -> str:
+    units = Counter(
+        author
+        for each in change.units
+        for author in sorted(change.progress.authors(each.difference))
+    )
+    ranked = units.most_common(_MOST_ROWS)
+    return ", ".join(f"{scope.name_of(name)} ({count(n, 'unit')})" for name, n in ranked)
+
+
+def _fitting(whole_table: Iterable[str]) -> tuple[list[str], int]:
+    """Its first rows, and how many those are."""
+    lines = list(whole_table)
+    while _size(lines) > _TABLE_CHARACTERS:
+        lines.pop()
+    return lines, len(lines) - 3
+
+
+def _left(change: Standing) -> Lines:
+    left = [each.difference for each in change.units if not each.reviewed]
+    if not left:
+        return
+    yield from heading(3, "Not reviewed")
+    yield from ("", "A unit is one definition, run of text or file that the change touches.")
+    lines, shown = _fitting(table(["Change", "Where", "What"], map(_row, left[:_MOST_ROWS])))
+    yield from lines
+    command = f"auwai changes --base {change.change.base} --unreviewed"
+    yield from scope.rest(len(left), shown, "unit", command)
+
+
+def _row(unit: Difference) -> list[str]:
+    side = unit.old if unit.kind == "removed" else unit.new
+    where = code(place(unit.path, side.first_line, side.last_line))
+    return [unit.kind, where, " ".join(filter(None, [code(unit.symbol), text(unit.note)]))]
+
+
+def _findings(subject: Subject, found: Sequence[Finding], base: str, room: int) -> Lines:
+    listed, shown = _fitting(findings.overview(found[:_MOST_ROWS]))
+    lines = [*heading(3, "Findings"), *listed]
+    command = f"auwai findings --base {base} --all"
+    lines += scope.rest(len(found), shown, "finding", command)
+    yield from lines
+    room -= _size(lines)
+    for number, finding in enumerate(found[:shown], 1):
+        in_full = list(findings.in_full(subject, 4, number, finding))
+        if (room := room - _size(in_full)) < 0:
+            yield from ("", f"From no. {number} on there is no room here; see {code(command)}.")
+            return
+        yield from in_full
