@@ -9,7 +9,17 @@ from typing import Any
 
 import click
 
-from benchmarks import backfill, changes, daemon, indexing, ledger, rereading, results, sharing
+from benchmarks import (
+    backfill,
+    changes,
+    daemon,
+    indexing,
+    ledger,
+    rereading,
+    results,
+    sharing,
+    team,
+)
 from benchmarks.timing import Figure
 
 PARTS = (
@@ -20,11 +30,13 @@ PARTS = (
     "indexing",
     "linux",
     "sharing",
+    "team",
     "daemon",
     "rereading",
     "changes",
     "backfill",
 )
+_TIMED = PARTS.index("daemon")  # those before it give `Figure`s
 
 
 @click.command()
@@ -56,6 +68,7 @@ def main(parts: tuple[str, ...], quick: bool, linux: Path | None, out: Path) -> 
     if linux:
         work["linux"] = lambda folder: timed(indexing.linux_figures(folder, linux))
     work["sharing"] = lambda folder: timed(sharing.figures(folder, quick))
+    work["team"] = lambda folder: timed(team.figures(folder, quick))
     work["daemon"] = lambda folder: daemon.measure(folder, quick)
     work["rereading"] = lambda folder: rereading.measure(folder, quick)
     work["changes"] = lambda folder: changes.measure(folder, quick)
@@ -70,8 +83,8 @@ def main(parts: tuple[str, ...], quick: bool, linux: Path | None, out: Path) -> 
             found[part] = work[part](Path(folder).resolve())
         saved.write_text(json.dumps(found, indent=1))
 
-    figures = [Figure(**each) for part in PARTS[:7] for each in found.get(part, [])]
-    others = {part: found[part] for part in PARTS[7:] if part in found}
+    figures = [Figure(**each) for part in PARTS[:_TIMED] for each in found.get(part, [])]
+    others = {part: found[part] for part in PARTS[_TIMED:] if part in found}
     table = results.tables(figures)
     (out / "results.md").write_text(table)
     (out / "chart.svg").write_text(results.chart(figures))

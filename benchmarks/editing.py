@@ -1,8 +1,9 @@
 """Commands on our own index, each just after an edit to one file, beside their floors."""
 
 import json
+import subprocess
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from benchmarks.ledger import FLOOR
@@ -77,3 +78,28 @@ def figures(root: Path, subject: str, edited: str, runs: int) -> Iterator[Figure
     for work, each in done.items():
         tool = "auwai" if work in commands else "floor"
         yield summarise(subject, f"{work}, after an edit" if tool == "auwai" else work, tool, each)
+
+
+def change_figures(
+    root: Path, subject: str, pattern: str, sizes: Sequence[int], runs: int
+) -> Iterator[Figure]:
+    """`changes` and the tree's gate, each just after a function was added to so many files."""
+    for tidy in ("checkout --quiet .", "clean --quiet --force -d --exclude .auwai"):
+        subprocess.run(["git", *tidy.split()], cwd=root, check=True)
+    paths = sorted(root.glob(pattern))
+    for size in sizes:
+        saved = {path: path.read_bytes() for path in paths[:: len(paths) // size][:size]}
+        done: dict[str, list[Run]] = {"changes --base HEAD": [], "status --fail-under 0": []}
+        for _ in range(runs):
+            for command, earlier in done.items():
+                for path, content in saved.items():
+                    path.write_bytes(content)
+                    add_function(path, f"added_{time.time_ns()}")
+                earlier.append(run([AUWAI, *command.split(), "--json"], root))
+                if command.startswith("changes"):
+                    units = map(json.loads, earlier[-1].output.read_bytes().splitlines())
+                    expect({root / unit["path"] for unit in units}, set(saved))
+        for command, each in done.items():
+            yield summarise(subject, f"{command}, after editing {size:,} files", "auwai", each)
+        for path, content in saved.items():
+            path.write_bytes(content)

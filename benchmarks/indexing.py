@@ -93,6 +93,7 @@ def figures(folder: Path, cache: Path, quick: bool) -> Iterator[Figure]:
     yield from _ours(root, subject, edited, 1 if quick else 5)
     if quick:
         yield from editing.figures(root, subject, edited, 1)
+        yield from editing.change_figures(root, subject, "json/*.py", (2,), 1)
     else:
         shutil.rmtree(root / ".auwai")
         yield from _rival(root, subject, edited, 5, _install_rival(cache / RIVAL))
@@ -109,6 +110,7 @@ def linux_figures(folder: Path, tarball: Path) -> Iterator[Figure]:
     _commit(root)
     yield from _ours(root, subject, "kernel/fork.c", 1)
     yield from editing.figures(root, subject, "kernel/fork.c", 9)
+    yield from editing.change_figures(root, subject, "fs/**/*.c", (10, 100, 1000), 7)
 
     def bare(_: int) -> Run:
         done = run([*FLOOR, "tree-sitter"], root)

@@ -9,7 +9,7 @@ from auwai.formats.files import NAME as FILES
 from auwai.formats.finding_lines import NAME as FINDINGS
 from auwai.indexer import settings
 from auwai.indexer.settings import Trust
-from auwai.ledger import events, inputs, queries
+from auwai.ledger import anchors, events, inputs, queries
 from auwai.ledger.database import Database
 from auwai.ledger.event_types import SYNCED, EventType, Summary
 from auwai.ledger.journal import Journal
@@ -46,6 +46,10 @@ def take(
         news |= findings_file.take(journal, work.repo)
         if (news or log_as or refreshed) and not inputs.refusal(db):
             unbound = findings_file.bind(journal, refreshed)
+    if journal.dirty and is_own_index(db) and (loose := anchors.loose_text(db, journal.dirty)):
+        from auwai.indexer.recut import carry_late
+
+        carry_late(journal, work.repo.root, loose)
     journal.settle()
     counts, journal.counts = journal.counts, Counter()
     if logged := bool(news or log_as or counts["received"]):

@@ -1,16 +1,21 @@
 """Carrying marks over by their lines, when a release cuts unchanged text differently."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from itertools import groupby
+from pathlib import Path
 from typing import NamedTuple
 
 import orjson
 
+from auwai.formats import source
 from auwai.formats.finding_lines import binding_key
 from auwai.formats.source import digest
+from auwai.indexer.chunker import chunk_source
+from auwai.indexer.languages import language_of
 from auwai.ledger import anchors, credit, queries
 from auwai.ledger import event_types as types
-from auwai.ledger.anchors import Anchor
+from auwai.ledger.anchors import Anchor, Loose
 from auwai.ledger.credit import Evidence, Span
 from auwai.ledger.database import Database
 from auwai.ledger.event_types import Binding, LabelEntry, Labels, UndoEntry, Undos
@@ -18,6 +23,11 @@ from auwai.ledger.events import Actor
 from auwai.ledger.journal import Journal
 from auwai.ledger.queries import Chunk
 from auwai.ledger.texts import Tree
+
+_ONCE_PLAIN_TEXT = (
+    *("solidity", "swift", "scala", "lua", "elixir", "zig", "hcl"),
+    *("sql", "html", "vue", "svelte", "jupyter"),
+)
 
 
 class Marked(NamedTuple):
@@ -41,6 +51,28 @@ def marked(db: Database, tree: Tree) -> list[Marked]:
         if all(_is_unchanged(tree, chunk) for chunk in queries.chunks(db, "c.path = ?", path))
         for each in in_file
     ]
+
+
+def carry_late(journal: Journal, root: Path, loose: Sequence[Loose]) -> None:
+    """Marks can arrive after the upgrade, from a log or in `findings.jsonl`. Where the file was
+    cut as plain text then, cutting it so again finds their lines."""
+    db, found = journal.db, []
+    for old_path, in_file in groupby(loose, lambda each: each.path):
+        path = anchors.present_path(db, old_path)
+        if language_of(path) not in _ONCE_PLAIN_TEXT:
+            continue
+        lines, places = source.read_lines(root, path) or [], defaultdict(list)
+        for piece in chunk_source("plain.txt", lines):
+            text = b"\n".join(lines[piece.start_line - 1 : piece.end_line])
+            places[digest(text)].append((piece.start_line, piece.end_line))
+        for chunk in queries.chunks(db, "c.path = ? AND c.symbol = ''", path):
+            places.pop(chunk.hash or "", None)  # the cuts agree, so the anchor is in doubt
+        found += [
+            Marked(each.key, path, *places[each.hash][0])
+            for each in in_file
+            if len(places[each.hash]) == 1
+        ]
+    carry(journal, Tree(db, root), found)
 
 
 def _is_unchanged(tree: Tree, chunk: Chunk) -> bool:

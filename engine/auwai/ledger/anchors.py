@@ -189,6 +189,23 @@ def resolve_touched(
     return _resolve_again(db, dirty, condition, *map(among, (paths, ids, hashes)))
 
 
+class Loose(NamedTuple):
+    key: int
+    path: str
+    hash: str
+
+
+def loose_text(db: Database, paths: Collection[str]) -> list[Loose]:
+    """The anchors on text with no symbol that resolve to nothing, and have a read or a finding."""
+    query = f"""SELECT key, path, hash FROM anchors a
+        WHERE path IN ({EARLIER_PATHS})
+          AND +chunk IS NULL AND symbol = '' AND twins < 2 AND hash IS NOT NULL
+          AND (EXISTS (SELECT 1 FROM reads WHERE anchor = a.key AND NOT undone)
+               OR EXISTS (SELECT 1 FROM findings WHERE anchor = a.key))
+        ORDER BY path, key"""
+    return list(map(Loose._make, db.rows(query, among(paths))))
+
+
 def resolve_twins(db: Database, dirty: set[str]) -> None:
     """Whether all twins were read changes with each read and undo."""
     _resolve_again(
