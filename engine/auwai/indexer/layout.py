@@ -28,7 +28,10 @@ _LANGUAGES = _LOOSE | _set_of("go rust java c cpp csharp ruby php bash kotlin so
 
 # Nodes that are taken whole: the space between their children is text.
 _LITERAL = re.compile(r"(?<!concatenated_)string|heredoc|nowdoc|regex|char|symbol$|subshell$")
-_OTHER_LITERALS = _set_of("expansion template_literal_type shell_command_expression text")
+_OTHER_LITERALS = _set_of(
+    "expansion template_literal_type shell_command_expression text text_interpolation"
+)
+_SHELL_SEPARATORS = b" \t\n;|&()<>"
 
 # A last comma never matters in these. Elsewhere it does if it is the only one: `(a,)`, `x[a,]`.
 _LISTS = _set_of(
@@ -128,7 +131,7 @@ def _tokens(root: "Node", source: bytes, language: str) -> Iterator[_Token]:
             text = b"\n".join(
                 map(bytes.strip, source[node.start_byte : node.end_byte].split(b"\n"))
             )
-            yield _Token(text.strip(), _COMMENT, 0, *lines)
+            yield _Token(_contact(node, source, language) + text.strip(), _COMMENT, 0, *lines)
             continue
         shared = min(shared, depth)
         if node.is_error or node.is_missing:
@@ -138,6 +141,7 @@ def _tokens(root: "Node", source: bytes, language: str) -> Iterator[_Token]:
             if kind == "string" and language in _LOOSE:
                 text = _unquoted(node, text)
             if text and kind != "line_continuation" and (node.is_named or text.strip()):
+                text = _contact(node, source, language) + text
                 yield _Token(text, hash((within, kind)), shared, lines[0], max(lines))
                 shared = depth
         else:
@@ -148,6 +152,19 @@ def _tokens(root: "Node", source: bytes, language: str) -> Iterator[_Token]:
                 depth, within = depth + (node is not root), hash((within, kind))
             parts = _with_gaps(node, children, dropped, source, within)
             pending += ((part, depth, within) for part in reversed(list(parts)))
+
+
+def _contact(node: "Node", source: bytes, language: str) -> bytes:
+    """A mark for a token that touches what is before it, where that matters and no tree shows it:
+    `#!` and `<?php` at the start of a file, and the parts of a shell's word."""
+    at = node.start_byte
+    if not at:
+        return b"\0" * source.startswith((b"#!", b"<?"))
+    if language != "bash" or source[at : at + 1] in _SHELL_SEPARATORS:
+        return b""
+    while source.endswith(b"\\\n", 0, at):
+        at -= 2
+    return b"\0" * (source[at - 1 : at] not in _SHELL_SEPARATORS)
 
 
 def _with_gaps(
