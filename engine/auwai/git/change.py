@@ -39,7 +39,7 @@ def merge_base(root: Path, revision: str) -> str:
     if top is None:
         raise InputError(f"--base needs git, and {root} is in no git repository; run `git init`")
     _refuse_half_merged(root, checkout.own_folder(top))
-    named = revision and not revision.startswith("-") and "\0" not in revision
+    named = revision and not revision.startswith(("-", "^")) and "\0" not in revision
     if not named or not (base := commits.resolve(root, revision)):
         remote = f"origin/{revision}"
         advice = "name a branch, tag or commit, and `git fetch` it if it is not here"

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from difflib import Match, SequenceMatcher
 from typing import NamedTuple
@@ -153,10 +153,14 @@ def _rows(group: Sequence[tuple[str, int, int, int, int]]) -> Iterator[tuple[byt
 
 def unified(old: Text, new: Text, symbol: str = "", context: int = _CONTEXT) -> str:
     """The body of a unified diff, numbered as in the files."""
+    return written(hunks(old, new, context), symbol)
+
+
+def written(found: Iterable[Hunk], symbol: str) -> str:
     name = " ".join(["", *symbol.split()])
     return "".join(
         f"@@ -{hunk.old_start},{hunk.old_count} +{hunk.new_start},{hunk.new_count} @@{name}\n"
         + as_text(b"\n".join(hunk.lines))
         + "\n"
-        for hunk in hunks(old, new, context)
+        for hunk in found
     )

@@ -39,6 +39,7 @@ class _Gone(NamedTuple):
     version: Version
     anchor: int
     events: tuple[str, ...]  # of its reads
+    time: str  # of the last
 
 
 def find(work: Workspace, within: str = "") -> list[Removed]:
@@ -81,18 +82,28 @@ def _without_namesake(work: Workspace) -> list[_Gone]:
         if tally.was_read_whole(its) and not (
             is_renamed and db.row(namesake.format("?", "?", "?"), path, version.symbol, key)
         ):
-            gone = _Gone(path, version, key, tuple(read.event for read in its))
+            gone = _Gone(path, version, key, tuple(read.event for read in its), max(its).time)
             latest[path, version.symbol or version.hash] = gone
     return sorted(latest.values())
 
 
 def _unreviewed(work: Workspace, in_file: list[_Gone]) -> list[_Gone]:
-    """A review that took the code out of its place, to nothing or to another, settles it."""
+    """A review that took the code out of its place, to nothing or to another, settles it. That of
+    another text of the same name does too, unless the name came back and was read afterwards."""
     paths = {path for each in in_file for path in (each.path, each.version.path)}
-    entries = [review.entry for path in paths for review in reviews.starting_in(work.db, path)]
-    settled = {old.symbol for old, new, *_ in entries if not new.hash or old[:2] != new[:2]} - {""}
-    hashes = {entry.old.hash for entry in entries if not entry.old.symbol}
-    return [g for g in in_file if g.version.symbol not in settled and g.version.hash not in hashes]
+    hashes, taken_out_at = set(), defaultdict[str, str](str)
+    for review in (each for path in paths for each in reviews.starting_in(work.db, path)):
+        old, new = review.entry.old, review.entry.new
+        if not old.symbol:
+            hashes.add(old.hash)
+        elif not new.hash or old[:2] != new[:2]:
+            hashes.add(old.hash)
+            taken_out_at[old.symbol] = max(taken_out_at[old.symbol], review.time)
+    return [
+        gone
+        for gone in in_file
+        if gone.version.hash not in hashes and taken_out_at[gone.version.symbol] < gone.time
+    ]
 
 
 def _has_successor(work: Workspace, gone: _Gone, text: bytes) -> bool:

@@ -37,6 +37,7 @@ class File:
     reason: str | None = None  # why it is not cut into chunks
     scope: str = "source"
     chunks: list[Row] = field(default_factory=list)
+    name: str = ""  # as git has it; two odd names may be spelt as one `path`
 
     @cached_property
     def lines(self) -> list[bytes]:
@@ -82,7 +83,8 @@ def load(root: Path, changed: Sequence[Changed], config: Config) -> list[Pair]:
         if entry is None:
             return None
         content = contents.get(entry.id)
-        return File(spelling(name), entry, content, _why_unreadable(name, entry, content, config))
+        reason = _why_unreadable(name, entry, content, config)
+        return File(spelling(name), entry, content, reason, name=name)
 
     pairs = _with_renames([Pair(side(name, old), side(name, new)) for name, old, new in changed])
     for pair in pairs:

@@ -5,11 +5,11 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from auwai.formats.source import digest
-from auwai.ledger.event_types import ReviewEntry, Version
+from auwai.ledger.event_types import ReviewEntry
 from auwai.review import diffs
 from auwai.review.change.differences import Difference
 from auwai.review.change.files import File
-from auwai.review.diffs import Text
+from auwai.review.diffs import Hunk, Text
 
 # Of the lines that the file has only once, the nearest on each side, and one further off in case
 # that is edited.
@@ -29,9 +29,8 @@ def _marks(file: File) -> _Marks:
     return _Marks(list(number_of), list(number_of.values()), number_of)
 
 
-def entry(difference: Difference, start: Version, start_text: Text) -> ReviewEntry:
-    """The step from `start` to the difference's new text, in the position that it has now."""
-    found = ReviewEntry(start, difference.new.version, difference.twin)
+def placed(found: ReviewEntry, difference: Difference) -> ReviewEntry:
+    """A step to the difference's new text, in the position that it has now."""
     side = difference.side
     if not side.file or not side.chunks:
         return found
@@ -41,7 +40,6 @@ def entry(difference: Difference, start: Version, start_text: Text) -> ReviewEnt
     return found._replace(
         above=[marks.digests[before - n] for n in _DISTANCES if before >= n],
         below=[marks.digests[after + n] for n in _DISTANCES if after + n < len(marks.digests)],
-        hunks=hunks(difference, start_text),
     )
 
 
@@ -59,17 +57,17 @@ def still_hold(reviewed: ReviewEntry, difference: Difference) -> bool:
     )
 
 
-def hunks(difference: Difference, start_text: Text) -> list[str]:
-    """For an edit outside any definition, a digest of each hunk. None at all unless each could
+def hunks(difference: Difference, start_text: Text) -> dict[str, Hunk]:
+    """For an edit outside any definition, each hunk by its digest. None at all unless each could
     apply in only one place."""
     old, new = difference.old, difference.new
     if difference.kind != "modified" or difference.note or not old.file or not new.file:
-        return []
+        return {}
     if difference.symbol and any(row.kind not in _PROSE for row in new.chunks):
-        return []
+        return {}
     found = diffs.hunks(start_text, new.text)
     for hunk in found:
         context = (line[1:].strip() for line in hunk.lines if line[:1] != b"+")
         if old.file.unique_lines.keys().isdisjoint(context):
-            return []
-    return [digest(b"\n".join([new.file.path.encode(), *hunk.lines])) for hunk in found]
+            return {}
+    return {digest(b"\n".join([new.file.path.encode(), *hunk.lines])): hunk for hunk in found}

@@ -23,13 +23,12 @@ from auwai.ledger.events import Actor
 from auwai.ledger.journal import Journal, batches
 from auwai.ledger.queries import Chunk
 from auwai.ledger.readers import ANYONE, Reader
-from auwai.review import old_text, placing, reading, recording
+from auwai.review import placing, reading, recording
 from auwai.review.change import current
 from auwai.review.change.differences import Difference
 from auwai.review.change.progress import Progress
 from auwai.review.change.seen import Seen
 from auwai.review.change.steps import Step
-from auwai.review.diffs import Text
 from auwai.review.reading import ReadResult
 from auwai.workspace import Workspace
 
@@ -47,33 +46,20 @@ def review(work: Workspace, base: str, names: Sequence[str]) -> ReadResult:
     change = current.load(work, base)
     chosen = current.select(work, change, names)
     seen, by_id = Seen(work, change), set(names)
-    steps, unseen = [], []
-    for each in chosen:
-        if start := seen.start(each) or (each.id in by_id and each.old.version):
-            steps.append(_step_from(work, each, start))
-        else:
-            unseen.append(each)
+    taken = [Taken(entry, d) for d in chosen if (entry := seen.step(d, by_id=d.id in by_id))]
     with freshness.writing(work) as journal:
-        read = accept(work, journal, [Taken(step.entry(), step.difference) for step in steps])
+        read = accept(work, journal, taken)
     progress = Progress(work.db)
-    if unseen := [each for each in unseen if not progress.is_reviewed(each)]:
+    # A step that was shown leads nowhere if the one before it was undone since.
+    done = [entry for entry, each in taken if each and progress.is_reviewed(each)]
+    if unseen := [each for each in chosen if not progress.is_reviewed(each)]:
         more = f" and {len(unseen) - 1:,} more" if len(unseen) > 1 else ""
         work.warn(
             f"{unseen[0].path}{more} changed after you were shown the change, and stays "
             f"unreviewed; `auwai changes --base {base} --unreviewed --patch`, then mark it again"
         )
-    tokens = sum(step.tokens for step in steps)
-    return ReadResult(read, tokens, changed=len(unseen), units=len(steps))
-
-
-def _step_from(work: Workspace, difference: Difference, start: Version) -> Step:
-    if start == difference.old.version:
-        return Step.whole(difference)
-    return Step(
-        difference,
-        start,
-        Text.at(difference.new.first_line or 1, old_text.at_hand(work, start.hash) or b""),
-    )
+    tokens = sum(entry.tokens for entry in done)
+    return ReadResult(read, tokens, changed=len(unseen), units=len(done))
 
 
 def review_layout(work: Workspace, base: str, names: Sequence[str]) -> ReadResult:
@@ -192,15 +178,22 @@ def undo(work: Workspace, base: str, names: Sequence[str]) -> ReadResult:
     """Cancel every review that leads to these units' new text, and the reads that they earned."""
     chosen = current.select(work, current.load(work, base), names)
     with freshness.writing(work) as journal:
-        progress = Progress(work.db)
-        found = {each: standing for each in chosen if (standing := progress.vouching_for(each))}
-        entries = {
-            ReviewUndo(reviews.step_id(review.entry), review.event)
-            for standing in found.values()
-            for review in standing
-        }
-        for batch in batches(sorted(entries)):
-            journal.append(types.REVIEW_UNDONE, ReviewUndos(batch))
+        found = _cancel(journal, chosen)
+        _cancel(journal, found)  # reviews from before a rebase count once the later ones are gone
         chunks = [chunk for each in found for chunk in _new_chunks(work.db, each)]
         unread = reading.cancel_reads(journal, chunks, only_via=_VIAS)
     return ReadResult(len(unread), sum(Step.whole(each).tokens for each in found), units=len(found))
+
+
+def _cancel(journal: Journal, chosen: Sequence[Difference]) -> list[Difference]:
+    """Returns those that had any review to cancel."""
+    progress = Progress(journal.db)
+    found = {each: standing for each in chosen if (standing := progress.vouching_for(each))}
+    entries = {
+        ReviewUndo(reviews.step_id(review.entry), review.event)
+        for standing in found.values()
+        for review in standing
+    }
+    for batch in batches(sorted(entries)):
+        journal.append(types.REVIEW_UNDONE, ReviewUndos(batch))
+    return list(found)

@@ -40,18 +40,23 @@ class Progress:
         names = {author_key(review.reader) for review in self._in_file(difference.old.version.path)}
         return {name for name in names if self._alone(name).lead_through(difference)}
 
+    def is_done_by(self, difference: Difference, author: str | None) -> bool:
+        return self._paths(author).lead_through(difference)
+
     def reached(self, difference: Difference, author: str | None = None) -> Arrivals:
         """The texts that reviews lead to from its old one: those that count, or this author's."""
-        paths = self._together if author is None else self._alone(author)
-        return paths.reached(difference.old.version)
+        return self._paths(author).reached(difference.old.version)
+
+    def reviewed_hunks(self, difference: Difference, author: str | None = None) -> set[str]:
+        return {hunk for hunk, found in self._paths(author).by_hunk(difference).items() if found}
 
     def vouching_for(self, difference: Difference) -> list[Review]:
-        """The reviews that would have to go for it to be unreviewed."""
-        paths = self._together
-        return [
-            *self.reached(difference).get(difference.new.version, []),
-            *paths.of_hunks(difference),
-        ]
+        """The reviews of its last step; failing those, the ones of all its hunks."""
+        last_steps = self.reached(difference).get(difference.new.version)
+        return last_steps or self._together.of_hunks(difference)
+
+    def _paths(self, author: str | None) -> "_Paths":
+        return self._together if author is None else self._alone(author)
 
 
 class _Paths:
@@ -105,10 +110,15 @@ class _Paths:
         return bool(self.of_hunks(difference))
 
     def of_hunks(self, difference: Difference) -> list[Review]:
-        """The reviews of every hunk, if each has some, and the old text is one that none saw: a
-        rebase brought other changes into the same run of plain text."""
+        """The reviews of every hunk, if each has enough."""
+        found = self.by_hunk(difference).values()
+        return [review for each in found for review in each] if all(found) else []
+
+    def by_hunk(self, difference: Difference) -> dict[str, list[Review]]:
+        """Each hunk's reviews, if they are enough. They count only if the old text is one that none
+        saw: a rebase brought other changes into the same run of plain text."""
         known = self._hunks(difference.old.version.path)
         if not known or self.reached(difference.old.version):
-            return []
-        found = [known.get(hunk, []) for hunk in landmarks.hunks(difference, difference.old.text)]
-        return [r for each in found for r in each] if all(map(self._suffice, found)) else []
+            return {}
+        hunks = landmarks.hunks(difference, difference.old.text)
+        return {hunk: known[hunk] if self._suffice(known[hunk]) else [] for hunk in hunks}

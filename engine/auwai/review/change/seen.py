@@ -7,9 +7,11 @@ import apsw
 import orjson
 
 from auwai.git.snapshot import is_within
+from auwai.ledger import codec
 from auwai.ledger.database import Database, as_json
-from auwai.ledger.event_types import Version
+from auwai.ledger.event_types import ReviewEntry
 from auwai.review import shown
+from auwai.review.change import landmarks
 from auwai.review.change.current import Change
 from auwai.review.change.differences import Difference
 from auwai.review.change.steps import Step
@@ -19,11 +21,11 @@ from auwai.workspace import Workspace
 @contextmanager
 def _opened(work: Workspace) -> Iterator[Database]:
     with shown.opened(work) as db:
-        # `name` is a unit's id, with the version that its step started from. Or it is a path that
-        # was looked at, with NULL: units that come there afterwards are not taken on trust.
+        # `name` is a unit's id, with the step that was shown of it. Or it is a path that was
+        # looked at, with NULL: units that come there afterwards are not taken on trust.
         db.execute(
-            """CREATE TABLE IF NOT EXISTS units
-                   (session, base, name, start, PRIMARY KEY (session, base, name));
+            """CREATE TABLE IF NOT EXISTS steps
+                   (session, base, name, step, PRIMARY KEY (session, base, name));
                CREATE TABLE IF NOT EXISTS bases (session PRIMARY KEY, written)"""
         )
         yield db
@@ -36,16 +38,21 @@ class Seen:
         rows = []
         with suppress(apsw.ReadOnlyError, apsw.CantOpenError), _opened(work) as db:
             rows = db.rows(
-                "SELECT name, start FROM units WHERE (session, base) = (?, ?)", *self._key
+                "SELECT name, step FROM steps WHERE (session, base) = (?, ?)", *self._key
             )
-        self._places = {name for name, start in rows if start is None}
-        self._starts = {name: start for name, start in rows if start is not None}
+        self._places = {name for name, step in rows if step is None}
+        self._steps = {name: step for name, step in rows if step is not None}
 
-    def start(self, difference: Difference) -> Version | None:
-        """Of the step that the session may mark; None if the unit came after it looked there."""
-        if written := self._starts.get(difference.id):
-            return Version(*orjson.loads(written))
-        return None if is_within(difference.path, self._places) else difference.old.version
+    def step(self, difference: Difference, *, by_id: bool) -> ReviewEntry | None:
+        """The one that the session may mark. None if the unit came, or moved, after the session
+        looked there; but an id names two texts, so it needs no trust."""
+        if written := self._steps.get(difference.id):
+            entry = codec.decode(ReviewEntry, orjson.loads(written))
+            is_in_place = landmarks.still_hold(entry, difference)
+            return landmarks.placed(entry, difference) if is_in_place else None
+        if is_within(difference.path, self._places) and not by_id:
+            return None
+        return Step.whole(difference).entry()
 
     def remember(self, steps: Sequence[Step] = (), folder: str | None = None) -> None:
         """These were shown, and perhaps with them all that there is in a `folder`."""
@@ -54,22 +61,22 @@ class Seen:
             self._work.warn_unless_utf8(step.difference.path, *texts)
         places = {step.difference.path for step in steps}
         places.update(() if folder is None else [folder])
-        on_trust = {
-            each.id: each.old.version
+        on_trust = [
+            Step.whole(each)
             for each in self._change.differences
-            if each.id not in self._starts
+            if each.id not in self._steps
             and is_within(each.path, places)
             and not is_within(each.path, self._places)
-        }
-        starts = on_trust | {step.difference.id: step.start for step in steps}
-        rows = [(name, as_json(list(start))) for name, start in starts.items()]
+        ]
+        by_id = {step.difference.id: step for step in (*on_trust, *steps)}
+        rows = [(id, as_json(codec.encode(step.entry()))) for id, step in by_id.items()]
         with (
             suppress(apsw.ReadOnlyError, apsw.CantOpenError),
             _opened(self._work) as db,
             db.writing(),
         ):
             db.executemany(
-                "REPLACE INTO units VALUES (?, ?, ?, ?)",
+                "REPLACE INTO steps VALUES (?, ?, ?, ?)",
                 ((*self._key, *row) for row in [*rows, *((place, None) for place in places)]),
             )
             db.execute("REPLACE INTO bases VALUES (?, ?)", (self._key[0], self._change.base))

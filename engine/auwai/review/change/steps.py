@@ -1,7 +1,7 @@
 """What is left to review of a difference, and how it is handed out."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
@@ -16,11 +16,12 @@ from auwai.review import diffs, old_text
 from auwai.review.change import landmarks
 from auwai.review.change.differences import Difference
 from auwai.review.change.progress import Arrivals, Progress
-from auwai.review.diffs import Text
+from auwai.review.diffs import Hunk, Text
 from auwai.review.handed import Handed
 from auwai.workspace import Workspace
 
 _MOST_CANDIDATES = 20
+_PARTLY_REVIEWED = "hunks"  # in place of a hash: no review leads to it, so only its hunks count
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class Step:
     difference: Difference
     start: Version
     start_text: Text
+    without: Set[str] = frozenset()  # hunks that were reviewed before a rebase
 
     @classmethod
     def whole(cls, difference: Difference) -> "Step":
@@ -40,15 +42,23 @@ class Step:
         return self.start == self.difference.old.version
 
     def entry(self) -> ReviewEntry:
-        return landmarks.entry(self.difference, self.start, self.start_text)._replace(
-            tokens=self.tokens
+        found, hunks = self.difference, list(self._hunks())
+        step = ReviewEntry(
+            self.start, found.new.version, found.twin, hunks=hunks, tokens=self.tokens
         )
+        return landmarks.placed(step, found)
+
+    def _hunks(self) -> dict[str, Hunk]:
+        hunks = landmarks.hunks(self.difference, self.start_text)
+        return {digest: hunk for digest, hunk in hunks.items() if digest not in self.without}
 
     @cached_property
     def diff(self) -> str:
         found = self.difference
         if self.is_whole:
             return found.diff
+        if self.without:
+            return diffs.written(self._hunks().values(), found.symbol)
         return diffs.unified(self.start_text, found.new.text, found.symbol)
 
     @property
@@ -105,7 +115,14 @@ def remaining(
         found = list(in_file)
         candidates = _candidates(progress, found, author)
         texts = _texts(work, {each.version: each for one in candidates.values() for each in one})
-        steps += (_shortest(each, candidates.get(each, []), texts) for each in found)
+        for each in found:
+            if progress.is_done_by(each, author):  # it only waits for someone else
+                steps.append(Step.whole(each))
+            elif hunks := progress.reviewed_hunks(each, author):
+                start = each.old.version._replace(hash=_PARTLY_REVIEWED)
+                steps.append(Step(each, start, each.old.text, hunks))
+            else:
+                steps.append(_shortest(each, candidates.get(each, []), texts))
     return steps
 
 

@@ -2,8 +2,8 @@
 has no chunks."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator
-from itertools import pairwise
 
 from auwai.formats import finding_lines, source
 from auwai.formats.fields import BOM
@@ -19,7 +19,7 @@ _FINDINGS = f"{FOLDER}/{finding_lines.NAME}"
 
 def differences(pair: Pair) -> Iterator[Difference]:
     old, new = pair
-    if old and new and old.path != new.path:
+    if old and new and old.name != new.name:
         yield _aspect(pair, "name", lambda file: "", f"renamed from {old.path}", kind="moved")
     if new and _is_regular(new) and _runs(new) != bool(old and _runs(old)):
         note = "made executable" if _runs(new) else "no longer executable"
@@ -37,10 +37,9 @@ def differences(pair: Pair) -> Iterator[Difference]:
         yield _aspect(pair, "notebook", _content_id, note, with_text=True)
     if new and new.chunks:
         before = _ends(old) if old and old.chunks else ""
-        # A new file's missing last line end is as harmless as it is common.
-        after = _ends(new) if old and old.chunks else _ends(new, with_last=False)
-        if before != after:
-            note = f"line ends: {before or 'LF'} to {after or 'LF'}" if old else f"has {after}"
+        if before != (after := _ends(new)):
+            was = f"{before or 'LF'} to " if old else ""
+            note = f"line ends: {was}{after or 'LF'}"
             yield _aspect(pair, "ends", _ends, note, with_text=True)
 
 
@@ -116,18 +115,28 @@ def _only_adds_findings(pair: Pair) -> bool:
     old, new = pair
     if not new or new.path != _FINDINGS or not _is_regular(new) or not new.lines:
         return False
-    return not old or set(old.lines) <= set(new.lines)
+    following = iter(new.lines)  # a merge may put lines in between, but it keeps their order
+    return not old or all(line in following for line in old.lines)
 
 
-def _ends(file: File, *, with_last: bool = True) -> str:
+def _ends(file: File) -> str:
     """What a chunk's text leaves out; "" for LF throughout."""
     content = file.content or b""
     found = ["a byte order mark"] * content.startswith(BOM)
     if crlf := content.count(b"\r\n"):
-        lines = pairwise([b"", *content.split(b"\n")])
-        which = b"\n".join(one + other for one, other in lines if other.endswith(b"\r"))
-        mixed = f"CRLF and LF mixed ({source.digest(which)[:12]})"
-        found.append("CRLF" if crlf == content.count(b"\n") else mixed)
-    if with_last and not content.endswith(b"\n"):
+        is_mixed = crlf != content.count(b"\n")
+        found.append(f"CRLF and LF mixed ({_which_are_crlf(content)})" if is_mixed else "CRLF")
+    if not content.endswith(b"\n"):
         found.append("none after the last line")
     return ", ".join(found)
+
+
+def _which_are_crlf(content: bytes) -> str:
+    """A digest that names each line by its text, so that an edit to the others leaves it alone."""
+    seen: Counter[bytes] = Counter()
+    named = []
+    for line in content.split(b"\n"):
+        seen[text := line.removesuffix(b"\r")] += 1
+        if text != line:
+            named.append(b"%d %s" % (seen[text], text))
+    return source.digest(b"\n".join(named))[:12]
