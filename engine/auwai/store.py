@@ -377,7 +377,7 @@ class Ledger:
         max_bytes: int | None = None,
         readers: Readers = ANYONE,
     ) -> list[Handed]:
-        """Units as `next` hands them out; with `whole`, each diff amid all of its chunk."""
+        """Units as `next` hands them out; with `whole`, each diff amid its whole function."""
         from auwai.review.change.units import show
 
         with self._working() as work:
@@ -433,9 +433,11 @@ class Ledger:
         base: str | None = None,
         layout: bool = False,
         removed: bool = False,
+        readers: Readers = ANYONE,
     ) -> ReadResult:
         """With a `base`, mark units as reviewed. `layout` accepts only what changed in layout, and
-        `removed` the removal of read code; without targets, these two take the whole repository."""
+        `removed` the removal of read code; without targets, these two take the whole repository.
+        `undo` cancels the marks of these `readers`."""
         if undo + layout + removed > 1 or (removed and base is not None):
             raise InputError(
                 "undo, layout and removed exclude each other, and removed takes no base"
@@ -445,15 +447,16 @@ class Ledger:
             if base is not None:
                 from auwai.review.change import marking
 
-                act = marking.review_layout if layout else marking.undo if undo else marking.review
-                return act(work, base, names)
+                if undo:
+                    return marking.undo(work, base, names, readers)
+                return (marking.review_layout if layout else marking.review)(work, base, names)
             if layout or removed:
                 from auwai.review import reformatted, removals
 
                 return (reformatted.accept if layout else removals.accept)(work, names)
             from auwai.review import reading
 
-            return (reading.undo if undo else reading.read)(work, names)
+            return reading.undo(work, names, readers) if undo else reading.read(work, names)
 
     def read_seen(self, sightings: Sequence[Sighting], *, call: str | None = None) -> ReadResult:
         """Credit lines that match the source. The same `call` counts once."""

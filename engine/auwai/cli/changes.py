@@ -34,11 +34,16 @@ def changes(
         _print_patch(units)
     else:
         output.table(map(_row, units), right={3})
-        if layouts := sum(unit.kind == "layout" and not unit.reviewed for unit in units):
-            output.note(
-                f"{count(layouts, 'unit')} changed only in layout: "
-                f"`auwai read --layout --base {base}` accepts that."
-            )
+        if advice := layout_advice(units, base):
+            output.note(advice)
+
+
+def layout_advice(units: Sequence[Unit], base: str) -> str:
+    layouts = sum(unit.kind == "layout" and not unit.reviewed for unit in units)
+    if not layouts:
+        return ""
+    command = f"`auwai read --layout --base {base}`"
+    return f"{count(layouts, 'unit')} changed only in layout: {command} accepts that."
 
 
 def _state(unit: Unit) -> str:

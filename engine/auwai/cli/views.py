@@ -1,12 +1,11 @@
 """How chunks, findings, coverage and syncs look to a person."""
 
-import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from auwai.cli import output
-from auwai.cli.highlighting import highlighted
+from auwai.cli.highlighting import highlighted, numbered_diff
 from auwai.cli.output import Styled, count, paint
 from auwai.errors import AuwaiError
 from auwai.formats.phrases import place as place
@@ -144,31 +143,24 @@ def handed_lines(piece: "Handed", *, highlight: bool = False) -> list[str]:
     if piece.text is None or piece.is_note:
         body = [] if piece.is_note else [_NOT_AT_HAND]
     elif piece.is_diff:
-        body = _numbered_diff(piece.path, lines) if highlight else map(_diff_line, lines)
+        body = numbered_diff(piece.path, lines) if highlight else map(_diff_line, lines)
     else:
         # No wider than it must be: an agent pays for every column.
         gutter = f"{{:>{len(str(piece.end_line))}}}" + "-" * (piece.kind == "removed")
-        shown = highlighted(piece.path, lines) if highlight else lines
+        shown: Sequence[str] = lines
+        if highlight:
+            is_gone = piece.kind == "removed"
+            shown = (
+                [paint(each, fg="red") for each in lines]
+                if is_gone
+                else highlighted(piece.path, lines)
+            )
         body = _numbered(shown, piece.start_line, gutter)
     return [
         heading,
         *body,
         *(line for each in piece.findings for line in finding_lines(each, "  ")),
     ]
-
-
-def _numbered_diff(path: str, lines: list[str]) -> Iterator[str]:
-    """Each line with its number: a removed one's is in the old file."""
-    old = new = 0
-    code = highlighted(path, ["" if line.startswith("@") else line[1:] for line in lines])
-    for line, shown in zip(lines, code, strict=True):
-        if header := re.match(r"@@ -(\d+),\d+ \+(\d+)", line):
-            old, new = int(header[1]), int(header[2])
-            yield _diff_line(line)
-            continue
-        number = paint(f"{old if line[0] == '-' else new:>5}", dim=True)
-        yield output.joined(number, Styled(f" {shown}") if line[0] == " " else _diff_line(line))
-        old, new = old + (line[0] != "+"), new + (line[0] != "-")
 
 
 def _diff_line(line: str) -> str:

@@ -14,6 +14,7 @@ from auwai.ledger.database import Database, among
 from auwai.ledger.event_types import LABEL_SET, READ_UNDONE, LabelEntry, Labels, UndoEntry, Undos
 from auwai.ledger.journal import Journal, batches
 from auwai.ledger.queries import Chunk, Finding
+from auwai.ledger.readers import Reader, Readers
 from auwai.review import shown, targets
 from auwai.workspace import Workspace
 
@@ -118,29 +119,29 @@ def _result(db: Database, touched: Collection[Chunk], changed: int = 0) -> ReadR
     return ReadResult(len(touched), sum(chunk.tokens for chunk in touched), partial, changed)
 
 
-def undo(work: Workspace, names: Sequence[str]) -> ReadResult:
+def undo(work: Workspace, names: Sequence[str], readers: Readers) -> ReadResult:
     """Cancel every read of the chunks that are named, whole or in part."""
     with freshness.writing(work, targets.paths(work, names)) as journal:
         chosen = {c: None for name in names for c in targets.to_mark(work, name).chunks}
-        undone = cancel_reads(journal, chosen)
+        undone = cancel_reads(journal, chosen, readers)
     return ReadResult(len(undone), sum(chunk.tokens for chunk in undone))
 
 
 def cancel_reads(
-    journal: Journal, chunks: Iterable[Chunk], *, only_via: Collection[str] = ()
+    journal: Journal, chunks: Iterable[Chunk], readers: Readers, *, only_via: Collection[str] = ()
 ) -> list[Chunk]:
     """Returns the chunks that had any."""
     entries: list[UndoEntry] = []
     undone = []
     for chunk in chunks:
         cancelled = defaultdict(set)
-        for event, via, *columns in journal.db.rows(
-            f"""SELECT r.event, r.via, {anchors.COLUMNS}
+        for event, via, author, session, agent, *columns in journal.db.rows(
+            f"""SELECT r.event, r.via, r.author, r.session, r.agent, {anchors.COLUMNS}
                 FROM chunks c JOIN anchors a ON a.chunk = c.key JOIN reads r ON r.anchor = a.key
                 WHERE c.id = ? AND NOT r.undone""",
             chunk.id,
         ):
-            if not only_via or via in only_via:
+            if (not only_via or via in only_via) and readers.allow(Reader(author, session, agent)):
                 cancelled[anchors.from_columns(columns)].add(event)
         entries += (UndoEntry(anchor, sorted(events)) for anchor, events in cancelled.items())
         if cancelled:

@@ -22,7 +22,7 @@ from auwai.ledger.event_types import (
 from auwai.ledger.events import Actor
 from auwai.ledger.journal import Journal, batches
 from auwai.ledger.queries import Chunk
-from auwai.ledger.readers import ANYONE, Reader
+from auwai.ledger.readers import ANYONE, Reader, Readers
 from auwai.review import placing, reading, recording
 from auwai.review.change import current
 from auwai.review.change.differences import Difference
@@ -174,21 +174,25 @@ def _stale_on(db: Database, row: Row) -> list[tuple[str, int, int, int | None]]:
     )
 
 
-def undo(work: Workspace, base: str, names: Sequence[str]) -> ReadResult:
+def undo(work: Workspace, base: str, names: Sequence[str], readers: Readers = ANYONE) -> ReadResult:
     """Cancel every review that leads to these units' new text, and the reads that they earned."""
     chosen = current.select(work, current.load(work, base), names)
     with freshness.writing(work) as journal:
-        found = _cancel(journal, chosen)
-        _cancel(journal, found)  # reviews from before a rebase count once the later ones are gone
+        found = _cancel(journal, chosen, readers)
+        _cancel(journal, found, readers)  # those from before a rebase, which count again now
         chunks = [chunk for each in found for chunk in _new_chunks(work.db, each)]
-        unread = reading.cancel_reads(journal, chunks, only_via=_VIAS)
+        unread = reading.cancel_reads(journal, chunks, readers, only_via=_VIAS)
     return ReadResult(len(unread), sum(Step.whole(each).tokens for each in found), units=len(found))
 
 
-def _cancel(journal: Journal, chosen: Sequence[Difference]) -> list[Difference]:
+def _cancel(journal: Journal, chosen: Sequence[Difference], readers: Readers) -> list[Difference]:
     """Returns those that had any review to cancel."""
     progress = Progress(journal.db)
-    found = {each: standing for each in chosen if (standing := progress.vouching_for(each))}
+    found = {
+        each: standing
+        for each in chosen
+        if (standing := [r for r in progress.vouching_for(each) if readers.allow(r.reader)])
+    }
     entries = {
         ReviewUndo(reviews.step_id(review.entry), review.event)
         for standing in found.values()

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from auwai.ledger.readers import Readers
 from auwai.review import diffs, handed
 from auwai.review.change import current, found, steps
-from auwai.review.change.differences import Difference
+from auwai.review.change.differences import Difference, Side
 from auwai.review.change.progress import Progress
 from auwai.review.change.seen import Seen
 from auwai.review.change.steps import Step
@@ -110,8 +110,10 @@ def show(
 
 
 def _in_full(short: Handed, difference: Difference) -> Handed:
-    """With all the lines of its chunks around the diff."""
-    old, new = difference.old.text, difference.new.text
+    """With all the lines of its definition around the diff: a long one has several chunks."""
+    sides = difference.old, difference.new
+    is_named = all(side.version.symbol and side.chunks for side in sides)
+    old, new = (_definition(side) if is_named else side.text for side in sides)
     if difference.kind == "file":
         text = difference.diff
     elif difference.kind == "moved":
@@ -119,3 +121,12 @@ def _in_full(short: Handed, difference: Difference) -> Handed:
     else:
         text = diffs.unified(old, new, difference.symbol, context=len(old.lines) + len(new.lines))
     return replace(short, text=text, is_diff=True, is_note=False) if text else short
+
+
+def _definition(side: Side) -> Text:
+    if not side.file:
+        return side.text
+    rows = [
+        row for row in side.file.chunks if row.symbol == side.version.symbol or row in side.chunks
+    ]
+    return Side.of(side.file, rows).text

@@ -1,0 +1,69 @@
+"""Printing a screenful at a time, and asking for one key."""
+
+import shutil
+import sys
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+from unicodedata import east_asian_width
+
+import click
+
+from auwai.cli import output
+from auwai.cli.output import paint
+
+
+class _Page(NamedTuple):
+    lines: list[str]
+    left: int  # lines that are still to come, in whole or in part
+
+
+class Pager:
+    def __init__(self, lines: Sequence[str]) -> None:
+        self._pages = _pages(lines)
+        self.left = len(lines)
+
+    def print_next(self) -> None:
+        page = next(self._pages, _Page([], 0))
+        for line in page.lines:
+            output.line(line)
+        self.left = page.left
+
+    def more(self) -> str:
+        return f"{output.count(self.left, 'more line')}: press space"
+
+
+def _pages(lines: Sequence[str]) -> Iterator[_Page]:
+    """A line that is longer than the screen is cut over several."""
+    page: list[str] = []
+    used = 0
+    for number, whole in enumerate(lines):
+        columns, rows = shutil.get_terminal_size()
+        rows, text = max(rows - 2, 1), click.unstyle(whole).expandtabs()
+        size = columns * rows // (1 if text.isascii() else 2) or 1
+        parts = [text[n : n + size] for n in range(0, len(text), size)]
+        for part in parts if len(parts) > 1 else [whole]:
+            height = -(-_width(click.unstyle(part).expandtabs()) // columns) or 1
+            if page and used + height > rows:
+                yield _Page(page, len(lines) - number)
+                page, used = [], 0
+            page.append(part)
+            used += height
+    yield _Page(page, 0)
+
+
+def _width(text: str) -> int:
+    return len(text) + sum(east_asian_width(character) in "WF" for character in text)
+
+
+def ask_key(prompt: str) -> str:
+    """Ctrl-C and Ctrl-D are "q". The prompt is wiped, so that it does not break up the code."""
+    sys.stdout.write(paint(f"{prompt} ", fg="blue", bold=True))
+    sys.stdout.flush()
+    try:
+        # Keys typed ahead are dropped or come as one string, so that none accepts what is unseen.
+        return click.getchar().lower() or "q"
+    except (EOFError, KeyboardInterrupt):
+        return "q"
+    finally:
+        fits = len(prompt) + 1 < shutil.get_terminal_size().columns
+        sys.stdout.write(f"\r{' ' * (len(prompt) + 1)}\r" if fits else "\n")
