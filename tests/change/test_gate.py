@@ -51,6 +51,30 @@ def test_reverting_a_reviewed_fix_needs_a_review(abc):
     assert abc.lines_left() == ["-    b_b = b_a + 2", "+    b_b = b_a + 1"]
 
 
+@pytest.mark.parametrize("merged", [0, 1, 2], ids=["neither", "the first", "both"])
+def test_a_reviewed_text_cannot_come_back_to_override_its_fix(abc, merged):
+    for value in (1, 2):
+        abc.write("m.py", module(*"abcn", n=value))
+        abc.review()
+        if value <= merged:
+            abc.git("branch", "--force", "main", abc.commit())
+    abc.write("m.py", f"{module(*'abcn', n=2)}\n\n{function('n')}")
+    assert "+def n(n_in):" in abc.lines_left()
+    abc.review(".")
+    assert abc.passes()
+
+
+@pytest.mark.parametrize("steps", [("abc", "abcn", "abcnn"), ("abbc", "abc", "ac")], ids=repr)
+def test_the_review_of_one_copy_is_not_that_of_the_next(branch, steps):
+    branch.start({"m.py": module(*steps[0])})
+    for names in steps[1:]:
+        branch.write("m.py", module(*names))
+        assert len(branch.lines_left()) == 6
+        branch.review(".")
+        assert branch.passes()
+        branch.git("branch", "--force", "main", branch.commit())
+
+
 def test_swapping_two_functions_is_a_move(abc):
     abc.write("m.py", module("b", "a", "c"))
     assert {kind for kind, _, _ in abc.left()} == {"moved"}
@@ -189,6 +213,26 @@ def test_a_blank_line_counts_only_inside_a_chunk(abc):
     assert abc.left() == [("layout", "m.py", "b")]
 
 
+def test_a_blank_line_before_a_shebang_counts(branch):
+    branch.start({"a.sh": "#!/bin/bash\nrun\n"}).write("a.sh", "\n#!/bin/bash\nrun\n")
+    assert branch.left() == [("file", "a.sh", "")]
+
+
+def test_a_file_and_a_folder_that_change_places(branch):
+    branch.start({"d/m.py": module("a"), "f": "x\n"}).git("rm", "-r", "d", "f")
+    branch.put({"d": "y\n", "f/g.py": "z = 1\n"})
+    assert [each[:2] for each in branch.left()] == [
+        *(("added", "d"), ("removed", "d/m.py"), ("removed", "f"), ("added", "f/g.py"))
+    ]
+
+
+def test_what_a_sparse_checkout_leaves_out_is_still_in_the_change(abc):
+    abc.write("far/n.py", function("n"))
+    abc.commit()
+    abc.git("sparse-checkout", "set", "near")
+    assert "+def n(n_in):" in abc.lines_left()
+
+
 def test_a_notebooks_outputs_are_one_unit_beside_its_cells(branch):
     branch.start({"n.ipynb": notebook(code("x = 1\n", "1\n"))})
     branch.write("n.ipynb", notebook(code("x = 2\n", "1\n")))
@@ -248,7 +292,12 @@ def test_only_appended_findings_are_no_unit(abc):
     abc.call("record", "m.py:3", "Three.")
     assert abc.passes()
     one, two, three = (abc.root / name).read_text().splitlines(keepends=True)
-    for lines in ([one, three], [two, one], [one, two.replace("Two", "Fine")]):
+    for lines in (
+        [one, three],
+        [two, one],
+        [one, two.replace("Two", "Fine")],
+        [one, two, "run()\n"],
+    ):
         abc.write(name, "".join(lines))
         assert abc.left() == [("file", name, "")]
     abc.write(name, one + three + two)  # as a merge may leave it

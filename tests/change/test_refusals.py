@@ -31,6 +31,15 @@ def test_a_bad_revision(abc):
     assert "git knows no commit named ''" in done.stderr
 
 
+def test_a_tag_that_poses_as_the_base(abc):
+    abc.write("n.py", module("n"))
+    abc.commit()
+    abc.git("tag", "main")
+    abc.git("config", "core.warnAmbiguousRefs", "false")
+    assert "write it in full" in refusal(abc) and "write it in full" in refusal(abc, "main~0")
+    assert abc.call("status", base="refs/heads/main").percent == 0
+
+
 def test_a_shallow_clone(abc):
     abc.commit()
     clone = Branch(abc.root.parent / "clone")

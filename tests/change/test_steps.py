@@ -2,6 +2,7 @@
 
 import pytest
 
+from auwai.errors import AuwaiError
 from tests.change.support import function, module, prose
 
 
@@ -77,6 +78,18 @@ def test_after_one_more_edit_only_that_is_handed_out(abc):
     assert abc.passes()
 
 
+def test_a_new_overload_or_a_longer_function_leaves_the_rest_reviewed(abc):
+    one, two = (f"    int f({kind} a) {{\n        return g(a);\n    }}\n" for kind in ("int", "K"))
+    body = "".join(f"    step_{n}(value_{n}, other_{n})\n" for n in range(400))
+    abc.put({"K.java": f"class K {{\n{one}}}\n", "n.py": f"def long():\n{body}"})
+    abc.review()
+    abc.put({"K.java": f"class K {{\n{one}\n{two}}}\n"})
+    abc.write("n.py", f"def long():\n{body}{body.replace('step', 'more')}")
+    left = "\n".join(abc.lines_left())
+    assert "f(K a)" in left and "more_0(" in left
+    assert "f(int a)" not in left and "step_0(" not in left
+
+
 def test_the_second_step_does_not_count_without_the_first(abc):
     abc.replace("m.py", "load_b", "fetch_b")
     first = abc.commit()
@@ -111,6 +124,22 @@ def test_a_rename_after_the_review_hands_out_no_code_again(abc):
     assert all(each.is_note for each in abc.call("show_units", "main", "."))
     abc.review(".")
     assert abc.passes()
+
+
+def test_a_plan_marks_only_the_steps_that_it_handed_out(abc):
+    abc.write("m.py", module("a", "c", "d", a=2))
+    with pytest.raises(AuwaiError, match="auwai plan --base main"):
+        abc.call("next", base="main")
+    abc.call("plan", base="main")
+    first = abc.call("next")
+    assert [each.kind for each in first.chunks] == ["modified", "removed", "added"]
+    abc.replace("m.py", "check_a", "unseen")
+    abc.call("done", first.segment)
+    assert abc.left() == [("modified", "m.py", "a")]
+    second = abc.call("next", base="main")
+    assert "+    unseen(a_b)" in second.chunks[0].text
+    abc.call("done", second.segment)
+    assert abc.passes() and abc.call("next").segment is None
 
 
 def test_undo(abc):

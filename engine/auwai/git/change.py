@@ -40,7 +40,7 @@ def merge_base(root: Path, revision: str) -> str:
         raise InputError(f"--base needs git, and {root} is in no git repository; run `git init`")
     _refuse_half_merged(root, checkout.own_folder(top))
     named = revision and not revision.startswith(("-", "^")) and "\0" not in revision
-    if not named or not (base := commits.resolve(root, revision)):
+    if not named or not (base := _resolve(root, revision)):
         remote = f"origin/{revision}"
         advice = "name a branch, tag or commit, and `git fetch` it if it is not here"
         if named and commits.resolve(root, remote):
@@ -54,6 +54,19 @@ def merge_base(root: Path, revision: str) -> str:
         return found.decode().strip()
     advice = _DEEPEN if _is_shallow(top) else "their histories are unrelated, so name another base"
     raise InputError(f"{revision} and HEAD have no merge base; {advice}")
+
+
+def _resolve(root: Path, revision: str) -> str | None:
+    """Git takes a tag or branch named origin/main for the remote's, and anyone may push one."""
+    options = ("-c", "core.warnAmbiguousRefs=true", "rev-parse", "--verify")
+    done = command.attempt(root, *options, f"{revision}^{{commit}}")
+    if re.search(rb"refname .* is ambiguous", done.stderr):
+        raise InputError(
+            f"'{revision}' names more than one branch or tag; write it in full, "
+            "from refs/heads/, refs/remotes/ or refs/tags/"
+        )
+    # Asking again tells a name that git does not know from a failure of git's.
+    return commits.resolve(root, revision) if done.returncode else done.stdout.decode().strip()
 
 
 _DEEPEN = "this clone is shallow, so run `git fetch --unshallow`, or set fetch-depth: 0 in CI"

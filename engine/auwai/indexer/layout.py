@@ -8,6 +8,7 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 from auwai.indexer.chunker import dialect_of
@@ -101,6 +102,8 @@ class Tokens:
         tokens = self._all[on.start : on.stop]
         if not tokens or any(token.within == _DOUBT for token in tokens):
             return None
+        if any(b"\r" in line for line in self._lines[first - 1 : last]):
+            return None  # a lone one ends a line for most languages, but not for their grammars
         # New indentation here can draw the code below into a block, or let it out.
         following = (self._all[n] for n in range(on.stop, len(self._all)))
         below = next((token.shared for token in following if token.within != _COMMENT), 1)
@@ -134,7 +137,7 @@ def _tokens(root: "Node", source: bytes, language: str) -> Iterator[_Token]:
             yield _Token(_contact(node, source, language) + text.strip(), _COMMENT, 0, *lines)
             continue
         shared = min(shared, depth)
-        if node.is_error or node.is_missing:
+        if node.is_error or node.is_missing or _is_misread(node, kind):
             yield _Token(b"", _DOUBT, 0, lines[0], max(lines))
         elif not node.child_count or kind in _OTHER_LITERALS or _LITERAL.search(kind):
             text = source[node.start_byte : node.end_byte]
@@ -152,6 +155,11 @@ def _tokens(root: "Node", source: bytes, language: str) -> Iterator[_Token]:
                 depth, within = depth + (node is not root), hash((within, kind))
             parts = _with_gaps(node, children, dropped, source, within)
             pending += ((part, depth, within) for part in reversed(list(parts)))
+
+
+def _is_misread(node: "Node", kind: str) -> bool:
+    """Python's grammar joins `(a, b),` and `c = d` on the next line into one assignment."""
+    return kind == "pattern_list" and node.start_point[0] != node.end_point[0]
 
 
 def _contact(node: "Node", source: bytes, language: str) -> bytes:
@@ -215,13 +223,21 @@ def _meaningless(node: "Node", children: list["Node"], language: str) -> set[int
         spare |= {"(", ")"}
     if kind not in ("for_statement", "empty_statement"):
         spare.add(";")
-    if kind in _BLOCKS:
+    if kind in _BLOCKS and not _may_hide_directive(children):
         spare.add("empty_statement")
     if kind in _MEMBER_LISTS:
         spare.add(",")
     if kind == "union_type" and marks[:1] == ["|"]:
         spare.add("|")
     return dropped | {n for n, mark in types.items() if mark in spare}
+
+
+def _may_hide_directive(statements: list["Node"]) -> bool:
+    """After an empty statement, "use strict" is only a string."""
+    return any(
+        one.type == "empty_statement" and (other.text or b"").startswith((b"'", b'"'))
+        for one, other in pairwise(statements)
+    )
 
 
 def _has_spare_parentheses(node: "Node", marks: list[str], language: str) -> bool:

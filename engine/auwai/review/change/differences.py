@@ -18,6 +18,8 @@ from auwai.review.change.files import File, Pair
 from auwai.review.diffs import Text
 
 Kind = Literal["added", "modified", "removed", "moved", "layout", "file"]
+# In these a second definition of a name overrides the first, and is no overload or error.
+_REDEFINING = ("python", "javascript", "typescript", "tsx", "ruby", "bash", "lua", "elixir")
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,7 @@ class Difference:
     old: Side
     new: Side
     note: str = ""  # what its diff does not say
-    twin: int = 0  # identical ones before it
+    twin: int = 0  # tells it from the same step among other company: see `in_order`
     needs_diff: bool = False  # a `file` that a line cannot stand for
 
     @cached_property
@@ -157,10 +159,24 @@ def _is_only_parted(old: Text, new: Text) -> bool:
 
 
 def in_order(found: list[Difference]) -> list[Difference]:
-    """By file and line, each with its number among its twins."""
+    """By file and line. `twin` counts the identical ones before each, and what stands beside it:
+    or the review that brought a text in would vouch for a copy of it, or for its return below its
+    own fix."""
     found = sorted(found, key=lambda d: (d.path, d.side.first_line or 0, d.kind != "removed"))
     seen: Counter[tuple[Version, Version]] = Counter()
+    changed = Counter((each.side.file, each.side.version) for each in found)
     for each in found:
-        each.twin = seen[each.old.version, each.new.version]
+        beside = _count_beside(each, changed[each.side.file, each.side.version])
+        each.twin = seen[each.old.version, each.new.version] + max(beside, 0)
         seen[each.old.version, each.new.version] += 1
     return found
+
+
+def _count_beside(difference: Difference, changed_copies: int) -> int:
+    side = difference.side
+    if not side.file or not side.chunks:
+        return 0
+    copies = side.file.copies[side.version[1:]] - changed_copies
+    if difference.kind == "added" and side.chunks[0].language in _REDEFINING:
+        return max(copies, side.file.definitions[difference.symbol] - 1)
+    return copies

@@ -58,6 +58,22 @@ class File:
         return {line: n for n, line in enumerate(stripped, 1) if line and counts[line] == 1}
 
     @cached_property
+    def copies(self) -> Counter[tuple[str, str | None]]:
+        """How many chunks have each symbol and hash."""
+        return Counter((row.symbol, row.hash) for row in self.chunks)
+
+    @cached_property
+    def definitions(self) -> Counter[str]:
+        """How often each symbol is defined. The later chunks of a long one are indented further."""
+        indents = defaultdict(list)
+        for row in self.chunks:
+            line = self.lines[row.start_line - 1]
+            indents[row.symbol].append(len(line) - len(line.lstrip()))
+        return Counter(
+            {symbol: each.count(min(each)) for symbol, each in indents.items() if symbol}
+        )
+
+    @cached_property
     def layout(self) -> layout.Tokens:
         return layout.Tokens(self.path, self.lines)
 

@@ -138,7 +138,8 @@ def _candidates(
             continue
         new = each.new.version
         if new in arrivals:
-            found[each] = [_Reached(new, arrivals[new][0])]
+            # Beside a twin, a line about its position would not say what is new.
+            found[each] = [] if each.twin else [_Reached(new, arrivals[new][0])]
             continue
         if each.old.version not in earlier:
             earlier[each.old.version] = _outdated(arrivals, each)

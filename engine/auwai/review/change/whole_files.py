@@ -4,6 +4,7 @@ has no chunks."""
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
+from pathlib import Path
 
 from auwai.formats import finding_lines, source
 from auwai.formats.fields import BOM
@@ -35,6 +36,9 @@ def differences(pair: Pair) -> Iterator[Difference]:
     if _differs_outside_cells(pair):
         note = "a notebook's outputs or metadata"
         yield _aspect(pair, "notebook", _content_id, note, with_text=True)
+    if old and new and _has_late_start(old) != _has_late_start(new):
+        note = "blank lines before `#!` or `<?`"
+        yield _aspect(pair, "start", lambda file: str(_has_late_start(file)), note, with_text=True)
     if new and new.chunks:
         before = _ends(old) if old and old.chunks else ""
         if before != (after := _ends(new)):
@@ -91,6 +95,11 @@ def _is_empty(file: File | None) -> bool:
     return file is not None and not file.chunks
 
 
+def _has_late_start(file: File) -> bool:
+    """`#!`, `<?php` and `<?xml` mean something else on any line but the first."""
+    return bool(re.match(rb"\s*\n\s*(#!|<\?)", file.content or b""))
+
+
 def _content_id(file: File | None) -> str:
     if file is None:
         return ""
@@ -116,7 +125,17 @@ def _only_adds_findings(pair: Pair) -> bool:
     if not new or new.path != _FINDINGS or not _is_regular(new) or not new.lines:
         return False
     following = iter(new.lines)  # a merge may put lines in between, but it keeps their order
-    return not old or all(line in following for line in old.lines)
+    before = old.lines if old else []
+    added = set(filter(bytes.strip, new.lines)).difference(before)
+    return all(line in following for line in before) and all(map(_is_finding, added))
+
+
+def _is_finding(line: bytes) -> bool:
+    try:
+        finding_lines.parse_line(Path(), line)
+    except ValueError:
+        return False
+    return True
 
 
 def _ends(file: File) -> str:
