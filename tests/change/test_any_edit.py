@@ -3,6 +3,7 @@
 import os
 import random
 import re
+from collections import Counter
 
 import pytest
 
@@ -121,7 +122,15 @@ def assert_all_is_in_units(branch, units):
         }
         for sign, found in spans.items():
             held = {n for first, last in found if first for n in range(first, last + 1)}
-            assert numbers[sign] <= held, (path, sign, here)
+            if missed := numbers[sign] - held:
+                # Of two identical copies, git may take the other for the one that came or went.
+                file = branch.root / path
+                text = file.read_text() if sign == "+" else branch.git("show", f"main:{path}")
+                lines = ["", *text.split("\n")]
+                ours, theirs = (
+                    Counter(lines[n] for n in s) for s in (held - numbers[sign], missed)
+                )
+                assert theirs <= ours, (path, sign, here)
 
 
 @pytest.mark.parametrize("seed", range(SEEDS))
