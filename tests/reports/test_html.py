@@ -88,7 +88,7 @@ def test_the_margin_shows_reads_and_findings(audited, visit):
         expect(page.locator(f"#line-{line}")).to_have_class(f"line {state}")
     expect(page.locator(".chunk.read")).to_contain_text("first pass")
     expect(page.locator("#line-2 + .finding")).to_contain_text("off by one")
-    expect(page.locator("li.finding.stale")).to_contain_text("was at line 6")
+    expect(page.locator("#line-5 + .finding.stale")).to_contain_text("was at src/a.py:6")
 
 
 def test_the_keyboard_goes_down_to_the_source_and_back(audited, visit):
@@ -96,7 +96,7 @@ def test_the_keyboard_goes_down_to_the_source_and_back(audited, visit):
     focused = page.locator(":focus")
     page.locator(".tile").first.wait_for()
     for key, text in [
-        *(("Tab", text) for text in ("Code", "Findings", "theme", "open", "stale", "", "src/")),
+        *(("Tab", text) for text in ("Code", "Findings", "anyone", "theme", "open", "stale", "", "src/")),
         ("/", ""),
         ("ArrowDown", "src/"),
         ("ArrowDown", "b.py"),
@@ -108,10 +108,10 @@ def test_the_keyboard_goes_down_to_the_source_and_back(audited, visit):
     page.keyboard.press("Enter")
     page.locator(".source").wait_for()
     for key, text in [
-        ("n", "magic number"),
         ("n", "off by one"),
         ("n", "changed since read"),
-        ("p", "off by one"),
+        ("n", "magic number"),
+        ("p", "changed since read"),
         ("Escape", "a.py"),
         ("Escape", "src/"),
     ]:
@@ -121,7 +121,7 @@ def test_the_keyboard_goes_down_to_the_source_and_back(audited, visit):
 
 def test_findings_are_filtered_and_lead_to_their_line(audited, visit):
     page = visit("#view=findings")
-    listed = page.locator(".finding p")
+    listed = page.locator(".finding .text")
     expect(listed).to_have_text(["off by one", "magic number"])
     for label, value, texts in [
         ("Status", "stale", ["magic number"]),
@@ -176,12 +176,12 @@ def test_markup_stays_text(project, visit):
     expect(page.locator(".tile.split")).to_contain_text("onerror")
     expect(planted).to_have_count(0)
     page.locator("#findings-tab").click()
-    expect(page.locator(".finding p").first).to_have_text(MARKUP)
+    expect(page.locator(".finding .text").first).to_have_text(MARKUP)
     expect(planted).to_have_count(0)
     page.locator("a.place").click()
     shown = [MARKUP, "if admin \u2039U+202E\u203a"]
     expect(page.locator(".line")).to_have_text(shown)
-    for part in (".chunk code", ".chunk i", ".chunk .about", ".chip", ".tag"):
+    for part in (".chunk code", ".chunk i", ".chunk .who", ".chip", ".tag"):
         expect(page.locator(part)).to_contain_text(MARKUP)
     expect(planted).to_have_count(0)
 

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from auwai.ledger import anchors, codec
 from auwai.ledger.event_types import READ, ReadEntry, Reads
 from auwai.ledger.events import Actor
-from auwai.reports import page_data
+from auwai.reports import page_data, page_room
 from auwai.reports.subject import Subject
 from auwai.store import Readers
 from auwai.workspace import Workspace
@@ -69,20 +69,20 @@ def test_a_long_history_is_thinned_and_keeps_its_ends(project):
 
 
 def test_files_with_findings_then_reads_get_the_room_for_source(project, monkeypatch):
-    monkeypatch.setattr(page_data, "MAX_SOURCE_BYTES", 25)
+    monkeypatch.setattr(page_room, "MAX_SOURCE_BYTES", 25)
     for name in "abc":
         project.write(f"{name}.py", f"{name} = 12345\n")
     project.call("index")
     project.call("read", "b.py")
     project.call("record", "c.py", "wrong")
     assert omitted(project) == {"a.py": "full", "b.py": None, "c.py": None}
-    monkeypatch.setattr(page_data, "MAX_SOURCE_BYTES", 15)
+    monkeypatch.setattr(page_room, "MAX_SOURCE_BYTES", 15)
     assert omitted(project) == {"a.py": "full", "b.py": "full", "c.py": None}
 
 
 def test_large_missing_and_outside_files_are_left_out(project, tmp_path):
-    project.write("wide", "x" * (page_data.MAX_FILE_BYTES + 1))
-    project.write("long", "\n" * (page_data.MAX_FILE_LINES + 1))
+    project.write("wide", "x" * (page_room.MAX_FILE_BYTES + 1))
+    project.write("long", "\n" * (page_room.MAX_FILE_LINES + 1))
     (tmp_path / "private").write_text("not the repository's")
     (project.root / "link").symlink_to(tmp_path / "private")
     expected = {"wide": "large", "long": "large", "link": "missing", "gone": "missing"}

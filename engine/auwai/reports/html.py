@@ -10,7 +10,10 @@ import orjson
 from auwai.reports import page_data
 from auwai.reports.subject import Subject
 
-_SCRIPTS = ("elements", "tree", "treemap", "history", "findings", "source", "main")
+_SCRIPTS = (
+    *("elements", "address", "tree", "readers", "treemap", "history", "summary"),
+    *("finding", "findings", "source", "diff", "change", "main"),
+)
 
 
 def render(subject: Subject) -> bytes:

@@ -1,87 +1,71 @@
-// A finding, and the list of them all. The filters are kept in the address, so Back restores them.
+// The list of findings, and its filters.
 
-const SEVERITIES = [
-  "critical", "high", "error", "medium", "warning", "", "low", "note", "info", "informational",
-];
-const SHOWN = new Map([
-  ["open", (finding) => finding.status === "open"],
-  ["stale", (finding) => finding.status === "open" && finding.stale],
+const NO_SEVERITY = "(no severity)";
+const STATUSES = new Map([
+  ["open", (finding) => finding.standing],
+  ["stale", isStale],
+  ["regressed", (finding) => finding.regressed],
   ...["fixed", "dismissed", "withdrawn", "elsewhere"]
-    .map((status) => [status, (f) => f.status === status]),
+    .map((status) => [status, (finding) => finding.status === status && !finding.standing]),
   ["all", () => true],
 ]);
+// What each finding has, for the filters that offer the values in use.
+const FACETS = {
+  severity: (finding) => [finding.severity_key || NO_SEVERITY],
+  tag: (finding) => finding.tags,
+  author: (finding) => [finding.author ?? NO_AUTHOR],
+};
 
-function rank(finding) {
-  const known = SEVERITIES.indexOf((finding.severity ?? "").toLowerCase());
-  return known < 0 ? SEVERITIES.indexOf("") : known;
-}
-
-function whereabouts(finding) {
-  if (!finding.path) return el("span.quiet", {}, "No known file");
-  const text = finding.line ? `${finding.path}:${finding.line}` : finding.path;
-  if (!nodes.has(finding.path)) return el("span.place", {}, text);
-  const line = finding.line && !finding.stale ? { line: finding.line } : {};
-  return el("a.place", { href: link({ path: finding.path, ...line }) }, text);
-}
-
-function findingCard(kind, finding, place) {
-  const grave = rank(finding) <= SEVERITIES.indexOf("error");
-  const about = [finding.id, finding.session, finding.time?.slice(0, 10)].filter(Boolean);
-  return el(`${kind}.finding${finding.stale ? ".stale" : ""}`, { tabindex: -1 },
-    el("div.facts", {},
-      finding.severity && el(grave ? "span.chip.grave" : "span.chip", {}, finding.severity),
-      finding.stale && el("span.chip.stale", {}, "stale"),
-      finding.status !== "open" && el("span.chip", {}, finding.status),
-      place,
-      finding.symbol && el("code.quiet", {}, finding.symbol),
-      finding.tags.map((tag) => el("span.tag", {}, tag)),
-      el("span.about.quiet", {}, about.join(" · ")),
-    ),
-    finding.text && el("p", {}, finding.text),
-    finding.purpose && el("p.quiet", {}, `Purpose: ${finding.purpose}`),
-  );
-}
-
-function choice(label, values, chosen, any) {
-  const options = [...new Set(values)].filter(Boolean).map((value) => el("option", { value }, value));
-  const select = el("select", { "aria-label": label },
-    any && el("option", { value: "" }, any), options);
-  if (values.includes(chosen)) select.value = chosen;
+// Values that differ only in letter case are one option.
+function choice(name, values, place, any) {
+  const options = new Map();
+  for (const value of values) if (!options.has(folded(value))) options.set(folded(value), value);
+  const select = el("select", { "aria-label": capital(name) },
+    any && el("option", { value: "" }, any),
+    [...options].map(([value, text]) => el("option", { value }, text)));
+  const asked = place.get(name);
+  if (asked && options.has(folded(asked))) select.value = folded(asked);
+  else if (asked) complain(`No finding has the ${name} “${asked}”, so that filter is not applied.`);
   return select;
 }
 
+function searchedText(finding) {
+  const { id, title, text, recommendation, purpose, severity, author, session, commit } = finding;
+  finding.searched ??= folded([
+    id, title, text, recommendation, purpose, severity, author, session, commit, ...finding.tags,
+    ...finding.locations.flatMap((place) => [place.path, place.symbol]),
+    ...finding.comments.map((each) => each.text),
+  ].join(" "));
+  return finding.searched;
+}
+
 function findingsView(place) {
-  const all = [...data.findings].sort((a, b) => rank(a) - rank(b));
-  const label = "Filter findings";
+  const inUse = (facet) => findings.flatMap(FACETS[facet]);
   const controls = {
-    words: el("input", {
-      type: "search", placeholder: label, "aria-label": label, value: place.get("words") ?? "",
-    }),
-    status: choice("Status", [...SHOWN.keys()], place.get("status")),
-    severity: choice("Severity", all.map((f) => f.severity), place.get("severity"), "any severity"),
-    tag: choice("Tag", all.flatMap((f) => f.tags).sort(), place.get("tag"), "any tag"),
+    words: searchBox("Filter findings", place.get("words")),
+    status: choice("status", STATUSES.keys(), place),
+    severity: choice("severity", inUse("severity"), place, "any severity"),
+    tag: choice("tag", inUse("tag").sort(), place, "any tag"),
+    author: choice("author", inUse("author").sort(), place, "any author"),
   };
   const tally = el("span.quiet", { role: "status" });
   const results = el("div");
-  const texts = new Map(all.map((f) => {
-    const fields = [f.id, f.path, f.symbol, f.text, f.purpose, f.severity, f.session, ...f.tags];
-    return [f, fields.join(" ").toLowerCase()];
-  }));
   const refilter = () => {
     const chosen = Object.fromEntries(Object.entries(controls).map(([key, c]) => [key, c.value]));
-    const words = chosen.words.toLowerCase().split(/\s+/);
-    const shown = all.filter((f) =>
-      SHOWN.get(chosen.status)(f) &&
-      (!chosen.severity || f.severity === chosen.severity) &&
-      (!chosen.tag || f.tags.includes(chosen.tag)) &&
-      words.every((word) => texts.get(f).includes(word)));
-    tally.textContent = `${number(shown.length)} of ${count(all.length, "finding")}`;
-    const list = paged("ul.findings", shown, (f) => findingCard("li", f, whereabouts(f)));
-    results.replaceChildren(shown.length ? roving(list, "a") : el("p.empty", {}, "No findings."));
+    const words = wordsOf(chosen.words);
+    const has = (finding, facet) =>
+      !chosen[facet] || FACETS[facet](finding).map(folded).includes(chosen[facet]);
+    const shown = findings.filter((finding) =>
+      STATUSES.get(chosen.status)(finding) &&
+      Object.keys(FACETS).every((facet) => has(finding, facet)) &&
+      words.every((word) => searchedText(finding).includes(word)));
+    tally.textContent = `${number(shown.length)} of ${count(findings.length, "finding")}`;
+    const list = paged("ul.findings", shown, (finding) => findingCard("li", finding));
+    results.replaceChildren(shown.length ? withArrows(list, "a.id") : el("p.empty", {}, "No findings."));
     return chosen;
   };
   const filters = el("div.toolbar", {}, Object.values(controls), tally);
-  filters.oninput = () => history.replaceState(null, "", link({ view: "findings", ...refilter() }));
+  filters.oninput = () => amend(refilter());
   refilter();
   return [filters, results];
 }

@@ -5,14 +5,15 @@ const utc = (time) => new Date(time).toISOString().replace("T", " ");
 function historyChart() {
   const heading = el("h2", {}, "Coverage over time ",
     el("span.quiet", {}, "share of today’s code that had been read by then"));
-  if (!data.history.length) return [heading, el("p.empty", {}, "Nothing counts as read yet.")];
-  const first = data.history[0][0];
-  const last = Math.max(data.history.at(-1)[0], Date.parse(data.time));
+  const growth = reader === null ? data.history : new Map(data.histories).get(reader) ?? [];
+  if (!growth.length) return [heading, el("p.empty", {}, "Nothing counts as read yet.")];
+  const first = growth[0][0];
+  const last = Math.max(growth.at(-1)[0], Date.parse(data.time));
   const stamp = (time) => utc(time).slice(0, last - first < 600_000 ? 19 : 16);
-  const points = data.history.map(([time, readChunks, readTokens]) => {
-    const then = { ...root, readChunks, readTokens };
+  const points = growth.map(([time, pieces, tokens]) => {
+    const then = { ...root, sums: { ...root.sums, read: { pieces, tokens } } };
     const x = 1 + ((time - first) / (last - first || 1)) * 99;
-    return { x, y: 100 - share(then, "read") * 100, text: `${percent(then)} by ${stamp(time)}` };
+    return { x, y: 100 - share(then.sums, "read") * 100, text: `${percent(then)} by ${stamp(time)}` };
   });
   const steps = `M0,100${points.map(({ x, y }) => `H${x}V${y}`).join("")}H100`;
   const cursor = svg("path", { class: "cursor" });

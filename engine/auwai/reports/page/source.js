@@ -1,37 +1,40 @@
 // One file: its lines, with reads in the margin and findings under the lines they are about.
 
-const BLOCK_LINES = 200; // the browser lays out only the blocks on screen
 const OMITTED = {
-  missing: "The source of this file was not at hand.",
+  missing: "The source was not at hand.",
+  deleted: "This file is deleted.",
+  unindexed: "This file is not in the index, so its source is left out.",
   differs: "The file differs from the index, so its source is left out.",
-  large: `Source is left out for files over ${data.limits.file / 2 ** 10} KiB or ` +
+  large: `The text is left out: it is over ${data.limits.file / 2 ** 10} KiB or ` +
     `${number(data.limits.lines)} lines.`,
-  full: `Source is left out: the page holds ${data.limits.page / 2 ** 20} MiB of it at most.`,
+  full: `The text is left out: the page holds ${data.limits.page / 2 ** 20} MiB of source at most.`,
 };
 const NOT_UTF8 = "This file is not UTF-8, so some of it is shown wrongly or as \ufffd.";
 const NOTEBOOK = "Only the cells of a notebook count, so its outputs and metadata are left out.";
+const UNCOUNTED = "This file is in a scope that does not count. It is here for its findings.";
 
-function verdict(chunk) {
-  if (chunk.state === "read") return chunk.reads > 1 ? `read ${number(chunk.reads)}×` : "read";
-  const plain = chunk.state === "changed" ? "changed since read" : "unread";
-  return chunk.parts.length ? `${plain}, but for some lines` : plain;
+// The offsets of the lines that were read of an unfinished chunk.
+function partsOf(chunk) {
+  const own = chunk.readership.readings.filter(({ author }) => reader === null || author === reader);
+  return chunk.state === "read" ? [] : own.flatMap((reading) => reading.parts);
 }
 
-function span(chunk) {
-  if (!chunk.start) return "lines unknown";
-  return chunk.end > chunk.start ? `lines ${chunk.start}–${chunk.end}` : `line ${chunk.start}`;
+function verdict(chunk) {
+  const isRepeated = reader === null && chunk.reads > 1;
+  if (chunk.state === "read") return isRepeated ? `read ${number(chunk.reads)}×` : "read";
+  if (lacksReaders(chunk)) return "too few readers";
+  const plain = chunk.state === "changed" ? "changed since read" : "unread";
+  return partsOf(chunk).length ? `${plain}, but for some lines` : plain;
 }
 
 function chunkNote(kind, chunk) {
-  const readers = chunk.readers.slice(0, 3).map(([day, session, via]) =>
-    [session, day, via && `(${via})`].filter(Boolean).join(" "));
-  if (chunk.readers.length > 3) readers.push(`${number(chunk.readers.length - 3)} more`);
+  const where = chunk.start ? linesNamed(chunk.start, chunk.end) : "lines unknown";
   return el(`${kind}.chunk.${chunk.state}`, { tabindex: -1 },
     el("b", {}, verdict(chunk)),
     chunk.symbol && el("code", {}, chunk.symbol),
-    el("span.quiet", {}, `${span(chunk)} · ${count(chunk.tokens, "token")}`),
-    chunk.label && el("i", {}, chunk.label),
-    el("span.about.quiet", {}, readers.join(", ")),
+    el("span.quiet", {}, dotted(where, count(chunk.tokens, "token"))),
+    chunk.label && prose("i", chunk.label),
+    readerChips(chunk),
   );
 }
 
@@ -39,63 +42,78 @@ function chunkNote(kind, chunk) {
 function lineStates(chunks, length) {
   const states = new Array(length + 1).fill("outside");
   const order = (a, b) => b.end - b.start - (a.end - a.start) || (b.reads ?? 0) - (a.reads ?? 0);
-  for (const { start, end, state, parts } of chunks.filter((chunk) => chunk.start).sort(order)) {
+  for (const chunk of chunks.filter((each) => each.start).sort(order)) {
+    const { start, end, state } = chunk;
     states.fill(state, start, end + 1);
-    for (const [first, last] of parts) {
+    for (const [first, last] of partsOf(chunk)) {
       states.fill("partly", start + first, Math.min(start + last, end) + 1);
     }
   }
   return states;
 }
 
-function listing(lines, chunks, findings, onlyChunks) {
+// Where a finding's card goes in this file, and the lines that it is about.
+// A stale one goes to the code that took its code's place.
+function marksOf(finding, path) {
+  if (finding.unit) return [];
+  const places = finding.locations.filter((place) => place.path === path && !place.stale);
+  const marks = places.map(({ line, end_line: end }) => ({ finding, first: line, last: end ?? line }));
+  if (!marks.length && finding.now?.path === path) return [{ finding, last: finding.now.line }];
+  return marks;
+}
+
+function listing(lines, chunks, marks, onlyChunks) {
   const rows = lines.map(() => ({ before: [], after: [] }));
+  const flagged = new Array(lines.length + 1).fill(false);
   for (const chunk of chunks) rows[chunk.start - 1].before.push(chunkNote("div", chunk));
-  for (const finding of findings) rows[finding.line - 1].after.push(findingCard("div", finding));
+  for (const { finding, first, last } of marks) {
+    rows[last - 1].after.push(findingCard("div", finding));
+    if (first) flagged.fill(true, first, last + 1);
+  }
   const states = lineStates(chunks, lines.length);
-  const blocks = [];
-  let listed = 0;
-  rows.forEach(({ before, after }, index) => {
-    if (onlyChunks && states[index + 1] === "outside") return;
-    if (listed++ % BLOCK_LINES === 0) blocks.push(el("div.block"));
-    const place = { id: `line-${index + 1}`, "data-line": index + 1, tabindex: -1 };
-    const line = el(`div.line.${states[index + 1]}`, place, el("code", {}, lines[index]));
-    line.classList.toggle("flagged", after.length > 0);
-    filled(blocks.at(-1), {}, [before, line, after]);
+  const listed = rows.flatMap(({ before, after }, index) => {
+    const at = index + 1;
+    if (onlyChunks && states[at] === "outside") return [];
+    const place = { id: `line-${at}`, "data-line": at, tabindex: -1 };
+    const line = el(`div.line.${states[at]}`, place, el("code", {}, lines[index]));
+    line.classList.toggle("flagged", flagged[at]);
+    return [[before, line, after]];
   });
-  return el("div.source", {}, blocks);
+  return withAddresses(el("div.source", {}, blocks(listed)));
 }
 
-function fileView(node) {
-  const lines = node.file.source?.split("\n") ?? [];
-  const chunks = chunksOf(node.file);
-  const inFile = (line) => line >= 1 && line <= lines.length;
-  const placed = (finding) => !finding.stale && inFile(finding.line);
-  const loose = (finding) => {
-    const where = `${finding.stale ? "was at line" : "line"} ${finding.line}`;
-    return findingCard("li", finding, finding.line && el("span.place", {}, where));
+// A click on a line, or Enter, puts it in the address.
+function withAddresses(container) {
+  const choose = ({ target }) => {
+    const line = target.closest(".line");
+    if (!line) return;
+    const { line: at, old } = line.dataset;
+    amend({ unit: line.closest(".unit")?.id, line: at, old: !at && old });
+    markChosen(line);
   };
+  container.onclick = choose;
+  container.onkeydown = (event) => event.key === "Enter" && choose(event);
+  return roving(container, ".line");
+}
+
+function markChosen(line) {
+  document.querySelector(".chosen")?.classList.remove("chosen");
+  line.classList.add("chosen");
+}
+
+function fileView({ file, findings: here }) {
+  const lines = file.source?.split("\n") ?? [];
+  const chunks = piecesOf(file);
+  const inFile = (line) => line >= 1 && line <= lines.length;
+  const marks = [...here].flatMap((each) => marksOf(each, file.path)).filter(({ last }) => inFile(last));
+  const placed = new Set(marks.map((mark) => mark.finding));
   return el("div", {},
-    node.file.omitted && el("p.notice", {}, OMITTED[node.file.omitted]),
-    node.file.not_utf8 && el("p.notice", {}, NOT_UTF8),
-    node.file.notebook && el("p.notice", {}, NOTEBOOK),
-    paged("ul.findings", node.findings.filter((finding) => !placed(finding)), loose),
+    file.omitted && el("p.notice", {}, OMITTED[file.omitted]),
+    !chunks.length && file.source && el("p.notice", {}, UNCOUNTED),
+    file.not_utf8 && el("p.notice", {}, NOT_UTF8),
+    file.notebook && el("p.notice", {}, NOTEBOOK),
+    paged("ul.findings", [...here].filter((each) => !placed.has(each)), (each) => findingCard("li", each)),
     paged("ul", chunks.filter((chunk) => !inFile(chunk.start)), (chunk) => chunkNote("li", chunk)),
-    listing(lines, chunks.filter((chunk) => inFile(chunk.start)), node.findings.filter(placed),
-      node.file.notebook),
+    listing(lines, chunks.filter((chunk) => inFile(chunk.start)), marks, file.notebook && chunks.length),
   );
-}
-
-// Moves to the next or previous place that wants attention.
-function step(direction) {
-  const stops = [...document.querySelectorAll(".chunk:not(.read), .finding")];
-  const here = document.activeElement;
-  const side = direction > 0 ? Node.DOCUMENT_POSITION_FOLLOWING : Node.DOCUMENT_POSITION_PRECEDING;
-  const ahead = stops.filter((stop) => here.compareDocumentPosition(stop) & side);
-  reveal(ahead.at(direction > 0 ? 0 : -1));
-}
-
-function reveal(target) {
-  target?.focus({ preventScroll: true });
-  target?.scrollIntoView({ block: "center" });
 }

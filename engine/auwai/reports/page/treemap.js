@@ -3,10 +3,12 @@
 const SMALLEST_TILE = 500; // square pixels
 const HEADING = 20;
 
+const weight = (node) => node.sums.all.tokens;
+
 // Rows are laid along the shorter side, each growing for as long as its tiles get squarer.
 function squarify(items, x, y, width, height) {
-  const scale = (width * height) / items.reduce((sum, item) => sum + item.tokens, 0);
-  const areas = items.map((item) => item.tokens * scale);
+  const scale = (width * height) / items.reduce((sum, item) => sum + weight(item), 0);
+  const areas = items.map((item) => weight(item) * scale);
   const boxes = [];
   while (boxes.length < items.length) {
     const first = boxes.length;
@@ -34,17 +36,20 @@ function squarify(items, x, y, width, height) {
 
 // The children that get a tile of their own, and one tile for the rest.
 function tilesOf(folder, area) {
-  const sized = folder.children.filter((child) => child.tokens);
-  const own = sized.filter((child) => (child.tokens / folder.tokens) * area >= SMALLEST_TILE);
+  const sized = folder.children.filter(weight);
+  const own = sized.filter((child) => (weight(child) / weight(folder)) * area >= SMALLEST_TILE);
   const small = sized.slice(own.length);
   if (small.length < 2) return sized;
-  const rest = { path: folder.path, name: `${number(small.length)} more`, children: [] };
-  for (const sum of [...SUMS, "open"]) rest[sum] = small.reduce((all, one) => all + one[sum], 0);
-  return [...own, { ...rest, rest: true }].sort((a, b) => b.tokens - a.tokens);
+  const rest = {
+    path: folder.path, name: `${number(small.length)} more`, children: [], rest: true,
+    sums: small.reduce((sums, one) => addSums(sums, one.sums), noSums()),
+    findings: new Set(small.flatMap((one) => [...one.findings])),
+  };
+  return [...own, rest].sort((a, b) => weight(b) - weight(a));
 }
 
 // A folder that holds only a folder is drawn as one, so that it costs one heading.
-function folded(node) {
+function collapsed(node) {
   let name = node.name;
   while (node.children.length === 1 && !node.children[0].file) {
     node = node.children[0];
@@ -54,7 +59,7 @@ function folded(node) {
 }
 
 function drawTiles(map, folder, box, outermost) {
-  const items = tilesOf(folder, box[2] * box[3]).map(folded);
+  const items = tilesOf(folder, box[2] * box[3]).map(collapsed);
   squarify(items, ...box).forEach(([x, y, width, height], index) => {
     const node = items[index];
     const nests = width > 70 && height > 64 && node.children.length > 0;
@@ -64,7 +69,7 @@ function drawTiles(map, folder, box, outermost) {
       { href: link({ path: node.path }), title: about, "aria-label": about, tabindex: -1 },
       width > 44 && height > 19 && el("span.name", {}, node.name),
       nests && width > 130 && el("span.quiet", {}, percent(node)),
-      !nests && node.open && width > 14 && height > 14 && el("span.badge", {}, number(node.open)),
+      !nests && width > 14 && height > 14 && badge(node),
     );
     tile.classList.toggle("outermost", outermost);
     const place = { left: x, top: y, width: width - 2, height: height - 2 };
@@ -77,45 +82,34 @@ function drawTiles(map, folder, box, outermost) {
 }
 
 function treemap(folder) {
-  if (!folder.tokens) {
-    const why = folder.chunks ? "These chunks have no token counts." : "Nothing is indexed here.";
-    return el("p.empty", {}, why);
+  if (!weight(folder)) {
+    if (folder.sums.all.pieces) return el("p.empty", {}, "These chunks have no token counts.");
+    return el("p.empty", {}, absence(folder) ? "Nothing here is counted." : "Nothing is indexed here.");
   }
   const map = el("div.treemap", { role: "group", "aria-label": "Treemap by tokens" });
+  let drawn; // a view that Back brings keeps its tiles, and so its focus
   new ResizeObserver(() => {
-    if (!map.clientWidth) return;
+    const size = `${map.clientWidth} ${map.clientHeight}`;
+    if (!map.clientWidth || size === drawn) return;
+    drawn = size;
     map.replaceChildren();
     drawTiles(map, folder, [0, 0, map.clientWidth, map.clientHeight], true);
-    roving(map, ".outermost");
+    map.firstChild.tabIndex = 0;
   }).observe(map);
-  return map;
+  return roving(map, ".outermost");
 }
 
-function entry(node, name) {
-  const place = { href: link({ path: node.path }), title: figures(node), tabindex: -1 };
-  return el("li", {}, el("a.entry", place,
-    el("span.name", {}, name),
-    el("span", {}, node.open && el("span.badge", {}, number(node.open))),
-    el("span.quiet", {}, brief(node.tokens)),
-    bar(node),
-    el("span", {}, percent(node)),
-  ));
-}
-
-function folderView(folder) {
-  const label = "Filter files by path";
-  const filter = el("input", { type: "search", placeholder: label, "aria-label": label });
+function folderView(folder, place) {
+  const filter = searchBox("Filter files by path", place.get("words"));
   const listing = el("div.listing");
-  filter.oninput = () => {
-    const words = filter.value.toLowerCase().split(/\s+/).filter(Boolean);
-    const name = (node) => node.path.slice(folder.path.length);
-    const matches = (node) =>
-      node.file && node.path.startsWith(folder.path) &&
-      words.every((word) => name(node).toLowerCase().includes(word));
-    const shown = words.length ? [...nodes.values()].filter(matches) : folder.children;
-    const list = paged("ul", shown, (node) => entry(node, name(node)));
-    listing.replaceChildren(shown.length ? roving(list, "a") : el("p.empty", {}, "No files."));
+  const refilter = () => {
+    const words = wordsOf(filter.value);
+    listing.replaceChildren(entries(words.length ? filesIn(folder, words) : folder.children, folder));
   };
-  filter.oninput();
+  filter.oninput = () => {
+    amend({ words: filter.value });
+    refilter();
+  };
+  refilter();
   return el("div.explorer", {}, treemap(folder), el("div.side", {}, filter, listing));
 }

@@ -1,0 +1,92 @@
+"""The units of a change, for the HTML page. `page/change.js` reads this shape."""
+
+from collections import defaultdict
+from typing import Any
+
+from auwai.ledger.event_types import Version
+from auwai.ledger.readers import author_key
+from auwai.ledger.reviews import Review
+from auwai.reports.page_readers import Extent, Reading, Roster, reading
+from auwai.reports.page_room import Room
+from auwai.review.change import found, steps, units
+from auwai.review.change.differences import Difference
+from auwai.review.change.progress import Arrivals, Progress
+from auwai.review.change.steps import Step
+from auwai.review.change.summary import Judged, Standing
+from auwai.workspace import Workspace
+
+
+def collect(work: Workspace, now: Standing, room: Room, roster: Roster) -> dict[str, Any]:
+    waiting = [each.difference for each in now.units if not each.reviewed]
+    left = {s.difference: s for s in steps.remaining(work, now.progress, waiting) if not s.is_whole}
+    findings = found.by_difference(work.db, [each.difference for each in now.units], closed=True)
+    texts = {
+        each.difference: _texts(each.difference, left.get(each.difference), room)
+        for each in sorted(now.units, key=_priority)
+    }
+    files = defaultdict(list)
+    for difference, reviewed, *_ in now.units:
+        readership = _readership(now.progress, difference, reviewed, left.get(difference), roster)
+        files[difference.path].append(
+            {
+                "unit": units.describe(difference, reviewed),
+                "lines": difference.count_lines(),
+                "folded": _is_folded(difference),
+                "readership": readership,
+                "findings": [finding.id for finding in findings[difference]],
+                **texts[difference],
+            }
+        )
+    return {"files": [{"path": path, "units": rows} for path, rows in files.items()]}
+
+
+def _is_folded(difference: Difference) -> bool:
+    """A reviewer is handed a line about it, not its diff."""
+    return difference.kind in ("moved", "layout", "file") and not difference.needs_diff
+
+
+def _priority(each: Judged) -> tuple[bool, bool, bool]:
+    return _is_folded(each.difference), each.reviewed, not each.findings
+
+
+def _texts(difference: Difference, left: Step | None, room: Room) -> dict[str, Any]:
+    """Its diff, and what is `left` of it if an earlier text was reviewed."""
+    patch = units.patch_of(Step.whole(difference))
+    omitted = room.take(patch)
+    rest = left and {"note": left.note, "patch": None if room.take(left.diff) else left.diff}
+    return {
+        "patch": None if omitted else patch,
+        "omitted": omitted,
+        "added": patch.count("\n+"),
+        "removed": patch.count("\n-"),
+        "rest": rest,
+    }
+
+
+def _readership(
+    progress: Progress, difference: Difference, reviewed: bool, left: Step | None, roster: Roster
+) -> int:
+    authors, new = progress.authors(difference), difference.new.version
+    made = progress.vouching_for(difference) if reviewed else []
+    if reviewed or left:
+        made += _leading_to(left.start if left else new, difference, progress.reached(difference))
+    for author in authors:  # too few to count, perhaps
+        made += _leading_to(new, difference, progress.reached(difference, author))
+    partly: Extent = "diff" if reviewed else "earlier"
+
+    def described(own: list[Review]) -> Reading:
+        return reading(own, "whole" if author_key(own[0].reader) in authors else partly)
+
+    return roster.number(roster.readings(made, described), authors)
+
+
+def _leading_to(end: Version, difference: Difference, arrivals: Arrivals) -> list[Review]:
+    """The reviews on the way from its old text."""
+    made, pending, passed = [], [end], {end, difference.old.version}
+    while pending:
+        for review in arrivals.get(pending.pop(), []):
+            made.append(review)
+            if review.entry.old not in passed:
+                passed.add(review.entry.old)
+                pending.append(review.entry.old)
+    return made

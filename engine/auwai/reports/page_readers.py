@@ -1,0 +1,112 @@
+"""Who read a chunk or reviewed a unit, and how much of it, for the HTML page."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal, Protocol, TypeVar
+
+from auwai.ledger import tally
+from auwai.ledger.readers import Reader, author_key
+from auwai.reports.timeline import Visit
+
+Extent = Literal[
+    "whole",
+    "lines",  # only those in `parts`
+    "diff",  # only a diff, from a text that they did not read
+    "earlier",  # a text that has changed since
+    "earlier lines",  # some of such a text
+]
+
+
+class Deed(Protocol):
+    """A read or a review."""
+
+    @property
+    def reader(self) -> Reader: ...
+    @property
+    def time(self) -> str: ...
+
+
+_Deed = TypeVar("_Deed", bound=Deed)
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """All that one author did here, or their agents, or a session with no author."""
+
+    author: str  # its key; "" for none
+    agent: bool
+    sessions: tuple[str, ...]
+    day: str  # the latest
+    extent: Extent
+    means: tuple[str, ...] = ()
+    parts: tuple[tuple[int, int], ...] = ()  # offsets in the chunk, inclusive
+
+
+@dataclass(frozen=True, slots=True)
+class Readership:
+    readings: tuple[Reading, ...]
+    authors: tuple[str, ...]  # the keys of those for whom, alone, it counts as read
+
+
+class Roster:
+    """Most chunks have the same readers as many others, so the page lists each set once."""
+
+    def __init__(self) -> None:
+        self.authors: dict[str, str] = {}  # as first spelt, by key
+        self.readerships: dict[Readership, int] = {}
+
+    def number(self, readings: Iterable[Reading], authors: Collection[str]) -> int:
+        latest_first = sorted(readings, key=lambda reading: reading.day, reverse=True)
+        readership = Readership(tuple(latest_first), tuple(sorted(authors)))
+        return self.readerships.setdefault(readership, len(self.readerships))
+
+    def readings(
+        self, deeds: Iterable[_Deed], describe: Callable[[list[_Deed]], Reading]
+    ) -> Iterator[Reading]:
+        by_reader = defaultdict(list)
+        for deed in deeds:
+            reader, key = deed.reader, author_key(deed.reader)
+            self.authors.setdefault(key, reader.author or "")
+            by_reader[key, None if key else reader.session, bool(reader.agent)].append(deed)
+        return map(describe, by_reader.values())
+
+
+def reading(
+    own: Sequence[Deed],
+    extent: Extent,
+    means: tuple[str, ...] = (),
+    parts: tuple[tuple[int, int], ...] = (),
+) -> Reading:
+    reader, day = own[0].reader, max(deed.time for deed in own)[:10]
+    sessions = _distinct(deed.reader.session for deed in own)
+    return Reading(author_key(reader), bool(reader.agent), sessions, day, extent, means, parts)
+
+
+def of_present_text(own: list[Visit], lines: int, authors: Collection[str]) -> Reading:
+    """`authors` are those for whom the chunk counts as read."""
+    reads = [visit.read for visit in own]
+    means = _distinct("import" if visit.read.claimed else visit.via for visit in own)
+    parts = _joined((read.first, read.last) for read in reads if read.first is not None)
+    if parts and not tally.tally(reads, lines)[0]:
+        return reading(own, "lines", means, parts)
+    return reading(own, "whole" if author_key(own[0].reader) in authors else "diff", means)
+
+
+def of_earlier_text(own: list[Visit]) -> Reading:
+    is_whole = tally.was_read_whole([visit.read for visit in own])
+    return reading(own, "earlier" if is_whole else "earlier lines")
+
+
+def _distinct(names: Iterable[str | None]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(filter(None, names)))
+
+
+def _joined(parts: Iterable[tuple[int, int]]) -> tuple[tuple[int, int], ...]:
+    runs: list[tuple[int, int]] = []
+    for first, last in sorted(parts):
+        if runs and first <= runs[-1][1] + 1:
+            runs[-1] = runs[-1][0], max(runs[-1][1], last)
+        else:
+            runs.append((first, last))
+    return tuple(runs)

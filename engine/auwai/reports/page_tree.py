@@ -1,0 +1,115 @@
+"""The files of the HTML page, with their chunks and source. `page/source.js` reads this shape."""
+
+import os
+from collections import defaultdict
+from dataclasses import replace
+from functools import partial
+from itertools import groupby
+from typing import Any
+
+from auwai.formats import source
+from auwai.ledger import chosen_reads, queries
+from auwai.ledger.producer import is_own_index
+from auwai.ledger.queries import Chunk, Finding
+from auwai.ledger.texts import Tree
+from auwai.reports import page_readers, timeline
+from auwai.reports.page_findings import is_standing
+from auwai.reports.page_readers import Roster
+from auwai.reports.page_room import Room
+from auwai.reports.subject import Subject
+from auwai.reports.timeline import Point
+from auwai.workspace import Workspace
+
+
+def collect(subject: Subject, found: list[Finding], room: Room, roster: Roster) -> dict[str, Any]:
+    work, chunks = subject.work, list(subject.chunks())
+    counted = {path: list(group) for path, group in groupby(chunks, lambda chunk: chunk.path)}
+    flagged = {each.path for f in filter(is_standing, found) for each in f.locations if each.path}
+    # A finding on a deleted or vendored file still belongs to its folder.
+    others = {
+        path: list(queries.chunks(work.db, "c.path = ?", path))
+        for path in flagged - counted.keys()
+        if not path.endswith("/")
+    }
+    files = counted | others
+
+    def priority(path: str) -> tuple[bool, bool, str]:
+        return path not in flagged, not any(c.read or c.changed for c in files[path]), path
+
+    tree = work.tree() if is_own_index(work.db) else None
+    sources = {p: _source(work, tree, p, files[p], room) for p in sorted(files, key=priority)}
+    reads = _Reads(subject, chunks, roster)
+    rows = [
+        {"path": path, "chunks": list(map(reads.row, counted.get(path, []))), **sources[path]}
+        for path in sorted(files)
+    ]
+    return {"files": rows, "history": reads.history(), "histories": reads.histories()}
+
+
+class _Reads:
+    """Those of the subject's readers, on these chunks."""
+
+    def __init__(self, subject: Subject, chunks: list[Chunk], roster: Roster) -> None:
+        db, readers = subject.work.db, subject.readers
+        self._chunks, self._roster, self._at_least = chunks, roster, readers.at_least
+        self._visits = timeline.visits(db, readers)
+        self._earlier = timeline.earlier_visits(db, {c.path for c in chunks if c.changed}, readers)
+        # A chunk that lacks a second reader is unread, and its first reader is still to be named.
+        visited = (c if c.read else replace(c, read=True) for c in chunks if c.id in self._visits)
+        self._authors = {c.id: names for c, names in chosen_reads.authors_of(db, visited, readers)}
+
+    def row(self, chunk: Chunk) -> list[Any]:
+        """A list, cut short where it can be: with keys, a large index would triple in size."""
+        state = 1 if chunk.read else 2 if chunk.changed else 0
+        row: list[Any] = [chunk.start_line, chunk.end_line, chunk.tokens, state, chunk.symbol]
+        if not (chunk.id in self._visits or chunk.changed or chunk.label):
+            return row
+        standing = (visit for visit in self._visits.get(chunk.id, []) if not visit.read.undone)
+        lines, authors = chunk.end_line - chunk.start_line + 1, self._authors.get(chunk.id, set())
+        present = partial(page_readers.of_present_text, lines=lines, authors=authors)
+        readings = list(self._roster.readings(standing, present))
+        if chunk.changed:
+            earlier = self._earlier.get((chunk.path, chunk.symbol), [])
+            readings += self._roster.readings(earlier, page_readers.of_earlier_text)
+        return [*row, self._roster.number(readings, authors), chunk.read_count, chunk.label]
+
+    def history(self) -> list[Point]:
+        read = ((chunk, self._visits[chunk.id]) for chunk in self._chunks if chunk.read)
+        return timeline.growth(read, self._at_least)
+
+    def histories(self) -> list[tuple[str, list[Point]]]:
+        """Each author's own."""
+        read = defaultdict(list)
+        for chunk in self._chunks:
+            for author in self._authors.get(chunk.id, ()):
+                read[author].append((chunk, timeline.by_author(self._visits[chunk.id], author)))
+        return [(author, timeline.growth(own)) for author, own in read.items()]
+
+
+def _source(
+    work: Workspace, tree: Tree | None, path: str, chunks: list[Chunk], room: Room
+) -> dict[str, Any]:
+    """A file's text, or why it is left out. Only our own index has a `tree` to check it by."""
+    root = work.repo.root
+    if not chunks:
+        return _omitted("unindexed" if os.path.lexists(root / path) else "deleted")
+    size = os.path.getsize(root / path) if os.path.isfile(root / path) else 0
+    saved = lines = None
+    if tree and source.is_notebook(path) and (saved := source.read_lines(root, path)):
+        lines = source.counted(path, saved)
+        size = sum(len(line) + 1 for line in lines)
+    if refused := room.refusal(size):
+        return _omitted(refused)
+    if (lines := lines or source.read_lines(root, path)) is None:
+        return _omitted("missing")
+    if tree and any(tree.text(chunk) is None for chunk in chunks):
+        return _omitted("differs")  # the margin would vouch for code that nobody read
+    content = b"\n".join(lines)
+    if refused := room.take(text := source.as_text(content)):
+        return _omitted(refused)
+    notes = {"not_utf8": not source.is_utf8(content), "notebook": saved not in (None, lines)}
+    return {"source": text, "omitted": None} | {name: True for name, so in notes.items() if so}
+
+
+def _omitted(why: str) -> dict[str, Any]:
+    return {"source": None, "omitted": why}
