@@ -125,11 +125,11 @@ def test_findings_are_filtered_and_lead_to_their_line(audited, visit):
     expect(listed).to_have_text(["off by one", "magic number"])
     for label, value, texts in [
         ("Status", "stale", ["magic number"]),
-        ("Status", "all", ["off by one", "unused", "magic number"]),
+        ("Status", "all", ["off by one", "magic number", "unused"]),
         ("Severity", "low", ["magic number"]),
-        ("Severity", "", ["off by one", "unused", "magic number"]),
+        ("Severity", "", ["off by one", "magic number", "unused"]),
         ("Tag", "bug", ["off by one"]),
-        ("Tag", "", ["off by one", "unused", "magic number"]),
+        ("Tag", "", ["off by one", "magic number", "unused"]),
     ]:
         page.get_by_label(label).select_option(value)
         expect(listed).to_have_text(texts)

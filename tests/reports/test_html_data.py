@@ -69,14 +69,14 @@ def test_a_long_history_is_thinned_and_keeps_its_ends(project):
 
 
 def test_files_with_findings_then_reads_get_the_room_for_source(project, monkeypatch):
-    monkeypatch.setattr(page_room, "MAX_SOURCE_BYTES", 25)
+    monkeypatch.setattr(page_room, "MAX_SOURCE_BYTES", 35)  # the finding's code takes 9
     for name in "abc":
         project.write(f"{name}.py", f"{name} = 12345\n")
     project.call("index")
     project.call("read", "b.py")
     project.call("record", "c.py", "wrong")
     assert omitted(project) == {"a.py": "full", "b.py": None, "c.py": None}
-    monkeypatch.setattr(page_room, "MAX_SOURCE_BYTES", 15)
+    monkeypatch.setattr(page_room, "MAX_SOURCE_BYTES", 25)
     assert omitted(project) == {"a.py": "full", "b.py": "full", "c.py": None}
 
 

@@ -8,7 +8,7 @@ from itertools import groupby
 from typing import Any
 
 from auwai.formats import source
-from auwai.ledger import chosen_reads, queries
+from auwai.ledger import chosen_reads, queries, uncounted
 from auwai.ledger.producer import is_own_index
 from auwai.ledger.queries import Chunk, Finding
 from auwai.ledger.texts import Tree
@@ -38,10 +38,13 @@ def collect(subject: Subject, found: list[Finding], room: Room, roster: Roster) 
 
     tree = work.tree() if is_own_index(work.db) else None
     sources = {p: _source(work, tree, p, files[p], room) for p in sorted(files, key=priority)}
+    for file in uncounted.skipped(work.db, "", work.repo.config.counted_scopes):
+        if file.hole:
+            sources[file.path] = _omitted("hole") | {"hole": file.reason}
     reads = _Reads(subject, chunks, roster)
     rows = [
         {"path": path, "chunks": list(map(reads.row, counted.get(path, []))), **sources[path]}
-        for path in sorted(files)
+        for path in sorted(sources)
     ]
     return {"files": rows, "history": reads.history(), "histories": reads.histories()}
 

@@ -3,6 +3,7 @@
 const OMITTED = {
   missing: "The source was not at hand.",
   deleted: "This file is deleted.",
+  hole: "This file could not be read, so no folder above it reaches 100% until it is mended or excluded.",
   unindexed: "This file is not in the index, so its source is left out.",
   differs: "The file differs from the index, so its source is left out.",
   large: `The text is left out: it is over ${data.limits.file / 2 ** 10} KiB or ` +
@@ -108,7 +109,7 @@ function fileView({ file, findings: here }) {
   const marks = [...here].flatMap((each) => marksOf(each, file.path)).filter(({ last }) => inFile(last));
   const placed = new Set(marks.map((mark) => mark.finding));
   return el("div", {},
-    file.omitted && el("p.notice", {}, OMITTED[file.omitted]),
+    file.omitted && el("p.notice", {}, OMITTED[file.omitted], file.hole && ` Reason: ${file.hole}.`),
     !chunks.length && file.source && el("p.notice", {}, UNCOUNTED),
     file.not_utf8 && el("p.notice", {}, NOT_UTF8),
     file.notebook && el("p.notice", {}, NOTEBOOK),

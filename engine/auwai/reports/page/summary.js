@@ -3,8 +3,7 @@
 const capital = (text) => text[0].toUpperCase() + text.slice(1);
 
 function summary() {
-  const { imported_reads: imported, uncounted_files: uncounted, holes, doubts } = data.status;
-  const { removed_chunks: removed } = data.status;
+  const { imported_reads: imported, uncounted_files: uncounted, removed_chunks: removed, doubts } = data.status;
   const { all, read } = root.sums;
   const files = [...nodes.values()].filter((node) => node.file && !absence(node)).length;
   const part = (state) => {
@@ -19,7 +18,7 @@ function summary() {
   const note = [
     imported && `${count(imported, "read")} imported`,
     uncounted && `${count(uncounted, "file")} not counted`,
-    holes && `${count(holes, "source file")} could not be read`,
+    holesIn(root),
     removed && `${count(removed, "read chunk")} removed`,
     ...doubts,
   ].filter(Boolean).map((each) => `; ${each}`).join("");

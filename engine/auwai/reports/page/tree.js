@@ -53,10 +53,10 @@ function unitOf({ unit, ...more }) {
 
 const piecesOf = (file) => (data.is_change ? file.units.map(unitOf) : file.chunks.map(chunkOf));
 
-// The sizes of all, and of each state.
+// The sizes of all, and of each state. A hole is a source file that could not be opened.
 function noSums() {
   const none = () => ({ pieces: 0, tokens: 0, lines: 0 });
-  return { all: none(), read: none(), changed: none(), unread: none() };
+  return { all: none(), read: none(), changed: none(), unread: none(), holes: none() };
 }
 
 function addSums(sums, more) {
@@ -66,6 +66,7 @@ function addSums(sums, more) {
 
 function sumUp(node) {
   node.sums = noSums();
+  if (node.file?.hole) node.sums.holes.pieces = 1;
   for (const { state, tokens, lines } of node.file ? piecesOf(node.file) : []) {
     for (const part of [node.sums.all, node.sums[state]]) {
       part.pieces += 1;
@@ -105,8 +106,8 @@ function share(sums, state) {
 }
 
 // Rounded down, as `auwai status` does: 100% means all of it.
-function percent({ path, sums }) {
-  const hasGaps = path === "" && !data.is_change && (data.status.holes || data.status.doubts.length);
+function percent({ sums }) {
+  const hasGaps = sums.holes.pieces || (!data.is_change && data.status.doubts.length);
   const isAll = sums.read.pieces === sums.all.pieces && (sums.all.pieces || data.is_change);
   if (isAll && !hasGaps) return "100%";
   return `${Math.min(Math.floor(share(sums, "read") * 1000 + 1e-9), 999) / 10}%`;
@@ -122,11 +123,15 @@ function coloured(element, { sums }) {
 const bar = (node) => coloured(el("span.bar.split"), node);
 const badge = (node) => node.findings.size && el("span.badge", {}, number(node.findings.size));
 
-// Why a file or folder has nothing to count. It is listed for its findings.
+// Why a file or folder has nothing to count. It is listed for its findings, or as a hole.
 function absence(node) {
   if (node.sums.all.pieces || node === root) return null;
+  if (node.sums.holes.pieces) return "could not be read";
   return node.file?.omitted === "deleted" ? "deleted" : "not counted";
 }
+
+const holesIn = ({ sums: { holes } }) =>
+  holes.pieces && `${count(holes.pieces, "source file")} could not be read`;
 
 function figures(node) {
   const { all, read, changed } = node.sums;
@@ -137,6 +142,7 @@ function figures(node) {
     count(all.tokens, "token"),
     `${number(read.lines)} of ${count(all.lines, "line")}`,
     changed.pieces && `${count(changed.pieces, WORDS.piece)} ${WORDS.changed}`,
+    holesIn(node),
     found,
   );
 }
@@ -154,9 +160,11 @@ function filesIn(folder, words) {
 // A row of the list. One that lies deeper than `folder` says where.
 function entry(node, folder) {
   const place = { href: link({ path: node.path }), title: figures(node), tabindex: -1 };
+  const hole = absence(node) ? node.file?.hole : holesIn(node);
   const between = node.parent.path.slice(folder.path.length);
   return el("li", {}, el("a.entry", place,
-    el("span.name", {}, node.name, between && el("small.quiet", {}, between)),
+    el("span.name", {}, node.name, between && el("small.quiet", {}, between),
+      hole && el("small.hole", {}, hole)),
     el("span", {}, badge(node)),
     absence(node)
       ? el("span.absent.quiet", {}, absence(node))
