@@ -1,4 +1,4 @@
-"""What goes into the page. `test_html.py` tries the page itself."""
+"""What goes into the page. The tests in `browser/` try the page itself."""
 
 import json
 import re

@@ -67,7 +67,7 @@ function fileHeading(node) {
   const total = (side) => node.file.units
     .filter((row) => !row.folded).reduce((sum, row) => sum + row[side], 0);
   const { all, read } = node.sums;
-  return el("div.file", {},
+  return el("div.file-heading", {},
     el("h3", {}, el("a", { href: link({ path: node.path }) }, node.path)),
     total("added") && el("span.plus", {}, `+${number(total("added"))}`),
     total("removed") && el("span.minus", {}, `−${number(total("removed"))}`),
@@ -87,6 +87,15 @@ function unitList(files, onlyLeft, asked) {
   return withAddresses(paged("ul", units, draw, units.findIndex((unit) => unit.id === asked)));
 }
 
+// Tab leads to the entry of the file on show, and it is in sight once the list is laid out.
+function markCurrent(listing, hash) {
+  const shown = [...listing.querySelectorAll(".entry")].find((each) => each.hash === hash);
+  if (!shown) return;
+  listing.querySelector(".entry").tabIndex = -1;
+  Object.assign(shown, { ariaCurrent: "page", tabIndex: 0 });
+  requestAnimationFrame(() => listing.scrollTo(0, shown.offsetTop - listing.clientHeight / 2));
+}
+
 // The list always holds the whole change, so that one file leads to the next.
 function changeView(node, place) {
   const filter = searchBox("Filter files by path", place.get("words"));
@@ -97,9 +106,7 @@ function changeView(node, place) {
     const files = filesIn(root, wordsOf(filter.value));
     const hasLeft = ({ sums }) => sums.read.pieces < sums.all.pieces;
     listing.replaceChildren(entries(onlyLeft.checked ? files.filter(hasLeft) : files, root));
-    for (const each of listing.querySelectorAll(".entry")) {
-      if (each.hash === link({ path: node.path })) each.ariaCurrent = "page";
-    }
+    markCurrent(listing, link({ path: node.path }));
     const chosen = files.filter((file) => lineage(file).includes(node));
     units.replaceChildren(unitList(chosen, onlyLeft.checked, address().get("unit")));
   };
@@ -109,6 +116,7 @@ function changeView(node, place) {
   };
   onlyLeft.onchange = () => {
     amend({ left: onlyLeft.checked && 1, unit: null, line: null, old: null });
+    onlyLeft.focus({ preventScroll: true }); // a key may have set it, from a unit that now goes
     redraw();
   };
   refilter();

@@ -23,20 +23,21 @@ function placeLink(finding, place) {
 
 function advice(finding) {
   const { id, now } = finding;
-  const say = (...parts) => el("p.advice", {}, parts);
-  const resolve = command("resolve", id, "--as", "fixed");
+  const say = (news, ...steps) => el("div.advice", {}, el("div", {}, news), steps);
+  const next = (when, ...words) => el("span", {}, `${when}: `, command(...words), " ");
+  const resolve = next("If it is fixed", "resolve", id, "--as", "fixed");
   if (finding.regressed) {
-    return say("It was fixed, and its code is back. Fix it again, or reopen it: ",
-      command("resolve", id, "--as", "open"));
+    return say("It was fixed, and its code is back.",
+      next("Fix it again, or reopen it", "resolve", id, "--as", "open"));
   }
   if (!isStale(finding)) return null;
-  if (finding.unit) return say("What it is about has been undone. If that settles it: ", resolve);
+  if (finding.unit) return say("What it is about has been undone.", resolve);
   if (!now) {
-    return say("Its code is gone, and nothing resembles it. If it has moved: ",
-      command("reanchor", id, "TARGET"), " If it is fixed: ", resolve);
+    return say("Its code is gone, and nothing resembles it.",
+      next("If it has moved", "reanchor", id, "TARGET"), resolve);
   }
-  return say("Its code has changed, and is now at ", placeLink(finding, now), ". See how: ",
-    command("diff", id), " If it still holds: ", command("reanchor", id), " If it is fixed: ", resolve);
+  return say(["Its code has changed, and is now at ", placeLink(finding, now), "."],
+    next("See how", "diff", id), next("If it still holds", "reanchor", id), resolve);
 }
 
 function comment({ author, session, time, text, status }) {
@@ -57,22 +58,22 @@ function findingCard(kind, finding) {
   const isReason = (each) => each.status === status && each.text === finding.reason;
   const reason = comments.findLast(isReason);
   const others = comments.filter((each) => each !== reason);
+  const places = finding.locations.map((place) => placeLink(finding, place));
   return el(`${kind}.finding${classes}`, { tabindex: -1 },
     el("div.facts", {},
       severity && el(finding.grave ? "span.chip.grave" : "span.chip", {}, severity),
       isStale(finding) && el("span.chip.stale", {}, "stale"),
       finding.regressed && el("span.chip.regressed", {}, "regressed"),
       !finding.standing && el("span.chip", {}, status),
-      title && prose("h3", title),
+      title ? prose("h3", title) : places,
       finding.tags.map((tag) => el("span.tag", {}, tag)),
       el("span.about.quiet", {}, el("a.id", { href }, id), about && ` · ${about}`),
     ),
-    el("div.facts", {}, finding.locations.map((place) => placeLink(finding, place))),
+    title && el("div.facts", {}, places),
     finding.text && prose("p.text.said", finding.text),
     field("Recommendation", finding.recommendation),
     field("Purpose", finding.purpose),
-    field(`Why it was ${status === "open" ? "reopened" : status}` +
-      `${reason?.author ? `, by ${reason.author}` : ""}`, finding.reason),
+    field(dotted(status === "open" ? "Reopened" : `Marked ${status}`, reason?.author), finding.reason),
     others.length && el("ul.comments", { "aria-label": "Comments" }, others.map(comment)),
     advice(finding),
   );

@@ -7,7 +7,7 @@ function trail(node) {
     el("nav", { "aria-label": "Path" },
       above.map((each) => el("a", { href: link({ path: each.path }) }, name(each))),
       el("h2", { tabindex: -1 }, name(node))),
-    el("span.quiet", {}, dotted(figures(node), whose() && `counting only what was ${WORDS.read} ${whose()}`)),
+    el("span.quiet", {}, figures(node)),
   );
 }
 
@@ -66,8 +66,7 @@ function drawFrame(place) {
     byId("second").replaceChildren(...(data.is_change ? changeSummary() : historyChart()));
   }
   byId("overview").hidden = !node || Boolean(node.file);
-  byId("reader").value = authorNames.get(reader) ?? "";
-  byId("reader").parentNode.hidden = !node || !authorNames.size;
+  drawReaders(Boolean(node));
   Object.assign(byId("code-tab"), { href: link({}), ariaCurrent: node ? "page" : null });
   Object.assign(byId("findings-tab"), { href: link({ view: "findings" }), ariaCurrent: node ? null : "page" });
   const home = data.is_change ? "Change" : "Coverage";
@@ -113,19 +112,21 @@ function above() {
   return link(current.finding ? { view: "findings" } : { path: current.node?.parent?.path });
 }
 
-// Moves to the next or previous place that wants attention.
+// Moves to the next or previous place that wants attention, or to the button that shows more.
 function step(direction) {
-  reveal(nextOf([...document.querySelectorAll(".chunk.unread, .chunk.changed, .finding")], direction));
+  const stops = ".chunk.unread, .chunk.changed, .finding, .more:not([hidden], .listing *)";
+  reveal(nextOf([...document.querySelectorAll(stops)], direction));
 }
 
 function onKey(event) {
   if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches("select")) return;
   if (event.target.matches("[type=search]")) {
-    if (["ArrowDown", "Enter"].includes(event.key)) document.querySelector("main li a")?.focus();
+    if (["ArrowDown", "Enter"].includes(event.key)) document.querySelector(".entry, li.finding a.id")?.focus();
     else if (event.key === "Escape" && !event.target.value) location.hash = above();
     else return;
   } else if (event.key === "/") document.querySelector("[type=search]")?.focus();
   else if (event.key === "Escape") location.hash = above();
+  else if (event.key === "f") byId("findings-tab").click();
   else if (event.key === "l") byId("left")?.click();
   else if (event.key === "n") step(1);
   else if (event.key === "p") step(-1);

@@ -49,6 +49,16 @@ function readerIn(place) {
   return found ? found[0] : null;
 }
 
+// The choice, and a line that says whose reads count. Neither `applies` to findings.
+function drawReaders(applies) {
+  byId("reader").value = authorNames.get(reader) ?? "";
+  byId("reader").parentNode.hidden = !applies || !authorNames.size;
+  byId("whose").hidden = !applies || !whose();
+  byId("whose").replaceChildren(el("span", {},
+    data.whose && [`This report counts only what was ${WORDS.read} `, el("b", {}, data.whose), ". "],
+    reader !== null && ["The figures are for ", el("b", {}, authorNames.get(reader)), " alone."]));
+}
+
 function offerReaders() {
   const anyone = el("option", { value: "" }, data.whose ? "all that count" : "anyone");
   const named = [...authorNames.values()].map((value) => el("option", { value }, value));

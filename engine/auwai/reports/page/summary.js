@@ -4,7 +4,7 @@ const capital = (text) => text[0].toUpperCase() + text.slice(1);
 
 function summary() {
   const { imported_reads: imported, uncounted_files: uncounted, removed_chunks: removed, doubts } = data.status;
-  const { all, read } = root.sums;
+  const { all } = root.sums;
   const files = [...nodes.values()].filter((node) => node.file && !absence(node)).length;
   const part = (state) => {
     const { tokens, lines, pieces } = root.sums[state];
@@ -15,19 +15,19 @@ function summary() {
       el("dd.quiet", {}, count(pieces, WORDS.piece)),
     );
   };
-  const note = [
+  const caveats = dotted(
     imported && `${count(imported, "read")} imported`,
     uncounted && `${count(uncounted, "file")} not counted`,
     holesIn(root),
     removed && `${count(removed, "read chunk")} removed`,
     ...doubts,
-  ].filter(Boolean).map((each) => `; ${each}`).join("");
+  );
   return [
     el("p.headline", {},
       el("strong", {}, percent(root)),
       el("span.quiet", {}, WORDS.read, whose() && [" ", el("b.whose", {}, whose())],
-        `, of ${count(all.tokens, "token")} in ${count(files, "file")}`,
-        `; ${number(read.lines)} of ${count(all.lines, "line")}`, note)),
+        `, of ${count(all.tokens, "token")} in ${count(files, "file")}`)),
+    caveats && el("p.caveats", {}, caveats),
     bar(root),
     el("dl", {}, ["read", "changed", "unread"].map(part), findingFigures()),
   ];
@@ -62,7 +62,7 @@ function changeSummary() {
       el("h2", {}, "The change from ", el("code", {}, base)),
       el("p.quiet", {}, "Merge base ", el("code", {}, commit.slice(0, 12)), " to the working tree"),
       el("p.verdict", {}, left ? `${count(left, "unit")} left to review` : "Nothing is left to review"),
-      left && el("p", {}, command("review", "--base", base))),
+      left && !whose() && el("p", {}, command("review", "--base", base))),
     units.length && el("table", {},
       el("tr", {}, headings), kinds.filter(([, some]) => some.length).map(row)),
   )];
