@@ -5,6 +5,7 @@ import pytest
 
 from auwai.errors import InputError
 from auwai.formats.chunks import Parser
+from auwai.ledger import reload
 from tests.support import chunk, jsonl, wait_for
 
 ROWS = [chunk(f"c{n}", f"d{n // 200}/f{n // 20}.py", start=n % 20 * 5 + 1) for n in range(4000)]
@@ -125,3 +126,25 @@ def test_files_come_from_files_json_else_from_the_chunks(project):
     (project.folder / "files.json").unlink()
     project.sync()
     assert project.sql(query) == [("a.py", None), ("b.py", None)]
+
+
+def test_a_load_in_many_batches_equals_the_same_rows_patched_in(project, monkeypatch):
+    monkeypatch.setattr(reload, "_BATCH_BYTES", 1000)
+    odd = [
+        chunk("007", "d0/f0.py", symbol='say "hi" \\ \u2028\n\U0001f600', tokens=2**53),
+        chunk("1e3", "d0/f0.py", scope="test", language="zig") | {"hash": None},
+        chunk("null", "d0/f0.py", start=0, end=0, symbol="[1]"),
+    ]
+    rows = random.Random(3).sample(ROWS, 900)
+    queries = [
+        "SELECT id, path, start_line, end_line, symbol, language, tokens, hash FROM chunks",
+        "SELECT * FROM totals",
+        "SELECT * FROM partitions",
+    ]
+    project.put_chunks(rows[0])
+    project.sync()
+    project.put_chunks(*rows, *odd)
+    project.sync()
+    patched = [sorted(project.sql(query)) for query in queries]
+    project.sync(full=True)
+    assert [sorted(project.sql(query)) for query in queries] == patched

@@ -1,9 +1,11 @@
 """The tree of folders and files, with coverage summed at every level."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from operator import add, sub
+from typing import NamedTuple
 
+from auwai.formats.chunks import Row
 from auwai.formats.fields import MAX_COUNT
 from auwai.ledger.database import Database, among
 from auwai.ledger.queries import Chunk
@@ -16,17 +18,53 @@ SUMS = (
 _FILES_AT_ONCE = 1000
 _NOTHING = (0,) * len(SUMS)
 # Counts may each be 2^53; capping them keeps every sum within SQLite's integers.
-_TOKENS = f"min(c.tokens, {MAX_COUNT >> 21})"
-
-_LINES = f"min(c.end_line - c.start_line + (c.start_line > 0), {MAX_COUNT >> 21})"
+_CAP = MAX_COUNT >> 21
+_TOKENS = f"min(c.tokens, {_CAP})"
+_LINES = f"min(c.end_line - c.start_line + (c.start_line > 0), {_CAP})"
 
 Sums = tuple[int, ...]
+
+
+class Change(NamedTuple):
+    """What to add to the totals."""
+
+    sums: dict[tuple[str, str], Sums]  # by partition and scope, of folders too
+    languages: dict[str, str]  # of the files that were summed
+
+
+class Sizes:
+    """The sums of unread chunks, gathered as they pass. Reading them back costs a page for each,
+    if the producer scatters a file's lines."""
+
+    def __init__(self) -> None:
+        self.chunks = 0
+        self._files: dict[tuple[str, str, str], list[int]] = defaultdict(lambda: [0, 0, 0])
+
+    def add(self, rows: Sequence[Row]) -> None:
+        self.chunks += len(rows)
+        files = self._files
+        for _, path, start, end, _, _, language, tokens, scope, _ in rows:
+            sums, lines = files[path, scope, language], end - start + (start > 0)
+            sums[0] += 1
+            sums[1] += tokens if tokens < _CAP else _CAP
+            sums[2] += lines if lines < _CAP else _CAP
+
+    def as_change(self) -> Change:
+        sums: dict[tuple[str, str], Sums] = {}
+        languages: dict[str, str] = {}
+        for (path, scope, language), (chunks, tokens, lines) in sorted(self._files.items()):
+            own = (chunks, tokens, 0, 0, 0, 0, 0, lines, 0)
+            sums[path, scope] = (
+                tuple(map(add, own, sums[path, scope])) if (path, scope) in sums else own
+            )
+            languages[path] = max(language, languages.get(path, ""))
+        return Change(sums | _passed_up(sums), languages)
 
 
 def size_of(chunk: Chunk) -> tuple[int, int]:
     """Its tokens and its lines, as they go into the sums."""
     lines = chunk.end_line - chunk.start_line + (chunk.start_line > 0)
-    return min(chunk.tokens, MAX_COUNT >> 21), min(lines, MAX_COUNT >> 21)
+    return min(chunk.tokens, _CAP), min(lines, _CAP)
 
 
 def parent_of(id: str) -> str | None:
@@ -51,7 +89,7 @@ def _update(db: Database, files: str) -> None:
     for path, scope, language, *sums in db.execute(
         f"""SELECT c.path, c.scope, max(c.language), count(*), sum({_TOKENS}),
                    sum(v.read), sum(v.read * {_TOKENS}), sum(v.stale), sum(v.stale * {_TOKENS}),
-                   sum(min(v.imported, {MAX_COUNT >> 21})), sum({_LINES}), sum(v.read * {_LINES})
+                   sum(min(v.imported, {_CAP})), sum({_LINES}), sum(v.read * {_LINES})
             FROM chunks c JOIN coverage v ON v.chunk = c.key
             WHERE c.path IN (SELECT value FROM json_each(?)) GROUP BY c.path, c.scope""",
         (files,),
@@ -63,13 +101,16 @@ def _update(db: Database, files: str) -> None:
     ):
         changes[path, scope] = tuple(map(sub, changes.get((path, scope), _NOTHING), sums))
     changes = {key: sums for key, sums in changes.items() if any(sums)}
-    changes |= _passed_up(changes)
+    apply(db, Change(changes | _passed_up(changes), languages))
+
+
+def apply(db: Database, change: Change) -> None:
     db.executemany(
         f"""INSERT INTO totals VALUES (?, ?, {", ".join("?" * len(SUMS))})
             ON CONFLICT DO UPDATE SET {", ".join(f"{s} = {s} + excluded.{s}" for s in SUMS)}""",
-        ((*key, *sums) for key, sums in changes.items()),
+        ((*key, *sums) for key, sums in change.sums.items()),
     )
-    _shape_tree(db, {id for id, _ in changes} | languages.keys(), languages)
+    _shape_tree(db, {id for id, _ in change.sums} | change.languages.keys(), change.languages)
 
 
 def _passed_up(changes: dict[tuple[str, str], Sums]) -> dict[tuple[str, str], Sums]:

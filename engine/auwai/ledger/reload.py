@@ -4,20 +4,22 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from itertools import chain
 from operator import add
 
 import apsw
+import orjson
 
 from auwai.formats.chunks import COLUMNS
 from auwai.ledger import fulltext, partitions
 from auwai.ledger.database import Database
 from auwai.ledger.delta import RepeatedId, Step
 
-_APPEND = f"INSERT INTO chunks ({', '.join(COLUMNS)}, words) VALUES "
-_VALUES = f"({', '.join('?' * 11)})"
-_ROWS_AT_ONCE = 25
-_ROWS_IN_A_BATCH = 36_000
+_FIELDS = (*COLUMNS, "words")
+# Rows travel as JSON: SQLite then takes them apart itself, and Python is free meanwhile.
+_APPEND = f"""INSERT INTO chunks ({", ".join(_FIELDS)})
+              SELECT {", ".join(f"value ->> '$[{n}]'" for n in range(len(_FIELDS)))}
+              FROM jsonb_each(jsonb(?))"""
+_BATCH_BYTES = 6_000_000
 
 
 def reload(db: Database, steps: Iterable[Step], counts: Counter[str]) -> range:
@@ -26,13 +28,22 @@ def reload(db: Database, steps: Iterable[Step], counts: Counter[str]) -> range:
         """DROP TABLE IF EXISTS temp.earlier;
            CREATE TEMP TABLE earlier AS SELECT id, hash FROM chunks"""
     )
-    with _emptied(db):
-        count, paths = _fill(db, iter(steps))
+    indexes, sizes = _empty(db), partitions.Sizes()
+    # SQLite works on a second core, while the producer makes the next batch.
+    with ThreadPoolExecutor(1) as beside:
+        pending = beside.submit(lambda: None)
+        for batch in _batches(steps, sizes):
+            pending.result()
+            pending = beside.submit(_append, db, batch)
+        pending.result()
+        pending = beside.submit(_make_indexes, db, indexes)
+        change = sizes.as_change()
+        pending.result()
+    partitions.apply(db, change)
     with _sorting(db):
-        counts.update(_compared(db, count))
+        counts.update(_compared(db, sizes.chunks))
     db.execute("DROP TABLE temp.earlier")
-    partitions.update(db, paths)
-    return range(1, count + 1)
+    return range(1, sizes.chunks + 1)
 
 
 def _compared(db: Database, count: int) -> Counter[str]:
@@ -50,56 +61,30 @@ def _compared(db: Database, count: int) -> Counter[str]:
     return Counter(added=count - kept, removed=earlier - kept, changed=changed)
 
 
-def _fill(db: Database, steps: Iterator[Step]) -> tuple[int, set[str]]:
-    """While SQLite indexes one batch's words on a second core, the producer makes the next."""
-    count = 0
-    paths: set[str] = set()
-    with ThreadPoolExecutor(1) as beside:
-        batch = _next_batch(steps, paths)
-        while batch:
-            _append(db, batch)
-            following = beside.submit(_follow, db, count + 1)
-            count += len(batch)
-            batch.clear()
-            batch = _next_batch(steps, paths)
-            following.result()
-    return count, paths
+def _batches(steps: Iterable[Step], sizes: partitions.Sizes) -> Iterator[str]:
+    """JSON arrays of rows, each with its words."""
+    pieces, size = [], 0
+    for rows in (step.rows for step in steps if step.rows):
+        sizes.add(rows)
+        words = fulltext.words_of_each([row.path for row in rows], [row.symbol for row in rows])
+        pieces.append(orjson.dumps(list(map(add, rows, zip(words))))[1:-1])
+        if (size := size + len(pieces[-1])) >= _BATCH_BYTES:
+            yield f"[{b','.join(pieces).decode()}]"
+            pieces, size = [], 0
+    yield f"[{b','.join(pieces).decode()}]"
 
 
-def _next_batch(steps: Iterator[Step], seen_paths: set[str]) -> list[tuple[object, ...]]:
-    """Rows, each with its words."""
-    batch: list[tuple[object, ...]] = []
-    while len(batch) < _ROWS_IN_A_BATCH and (step := next(steps, None)):
-        paths, symbols = [row.path for row in step.rows], [row.symbol for row in step.rows]
-        batch += map(add, step.rows, zip(fulltext.words_of_each(paths, symbols)))
-        seen_paths.update(paths)
-    return batch
-
-
-def _follow(db: Database, first: int) -> None:
+def _append(db: Database, batch: str) -> None:
+    first = (db.value("SELECT max(key) FROM chunks") or 0) + 1
+    db.execute(_APPEND, (batch,))
     fulltext.learn_from(db, first)
     db.execute(
         "INSERT INTO coverage (chunk, chunk_id) SELECT key, id FROM chunks WHERE key >= ?", (first,)
     )
 
 
-def _append(db: Database, values: list[tuple[object, ...]]) -> None:
-    """Insert rows under the next keys."""
-    # Many rows to a statement: most of the cost of a row is in starting one.
-    together = len(values) - len(values) % _ROWS_AT_ONCE
-    db.executemany(
-        _APPEND + ", ".join([_VALUES] * _ROWS_AT_ONCE),
-        (
-            tuple(chain.from_iterable(values[start : start + _ROWS_AT_ONCE]))
-            for start in range(0, together, _ROWS_AT_ONCE)
-        ),
-    )
-    db.executemany(_APPEND + _VALUES, values[together:])
-
-
-@contextmanager
-def _emptied(db: Database) -> Iterator[None]:
-    """Empty the index for the block to fill. Indexing rows afterwards is far quicker."""
+def _empty(db: Database) -> list[str]:
+    """Returns the SQL that makes the indexes of `chunks` again: that is far quicker afterwards."""
     indexes = db.rows(
         "SELECT name, sql FROM sqlite_schema WHERE type = 'index' AND tbl_name = 'chunks'"
     )
@@ -108,10 +93,13 @@ def _emptied(db: Database) -> Iterator[None]:
     for table in ("chunks", "coverage", "partitions", "totals"):
         db.execute(f"DELETE FROM {table}")
     fulltext.forget_all(db)
-    yield
+    return [sql for _, sql in indexes]
+
+
+def _make_indexes(db: Database, statements: list[str]) -> None:
     try:
         with _sorting(db):
-            for _, sql in indexes:
+            for sql in statements:
                 db.execute(sql)
     except apsw.ConstraintError:
         raise RepeatedId(
@@ -122,9 +110,6 @@ def _emptied(db: Database) -> Iterator[None]:
 @contextmanager
 def _sorting(db: Database) -> Iterator[None]:
     """The sorter works in runs the size of the cache; small ones keep two threads busy."""
-    cache = db.pragma("cache_size")
-    db.execute("PRAGMA threads = 2; PRAGMA cache_size = -4000").fetchall()
-    try:
+    db.pragma("threads", 2)
+    with db.caching(4):
         yield
-    finally:
-        db.pragma("cache_size", cache)
