@@ -434,6 +434,7 @@ class Ledger:
         layout: bool = False,
         removed: bool = False,
         readers: Readers = ANYONE,
+        progress: Progress | None = None,
     ) -> ReadResult:
         """With a `base`, mark units as reviewed. `layout` accepts only what changed in layout, and
         `removed` the removal of read code; without targets, these two take the whole repository.
@@ -456,7 +457,9 @@ class Ledger:
                 return (reformatted.accept if layout else removals.accept)(work, names)
             from auwai.review import reading
 
-            return reading.undo(work, names, readers) if undo else reading.read(work, names)
+            if undo:
+                return reading.undo(work, names, readers)
+            return reading.read(work, names, progress)
 
     def read_seen(self, sightings: Sequence[Sighting], *, call: str | None = None) -> ReadResult:
         """Credit lines that match the source. The same `call` counts once."""

@@ -1,38 +1,12 @@
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any
 
 import click
 
 from auwai.cli import output, views
 from auwai.cli.ledger import actor_options, ledger_command, open_ledger
 from auwai.cli.options import command
+from auwai.cli.progress import progress_bar
 from auwai.store import Ledger
-
-
-@contextmanager
-def _progress() -> Iterator[Callable[[int, int], None] | None]:
-    with ExitStack() as stack:
-        bars: list[Any] = []
-
-        def advance(done: int, total: int) -> None:
-            if not bars:
-                bar = click.progressbar(
-                    length=total,
-                    label="Indexing",
-                    file=sys.stderr,
-                    show_pos=True,
-                    update_min_steps=max(total // 200, 1),
-                )
-                bars.append(stack.enter_context(bar))
-            bars[0].update(1)
-            if done == total:
-                bars[0].pos = total
-                bars[0].render_progress()
-
-        yield advance if sys.stderr.isatty() else None
 
 
 @command("index", "auwai index ~/src/project")
@@ -47,7 +21,7 @@ def index(
 ) -> None:
     """Chunk every file of a repository, and fill its ledger."""
     with open_ledger(session, turn, create=True, folder=folder) as ledger:
-        with _progress() as progress:
+        with progress_bar("Indexing") as progress:
             result = ledger.index(force=force, progress=progress)
         root = ledger.root
         if (named := Path(folder).resolve()) != root:
@@ -76,7 +50,7 @@ def index(
 @ledger_command("refresh", "auwai refresh")
 def refresh(ledger: Ledger, as_json: bool) -> None:
     """Chunk the files that changed, and sync."""
-    with _progress() as progress:
+    with progress_bar("Indexing") as progress:
         result = ledger.refresh(progress=progress)
     views.synced(result, as_json)
 

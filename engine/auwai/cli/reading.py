@@ -3,6 +3,7 @@ import click
 from auwai.cli import output, views
 from auwai.cli.ledger import base_option, ledger_command
 from auwai.cli.output import count
+from auwai.cli.progress import progress_bar
 from auwai.store import Ledger
 
 
@@ -29,7 +30,10 @@ def read(
     """
     if not (targets or layout or removed):
         raise click.UsageError("Missing argument 'TARGET...'.")
-    result = ledger.read(*targets, undo=undo, base=base, layout=layout, removed=removed)
+    with progress_bar("Marking") as progress:
+        result = ledger.read(
+            *targets, undo=undo, base=base, layout=layout, removed=removed, progress=progress
+        )
     if as_json:
         output.json(result)
     elif layout or removed:

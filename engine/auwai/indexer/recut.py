@@ -89,8 +89,7 @@ def carry(journal: Journal, tree: Tree, before: list[Marked]) -> None:
             anchor.twins or anchor.unique or anchors.of_chunk(db, chunk_id).twins == 1
         ):
             continue
-        lines = "c.path = ? AND c.start_line <= ? AND c.end_line >= ?"
-        chunks = list(queries.chunks(db, lines, old.path, old.end_line, old.start_line))
+        chunks = queries.overlapping(db, old.path, old.start_line, old.end_line)
         # Lines that no longer count, as a notebook's outputs, leave their notes to a neighbour.
         chunks = chunks or list(queries.chunks(db, "c.path = ?", old.path))
         if chunks and all(tree.text(chunk) is not None for chunk in chunks):

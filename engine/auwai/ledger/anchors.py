@@ -1,13 +1,14 @@
 """Anchors, and the rule that resolves one against the current index. `docs/ledger.md` states it."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from auwai.formats.chunks import own_id
 from auwai.ledger import tally
 from auwai.ledger.database import Database, among
-from auwai.ledger.producer import Producer
+from auwai.ledger.producer import is_own_index
+from auwai.ledger.queries import copies_in_file
 
 COLUMNS = "a.id, a.hash, a.path, a.symbol, a.is_unique, a.twins, a.after"
 AFTER_DIGITS = 8
@@ -25,10 +26,10 @@ _IS_UNIQUE = "NOT EXISTS (SELECT 1 FROM chunks WHERE hash = c.hash AND key <> c.
 _IS_PLAINLY = f"c.id = a.id AND c.hash IS a.hash AND (a.twins = 0 OR a.twins = 1 AND {_IS_UNIQUE})"
 _PLAINLY = f"(SELECT key FROM chunks c WHERE {_IS_PLAINLY})"
 _IN_QUESTION = "EXISTS (SELECT 1 FROM chunks WHERE hash = a.hash)"
-_FIND = f"""SELECT key, (SELECT path FROM chunks WHERE key = chunk)
-            FROM anchors a INDEXED BY anchors_id WHERE ({COLUMNS}) IS (?, ?, ?, ?, ?, ?, ?)"""
-_FIND_PLAINLY = f"""SELECT key, path FROM (SELECT ? AS id, ? AS hash, ? AS twins) a, chunks c
-                    WHERE {_IS_PLAINLY}"""
+_FIND = f"""SELECT key, (SELECT path FROM chunks WHERE key = chunk), {COLUMNS}
+            FROM anchors a INDEXED BY anchors_id WHERE id IN (SELECT value FROM json_each(?))"""
+_FIND_PLAINLY = f"""SELECT c.key, c.path FROM (SELECT ? AS id, ? AS hash, ? AS twins) a
+                    LEFT JOIN chunks c ON {_IS_PLAINLY}"""
 
 
 class Anchor(NamedTuple):
@@ -60,25 +61,31 @@ def from_columns(columns: list[object] | tuple[object, ...]) -> Anchor:
 
 
 def of_chunk(db: Database, chunk_id: str) -> Anchor:
-    """The anchor of a current chunk. Only our own ids tell twins apart by position."""
-    id, hash, path, symbol, unique, after = db.row(
-        f"""SELECT id, hash, path, symbol, hash IS NOT NULL AND {_IS_UNIQUE},
-                   (SELECT {_AFTER} FROM meta WHERE key = 'producer' AND value = '{Producer.AUWAI}')
-            FROM chunks c WHERE id = ?""",
-        chunk_id,
-    )
-    if after is None:
-        return Anchor(id, hash, path, symbol, bool(unique))
-    count = "SELECT count(*) FROM chunks WHERE path = ? AND symbol = ? AND +hash = ?"
-    twins = 1 if unique else db.value(count, path, symbol, hash)
-    return Anchor(id, hash, path, symbol, bool(unique), twins, after)
+    return of_chunks(db, [chunk_id])[0]
+
+
+def of_chunks(db: Database, ids: Iterable[str]) -> list[Anchor]:
+    """The anchors of current chunks, in order. Only our own ids tell twins apart by position."""
+    is_own, found = is_own_index(db), []
+    for id, hash, path, symbol, unique, after in db.rows(
+        f"""SELECT c.id, hash, c.path, symbol, hash IS NOT NULL AND {_IS_UNIQUE},
+                   iif(?, {_AFTER}, '')
+            FROM json_each(?) CROSS JOIN chunks c ON c.id = value""",
+        *(is_own, among(ids)),
+    ):
+        twins = int(is_own)
+        if is_own and not unique:
+            count = f"SELECT count(*) FROM chunks c WHERE {copies_in_file(db, hash)} AND symbol = ?"
+            twins = db.value(count, path, hash, symbol)
+        found.append(Anchor(id, hash, path, symbol, bool(unique), twins, after))
+    return found
 
 
 def resolve(db: Database, anchor: Anchor) -> Resolved:
     same = db.value("SELECT key FROM chunks WHERE id = ? AND hash IS ?", anchor.id, anchor.hash)
     if same is not None and not anchor.twins:
         return Resolved(same)
-    homes = _homes(db, anchor.path, anchor.symbol)
+    homes = _homes(db, anchor.path, anchor.symbol, anchor.hash)
     by_position = len(homes) == 1 and (same is not None or anchor.twins or homes != [anchor.path])
     if by_position and (twins := _twins(db, homes[0], anchor)):
         return _among_twins(db, anchor, homes[0], twins)
@@ -97,13 +104,16 @@ def present_path(db: Database, path: str) -> str:
     return homes[0] if len(homes) == 1 else path
 
 
-def _homes(db: Database, path: str, symbol: str) -> list[str]:
+def _homes(db: Database, path: str, symbol: str, hash: str | None = None) -> list[str]:
     """The file if the symbol lives on there; else the files that it was renamed to."""
-    lives_on = """SELECT 1 FROM chunks WHERE path = ?1 AND ?2 IN (symbol, '')
+    # The hash only saves looking through the file.
+    lives_on = """SELECT 1 FROM (SELECT path, symbol FROM chunks WHERE hash = ?3 LIMIT 2)
+                  WHERE path = ?1 AND symbol = ?2
+                  UNION ALL SELECT 1 FROM chunks WHERE path = ?1 AND ?2 IN (symbol, '')
                   UNION ALL SELECT 1 FROM files WHERE path = ?1 AND listed AND ?2 = '' LIMIT 1"""
     homes, paths = [], [path]
     for path in paths:
-        if db.row(lives_on, path, symbol):
+        if db.row(lives_on, path, symbol, hash):
             homes.append(path)
         else:
             later = db.column("SELECT new FROM renames WHERE old = ?", path)
@@ -113,8 +123,8 @@ def _homes(db: Database, path: str, symbol: str) -> list[str]:
 
 def _twins(db: Database, path: str, anchor: Anchor) -> list[_Twin]:
     query = f"""SELECT key, id, {_AFTER} FROM chunks c
-                WHERE path = ? AND symbol = ? AND +hash = ? ORDER BY start_line"""
-    return list(map(_Twin._make, db.rows(query, path, anchor.symbol, anchor.hash)))
+                WHERE {copies_in_file(db, anchor.hash)} AND symbol = ? ORDER BY start_line"""
+    return list(map(_Twin._make, db.rows(query, path, anchor.hash, anchor.symbol)))
 
 
 def _among_twins(db: Database, anchor: Anchor, path: str, twins: list[_Twin]) -> Resolved:
@@ -148,21 +158,31 @@ def _all_were_read(db: Database, anchor: Anchor) -> bool:
 
 
 def intern(db: Database, anchor: Anchor, dirty: set[str]) -> int:
-    """The anchor's key. The files whose coverage it bears on are added to `dirty`."""
-    key, path = db.row(_FIND, *anchor) or (None, None)
-    if key is None:
-        chunk, path = db.row(_FIND_PLAINLY, anchor.id, anchor.hash, anchor.twins) or (None, None)
-        in_doubt = False
-        if chunk is None:
-            chunk, in_doubt = resolve(db, anchor)
-            path = db.value("SELECT path FROM chunks WHERE key = ?", chunk)
-        db.execute(
-            "INSERT INTO anchors VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            (*anchor, chunk, in_doubt),
-        )
-        key = db.last_insert_rowid()
-    dirty.update((anchor.path, path or ""))
-    return int(key)
+    return intern_all(db, [anchor], dirty)[0]
+
+
+def intern_all(db: Database, anchors: Sequence[Anchor], dirty: set[str]) -> list[int]:
+    """Their keys. The files whose coverage they bear on are added to `dirty`."""
+    keys: dict[tuple[object, ...], int] = {}
+    wanted = dict.fromkeys(anchors)
+    for row in db.rows(_FIND, among(anchor.id for anchor in wanted)):
+        if row[2:] in wanted:
+            keys[row[2:]] = row[0]
+            dirty.add(row[1] or "")
+    if new := [anchor for anchor in wanted if anchor not in keys]:
+        plainly = db.executemany(_FIND_PLAINLY, [(a.id, a.hash, a.twins) for a in new]).fetchall()
+        key, rows = db.value("SELECT max(key) FROM anchors") or 0, []
+        for anchor, (chunk, path) in zip(new, plainly, strict=True):
+            in_doubt = False
+            if chunk is None:
+                chunk, in_doubt = resolve(db, anchor)
+                path = db.value("SELECT path FROM chunks WHERE key = ?", chunk)
+            keys[anchor] = key = key + 1
+            rows.append((key, *anchor, chunk, in_doubt))
+            dirty.add(str(path or ""))
+        db.executemany("INSERT INTO anchors VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
+    dirty.update(anchor.path for anchor in wanted)
+    return [keys[anchor] for anchor in anchors]
 
 
 def paths_of(db: Database, key: int | None) -> list[str]:

@@ -90,11 +90,9 @@ def overlap(start_line: int, end_line: int, lines: Span | None) -> Span:
 
 def of_chunks(db: Database, tree: Tree, shown: dict[Chunk, list[Span]]) -> Iterator[Evidence]:
     """The evidence that these parts of current chunks were shown."""
-    for chunk, spans in shown.items():
-        entry, length = (
-            ReadEntry(anchors.of_chunk(db, chunk.id)),
-            chunk.end_line - chunk.start_line + 1,
-        )
+    found = anchors.of_chunks(db, (chunk.id for chunk in shown))
+    for anchor, (chunk, spans) in zip(found, shown.items(), strict=True):
+        entry, length = ReadEntry(anchor), chunk.end_line - chunk.start_line + 1
         if (0, length - 1) in spans:
             yield Evidence(entry)
         else:
@@ -106,8 +104,7 @@ def matching(db: Database, tree: Tree, sightings: Iterable[Sighting]) -> dict[Ch
     shown, shortened = defaultdict(list), set()
     for seen in sightings:
         lines = (seen.first_line, seen.first_line + len(seen.lines) - 1)
-        around = "c.path = ? AND c.end_line >= ? AND c.start_line <= ?"
-        for chunk in list(queries.chunks(db, around, seen.path, *lines)) if seen.lines else ():
+        for chunk in queries.overlapping(db, seen.path, *lines) if seen.lines else ():
             first, last = overlap(chunk.start_line, chunk.end_line, lines)
             skip = chunk.start_line + first - seen.first_line
             theirs = list(seen.lines[skip : skip + last - first + 1])

@@ -72,6 +72,15 @@ class Database(apsw.Connection):
                 raise self._gone()
 
     @contextmanager
+    def caching(self, megabytes: int) -> Iterator[None]:
+        before = self.pragma("cache_size")
+        self.pragma("cache_size", -1000 * megabytes)
+        try:
+            yield
+        finally:
+            self.pragma("cache_size", before)
+
+    @contextmanager
     def snapshot(self) -> Iterator[None]:
         """Let several queries see one state."""
         if self.in_transaction:

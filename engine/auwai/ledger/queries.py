@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any, NamedTuple
 
 import apsw
@@ -12,6 +13,7 @@ from auwai.formats import revisions
 from auwai.formats.files import GIT_FAILED
 from auwai.ledger import fulltext
 from auwai.ledger.database import Database, among, as_json, under
+from auwai.ledger.producer import is_own_index
 
 UNIT = "iif(record ->> 'unit' IN ('removed', 'file'), record ->> 'unit', NULL)"
 REGRESSED = "(status = 'fixed' AND NOT stale AND (came_back OR record -> 'gone' IS 'true'))"
@@ -118,14 +120,36 @@ def chunks_under(db: Database, path: str, condition: str = "1", *values: Any) ->
     return chunks(db, f"{place} AND {condition}", *bounds, *values)
 
 
+def overlapping(db: Database, path: str, first: int, last: int) -> list[Chunk]:
+    """The file's chunks that hold any of these lines."""
+    # Our own chunks never nest, so none above the nearest can reach this far.
+    nearest = "SELECT max(start_line) FROM chunks WHERE path = ? AND start_line <= ?"
+    start = (db.value(nearest, path, first) or 0) if is_own_index(db) else 0
+    condition = "c.path = ? AND c.start_line BETWEEN ? AND ? AND c.end_line >= ?"
+    return list(chunks(db, condition, path, start, last, first))
+
+
 def chunk_at(db: Database, path: str, line: int | None, hash: str | None = None) -> Chunk | None:
-    """The innermost chunk that holds the line; with no line, the file's first."""
-    found = list(chunks(db, "c.path = ? AND coalesce(+c.hash = ?, ?)", path, hash, hash is None))
+    """The innermost chunk that holds the line; with no line, the file's first. With a `hash`, of
+    those that have it, and the only one whatever the line."""
+    if hash is not None:
+        found = list(chunks(db, copies_in_file(db, hash), path, hash))
+    elif line:
+        found = overlapping(db, path, line, line)
+    else:
+        found = list(islice(chunks(db, "c.path = ?", path), 1))
     if not line:
         return found[0] if found else None
     around = [chunk for chunk in found if chunk.start_line <= line <= chunk.end_line]
     fallback = found[0] if hash and len(found) == 1 else None
     return min(around, key=lambda chunk: chunk.end_line - chunk.start_line, default=fallback)
+
+
+def copies_in_file(db: Database, hash: str | None) -> str:
+    """A condition on a path and this hash. Either may have thousands of chunks, so it says which
+    index to use."""
+    is_common = db.row("SELECT 1 FROM chunks WHERE hash = ? LIMIT 1 OFFSET 50", hash)
+    return "c.path = ? AND +c.hash = ?" if is_common else "+c.path = ? AND c.hash = ?"
 
 
 def marked_files(db: Database) -> list[str]:
@@ -204,10 +228,11 @@ def _text(fields: dict[str, Any], name: str) -> str | None:
 
 def open_findings_on(db: Database, chunk: Chunk) -> list[Finding]:
     condition = f"""{STANDING} AND NOT stale AND id IN (
-        SELECT id FROM findings WHERE file = ?1 AND chunk_id = ?2
+        SELECT f.id FROM chunks c JOIN anchors a ON a.chunk = c.key
+                                  JOIN findings f ON f.anchor = a.key WHERE c.id = ?1
         UNION SELECT finding FROM chunks c JOIN anchors a ON a.chunk = c.key
-                                  JOIN finding_places p ON p.anchor = a.key WHERE c.id = ?2)"""
-    return findings(db, condition, chunk.path, chunk.id)
+                                  JOIN finding_places p ON p.anchor = a.key WHERE c.id = ?1)"""
+    return findings(db, condition, chunk.id)
 
 
 def visiting_unplaced(db: Database) -> list[str]:

@@ -10,14 +10,15 @@ from auwai.ledger.events import Event
 
 def apply_read(db: Database, event: Event, body: Reads, dirty: set[str]) -> None:
     shared = (event.identity, event.session, event.data.get("turn"), event.time)
+    keys = anchors.intern_all(db, [entry.at for entry in body.chunks], dirty)
     rows = [
         (
             *shared,
-            *(anchors.intern(db, entry.at, dirty), entry.at.id, entry.times, entry.claimed),
+            *(key, entry.at.id, entry.times, entry.claimed),
             *(entry.part or (None, None, None)),
             *(entry.via or body.via, event.author, event.agent, entry.base),
         )
-        for entry in body.chunks
+        for key, entry in zip(keys, body.chunks, strict=True)
     ]
     db.executemany(
         """INSERT INTO reads (event, session, turn, time, anchor, chunk_id, count, claimed,

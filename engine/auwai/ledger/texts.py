@@ -4,9 +4,9 @@ import os
 import zlib
 from collections.abc import Iterable
 from pathlib import Path
+from typing import NamedTuple
 
 from auwai.formats import source
-from auwai.ledger import queries
 from auwai.ledger.database import Database
 from auwai.ledger.producer import is_own_index
 from auwai.ledger.queries import Chunk
@@ -22,7 +22,7 @@ class Tree:
         self._saved: list[bytes] = []
         self._counted: list[bytes] = []
 
-    def text(self, chunk: Chunk) -> bytes | None:
+    def text(self, chunk: "Chunk | _Lines") -> bytes | None:
         """The chunk's text, if it is at hand. Another producer's hash cannot be checked."""
         self._open(chunk.path)
         text = _range(self._counted, chunk)
@@ -45,30 +45,45 @@ class Tree:
             self._counted = source.counted(path, self._saved) if self._own_index else self._saved
 
 
-def _range(lines: list[bytes], chunk: Chunk) -> bytes | None:
+def _range(lines: list[bytes], chunk: "Chunk | _Lines") -> bytes | None:
     if not 1 <= chunk.start_line <= chunk.end_line <= len(lines):
         return None
     return b"\n".join(lines[chunk.start_line - 1 : chunk.end_line])
 
 
+class _Lines(NamedTuple):
+    path: str
+    start_line: int
+    end_line: int
+    hash: str | None
+
+
 def keep(db: Database, root: Path, paths: Iterable[str]) -> None:
     """Keep the text of the chunks in these files that have a read or a finding."""
     tree = Tree(db, root)
-    wanted = """c.path = ? AND c.hash IS NOT NULL
+    wanted = """SELECT path, start_line, end_line, hash FROM chunks c
+        WHERE path = ? AND hash IS NOT NULL
         AND EXISTS (SELECT 1 FROM anchors a WHERE a.chunk = c.key AND (
             EXISTS (SELECT 1 FROM reads WHERE anchor = a.key)
             OR EXISTS (SELECT 1 FROM findings WHERE anchor = a.key)
             OR EXISTS (SELECT 1 FROM finding_places WHERE anchor = a.key)))
-        AND NOT EXISTS (SELECT 1 FROM texts WHERE hash = c.hash)"""
+        AND NOT EXISTS (SELECT 1 FROM texts WHERE hash = c.hash) ORDER BY start_line"""
     for path in paths:
         if os.path.isfile(os.path.join(root, path)):
-            for chunk in list(queries.chunks(db, wanted, path)):
-                if (text := tree.text(chunk)) is not None:
-                    keep_text(db, chunk.hash, text)
+            chunks = map(_Lines._make, db.rows(wanted, path))
+            _store(db, [(c.hash, text) for c in chunks if (text := tree.text(c)) is not None])
 
 
 def keep_text(db: Database, hash: str | None, text: bytes) -> None:
-    db.execute("INSERT OR IGNORE INTO texts VALUES (?, ?)", (hash, zlib.compress(text)))
+    _store(db, [(hash, text)])
+
+
+def _store(db: Database, texts: list[tuple[str | None, bytes]]) -> None:
+    if texts:
+        from isal.isal_zlib import compress  # zlib's format, in under half its time
+
+        packed = [(hash, compress(text, 1)) for hash, text in texts]
+        db.executemany("INSERT OR IGNORE INTO texts VALUES (?, ?)", packed)
 
 
 def kept(db: Database, hash: str | None) -> bytes | None:

@@ -22,25 +22,40 @@ def likeness(one: Features, other: Features) -> float:
     return shared / (len(one) + len(other) - shared or 1)
 
 
+class Lookalikes:
+    """Finds the few texts that are worth comparing with another."""
+
+    def __init__(self, texts: Sequence[Features]) -> None:
+        self.texts = texts
+        self._holders = defaultdict(list)
+        for position, features in enumerate(texts):
+            for feature in features:
+                self._holders[feature].append(position)
+
+    def worth_comparing(self, features: Features) -> Sequence[int]:
+        """The positions of all, if they are few; else those of the `candidates`."""
+        count = len(self.texts)
+        return range(count) if count <= _MOST_SHARING else self.candidates(features)
+
+    def candidates(self, features: Features) -> list[int]:
+        """Positions, the likeliest first."""
+        votes: Counter[int] = Counter()
+        for feature in features:
+            if len(sharing := self._holders.get(feature, ())) <= _MOST_SHARING:
+                votes.update(sharing)
+        # Sorted in full, since the order of a set differs from one process to the next.
+        ranked = sorted(votes, key=lambda i: (-votes[i] / (len(self.texts[i]) + len(features)), i))
+        return ranked[:_CANDIDATES]
+
+
 def best_pairs(
     old: Sequence[Features], new: Sequence[Features], least: Callable[[int, int], float]
 ) -> list[tuple[int, int]]:
     """Positions in each, none twice. `least` says how alike two must be; the pairs that pass it by
     most are taken first."""
-    holders = defaultdict(list)
-    for position, features in enumerate(old):
-        for feature in features:
-            holders[feature].append(position)
-    scored = []
+    alike, scored = Lookalikes(old), []
     for j, features in enumerate(new):
-        votes: Counter[int] = Counter()
-        for feature in features:
-            if len(sharing := holders.get(feature, ())) <= _MOST_SHARING:
-                votes.update(sharing)
-        # Sorted in full, since the order of a set differs from one process to the next.
-        for i in sorted(votes, key=lambda i: (-votes[i] / (len(old[i]) + len(features)), i))[
-            :_CANDIDATES
-        ]:
+        for i in alike.candidates(features):
             if (margin := likeness(old[i], features) - least(i, j)) >= 0:
                 scored.append((-margin, i, j))
     pairs: dict[int, int] = {}

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from auwai import freshness
 from auwai.errors import InputError
@@ -18,7 +19,12 @@ from auwai.ledger.readers import Reader, Readers
 from auwai.review import shown, targets
 from auwai.workspace import Workspace
 
+if TYPE_CHECKING:
+    from auwai.indexer.pipeline import Progress
+
 MAX_LABEL = 4096
+_CHUNKS_IN_A_STEP = 5000
+_CACHE_MEGABYTES = 200  # ids and hashes are random, so a large read visits their whole indexes
 
 
 @dataclass(frozen=True)
@@ -71,22 +77,22 @@ def remember_shown(work: Workspace, excerpts: Sequence[Excerpt], folder: str | N
     shown.remember(work, parts, folder)
 
 
-def read(work: Workspace, names: Sequence[str]) -> ReadResult:
+def read(work: Workspace, names: Sequence[str], progress: "Progress | None" = None) -> ReadResult:
     with freshness.writing(work, targets.paths(work, names)) as journal:
-        parts: dict[Chunk, list[Span]] = defaultdict(list)
+        parts: dict[Chunk, list[Span]] = {}
         by_id = set()
         for selection in (targets.to_mark(work, name) for name in names):
             for chunk in selection.chunks:
-                parts[chunk].append(
-                    credit.overlap(chunk.start_line, chunk.end_line, selection.span)
-                )
+                span = credit.overlap(chunk.start_line, chunk.end_line, selection.span)
+                parts.setdefault(chunk, []).append(span)
                 if selection.is_id:
                     by_id.add(chunk)  # an id names one text, and no other
         unseen = shown.unseen(work, parts) - by_id
-        seen = {chunk: spans for chunk, spans in parts.items() if chunk not in unseen}
-        credit.credit(journal, credit.of_chunks(work.db, work.tree(), seen))
+        for chunk in unseen:
+            del parts[chunk]
+        _credit_in_steps(work, journal, parts, progress)
         unseen = {chunk for chunk in unseen if not chunk.read}
-        result = _result(work.db, seen, len(unseen))
+        result = _result(work.db, parts, len(unseen))
     if unseen:
         first = min(unseen, key=lambda chunk: (chunk.path, chunk.start_line))
         more = f" and {len(unseen) - 1:,} more" if len(unseen) > 1 else ""
@@ -95,6 +101,17 @@ def read(work: Workspace, names: Sequence[str]) -> ReadResult:
             f"stays unread; `auwai show {first.path}`, then read it again"
         )
     return result
+
+
+def _credit_in_steps(
+    work: Workspace, journal: Journal, parts: dict[Chunk, list[Span]], progress: "Progress | None"
+) -> None:
+    done = 0
+    with work.db.caching(_CACHE_MEGABYTES):
+        for step in batches(parts.items(), _CHUNKS_IN_A_STEP):
+            credit.credit(journal, credit.of_chunks(work.db, work.tree(), dict(step)))
+            if progress and len(parts) > _CHUNKS_IN_A_STEP:
+                progress(done := done + len(step), len(parts))
 
 
 def read_seen(work: Workspace, sightings: Sequence[Sighting], call: str | None) -> ReadResult:

@@ -2,9 +2,10 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import groupby
+from functools import cached_property
+from itertools import chain, groupby
 from typing import NamedTuple
 
 from auwai import freshness
@@ -15,12 +16,13 @@ from auwai.ledger.database import among
 from auwai.ledger.event_types import REVIEWED, ReviewEntry, Reviews, Version
 from auwai.ledger.journal import batches
 from auwai.ledger.producer import is_own_index
+from auwai.ledger.queries import Chunk
 from auwai.review import likeness, old_text, targets
+from auwai.review.likeness import Features, Lookalikes
 from auwai.review.reading import ReadResult
 from auwai.workspace import Workspace
 
 _ALIKE = 0.5
-_MOST_CANDIDATES = 200
 
 # A chunk that was read in one go with the one that is gone cannot have taken its place.
 _MAY_SUCCEED = """NOT EXISTS (
@@ -42,6 +44,25 @@ class _Gone(NamedTuple):
     time: str  # of the last
 
 
+class _Present:
+    """The chunks of one file, whose text is read only when needed."""
+
+    def __init__(self, work: Workspace, path: str) -> None:
+        self._work, self._path = work, path
+
+    @cached_property
+    def _loaded(self) -> tuple[list[Chunk], Lookalikes]:
+        chunks = list(queries.chunks(self._work.db, "c.path = ?", self._path))
+        tree = self._work.tree()
+        return chunks, Lookalikes([likeness.of_code(tree.text(c) or b"") for c in chunks])
+
+    def like(self, old: Features) -> Iterator[Chunk]:
+        chunks, alike = self._loaded
+        for position in alike.worth_comparing(old):
+            if likeness.likeness(old, alike.texts[position]) >= _ALIKE:
+                yield chunks[position]
+
+
 def find(work: Workspace, within: str = "") -> list[Removed]:
     """From the ledger as it is, in a file or folder."""
     if not is_own_index(work.db):
@@ -49,10 +70,11 @@ def find(work: Workspace, within: str = "") -> list[Removed]:
     found: dict[_Gone, bytes] = {}
     place = targets.Named(within)
     for path, in_file in groupby(_without_namesake(work), lambda each: each.path):
+        present = _Present(work, path)
         for each in _unreviewed(work, list(in_file)) if place.holds_path(path) else ():
             # The ledger has a text only if it saw it in the tree: not so another clone's branch.
             text = old_text.at_hand(work, each.version.hash)
-            if text is not None and not _has_successor(work, each, text):
+            if text is not None and not _has_successor(work, present, each, text):
                 found[each] = text
     elsewhere = _on_other_branches(work, [event for each in found for event in each.events])
     return [
@@ -65,14 +87,18 @@ def find(work: Workspace, within: str = "") -> list[Removed]:
 def _without_namesake(work: Workspace) -> list[_Gone]:
     """By file. Of a definition, only the text that was read last."""
     db = work.db
-    namesake = f"""SELECT 1 FROM chunks c WHERE c.path = {{}} AND c.symbol = {{}}
+    namesake = f"""SELECT 1 FROM {{}} c WHERE c.path = {{}} AND c.symbol = {{}}
                    AND {_MAY_SUCCEED.format("{}")}"""
     reads = defaultdict(list)
+    # SQLite indexes `nearby` by symbol, where it would search a file in `chunks` for each anchor.
     for key, path, symbol, hash, *columns in db.rows(
-        f"""SELECT a.key, a.path, a.symbol, a.hash, {tally.COLUMNS}
+        f"""WITH nearby AS MATERIALIZED (
+                SELECT key, path, symbol FROM chunks WHERE path IN (
+                    SELECT path FROM anchors INDEXED BY anchors_chunk WHERE chunk IS NULL))
+            SELECT a.key, a.path, a.symbol, a.hash, {tally.COLUMNS}
             FROM anchors a INDEXED BY anchors_chunk JOIN reads r ON r.anchor = a.key
             WHERE a.chunk IS NULL AND NOT r.undone AND a.hash IS NOT NULL
-              AND NOT EXISTS ({namesake.format("a.path", "a.symbol", "a.key")})"""
+              AND NOT EXISTS ({namesake.format("nearby", "a.path", "a.symbol", "a.key")})"""
     ):
         reads[key, Version(path, symbol, hash)].append(tally.Read._make(columns))
     latest = {}
@@ -80,7 +106,8 @@ def _without_namesake(work: Workspace) -> list[_Gone]:
         path = anchors.present_path(db, version.path)
         is_renamed = path != version.path
         if tally.was_read_whole(its) and not (
-            is_renamed and db.row(namesake.format("?", "?", "?"), path, version.symbol, key)
+            is_renamed
+            and db.row(namesake.format("chunks", "?", "?", "?"), path, version.symbol, key)
         ):
             gone = _Gone(path, version, key, tuple(read.event for read in its), max(its).time)
             latest[path, version.symbol or version.hash] = gone
@@ -106,19 +133,19 @@ def _unreviewed(work: Workspace, in_file: list[_Gone]) -> list[_Gone]:
     ]
 
 
-def _has_successor(work: Workspace, gone: _Gone, text: bytes) -> bool:
+def _has_successor(work: Workspace, present: _Present, gone: _Gone, text: bytes) -> bool:
     """Under another name in its file, or under its name in another."""
-    db, tree, name = work.db, work.tree(), gone.version.symbol
-    hits = [c.id for c in queries.search(db, name, raw=False, limit=20) if c.symbol == name]
-    condition = f"""(c.path = ? OR c.id IN (SELECT value FROM json_each(?)))
-                    AND {_MAY_SUCCEED.format("?")}"""
-    candidates = list(queries.chunks(db, condition, gone.path, among(hits), gone.anchor))
-    candidates.sort(key=lambda chunk: chunk.read)
-    old = likeness.of_code(text)
+    db, tree, name, old = work.db, work.tree(), gone.version.symbol, likeness.of_code(text)
+    namesakes = (
+        chunk
+        for chunk in queries.search(db, name, raw=False, limit=20)
+        if chunk.symbol == name
+        and likeness.likeness(old, likeness.of_code(tree.text(chunk) or b"")) >= _ALIKE
+    )
+    may_succeed = f"SELECT 1 FROM chunks c WHERE id = ? AND {_MAY_SUCCEED.format('?')}"
     return any(
-        likeness.likeness(old, likeness.of_code(tree.text(chunk) or b"")) >= _ALIKE
-        and not _was_read_before(work, chunk.id, gone)
-        for chunk in candidates[:_MOST_CANDIDATES]
+        db.row(may_succeed, chunk.id, gone.anchor) and not _was_read_before(work, chunk.id, gone)
+        for chunk in chain(present.like(old), namesakes)
     )
 
 

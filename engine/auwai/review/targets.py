@@ -201,8 +201,7 @@ def _by_lines(db: Database, target: str, path: str, first: int, last: int | None
     if last is None:
         chunks = [chunk for chunk in [queries.chunk_at(db, path, first)] if chunk]
     else:
-        overlap = "c.path = ? AND c.start_line <= ? AND c.end_line >= ?"
-        chunks = list(queries.chunks(db, overlap, path, last, first))
+        chunks = queries.overlapping(db, path, first, last)
     if not chunks:
         raise TargetError(
             f"no chunk is at {target}: it is blank, past the end, or not indexed; "

@@ -1,6 +1,5 @@
-"""What became of code that changed: its successor, its predecessor, and the diff between."""
+"""Stale findings and changed code: listing them, their diffs, and moving a finding on."""
 
-import re
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
@@ -9,7 +8,7 @@ import orjson
 from auwai import freshness
 from auwai.errors import TargetError
 from auwai.formats.finding_lines import Line
-from auwai.ledger import anchors, coverage, findings, queries
+from auwai.ledger import findings, queries
 from auwai.ledger.database import among, under
 from auwai.ledger.findings import line_in
 from auwai.ledger.places import Part
@@ -18,9 +17,8 @@ from auwai.ledger.texts import Tree
 from auwai.review import diffs, old_text, placing, recording, shown, targets
 from auwai.review.diffs import Text
 from auwai.review.finding_filter import Filter
+from auwai.review.lineage import Lineage
 from auwai.workspace import Workspace
-
-_SIMILAR = 0.3  # below this share of words in common, a chunk of another name is unrelated
 
 
 @dataclass(frozen=True)
@@ -33,43 +31,6 @@ class Diff:
     new_hash: str | None
     diff: str  # unified; empty if the code is as it was
     layout: bool = False  # a formatter could have made it
-
-
-def _words(text: bytes | None) -> set[bytes]:
-    return set(re.findall(rb"\w+", text or b""))
-
-
-def _likeness(one: set[bytes], other: set[bytes]) -> float:
-    return len(one & other) / (len(one | other) or 1)
-
-
-def successor(work: Workspace, tree: Tree, part: Part) -> Chunk | None:
-    """The chunk now at its path and symbol, else the most similar in the file."""
-    db = work.db
-    path = anchors.present_path(db, part.path or "")
-    if not part.symbol and (part.hash, part.offset) == (None, None):  # only a line is known
-        return queries.chunk_at(db, path, part.line)
-    in_file = list(queries.chunks(db, "c.path = ?", path))
-    symbol = part.symbol or ""
-    named = [chunk for chunk in in_file if chunk.symbol == symbol]
-    if not in_file and symbol:  # the file may have been renamed
-        hits = queries.search(db, symbol, raw=False, limit=50)
-        named = [chunk for chunk in hits if chunk.symbol == symbol]
-        if len({chunk.path for chunk in named}) > 1:
-            return None
-    if symbol and len(named) == 1:
-        return named[0]
-    old = _words(old_text.at_hand(work, part.hash))
-    candidates = named if symbol and named else in_file
-    scores = {chunk: _likeness(old, _words(tree.text(chunk))) if old else 0 for chunk in candidates}
-
-    def closeness(chunk: Chunk) -> tuple[float, int]:
-        return scores[chunk], -abs(chunk.start_line - (part.line or 0))
-
-    best = max(candidates, key=closeness, default=None)
-    if best and ((symbol and named) or scores[best] >= _SIMILAR):
-        return best
-    return named[0] if len(named) == 1 else None
 
 
 def listed(
@@ -92,11 +53,11 @@ def listed(
 
 
 def with_successors(work: Workspace, found: list[Finding]) -> list[Finding]:
-    tree = work.tree()
+    lineage = Lineage(work)
 
     def pointed(finding: Finding) -> Finding:
         parts = findings.parts(work.db, finding.id) if finding.stale and not finding.unit else []
-        chunk = next((successor(work, tree, part) for part in parts if part.stale), None)
+        chunk = next((lineage.successor(part) for part in parts if part.stale), None)
         return replace(finding, successor=chunk.id) if chunk else finding
 
     return list(map(pointed, found))
@@ -125,14 +86,11 @@ def tell_of_withdrawals(work: Workspace) -> None:
 
 
 def predecessor(work: Workspace, chunk: Chunk, text: bytes) -> tuple[str | None, bytes] | None:
-    """The hash and text of the read chunk that this one most likely grew from."""
-    new = _words(text)
-    versions = [
-        (_likeness(new, _words(old)), gone.time, gone.hash or "", old)
-        for gone in coverage.read_and_gone(work.db, among([chunk.path]))
-        if gone.symbol == chunk.symbol and (old := old_text.find(work, gone.hash)) is not None
-    ]
-    return max(versions)[2:] if versions else None
+    return Lineage(work).predecessor(chunk, text)
+
+
+def successor(work: Workspace, tree: Tree, part: Part) -> Chunk | None:
+    return Lineage(work).successor(part)
 
 
 def _unified(old_path: str, new_path: str | None, body: str) -> str:
@@ -185,11 +143,11 @@ def _diff_removed(work: Workspace, name: str) -> list[Diff]:
 
 
 def _diff_chunks(work: Workspace, chunks: list[Chunk]) -> list[Diff]:
-    tree, found = work.tree(), []
+    lineage, found = Lineage(work), []
     changed = [chunk for chunk in chunks if chunk.changed]
     for chunk in changed:
-        text = tree.text(chunk)
-        if text is None or not (before := predecessor(work, chunk, text)):
+        text = lineage.tree.text(chunk)
+        if text is None or not (before := lineage.predecessor(chunk, text)):
             problem = (
                 f"{chunk.path}:{chunk.start_line} changed, but its old or new text is not at hand"
             )
@@ -216,7 +174,7 @@ def _diff_finding(work: Workspace, finding: Finding) -> list[Diff]:
 
 
 def _diff_part(work: Workspace, id: str, part: Part) -> Diff:
-    path, tree = part.path or "", work.tree()
+    path, lineage = part.path or "", Lineage(work)
     old = old_text.find(work, part.hash)
     if old is None:
         raise TargetError(
@@ -225,11 +183,11 @@ def _diff_part(work: Workspace, id: str, part: Part) -> Diff:
         )
     work.warn_unless_utf8(path, old)
     before = Text.at(max((part.line or 1) - (part.offset or 0), 1), old)
-    chunk = successor(work, tree, part)
+    chunk = lineage.successor(part)
     if chunk is None:
         unified = _unified(path, None, diffs.unified(before, Text()))
         return Diff(id, None, path, part.symbol or "", part.hash, None, unified)
-    text = tree.text(chunk)
+    text = lineage.tree.text(chunk)
     if text is None:
         raise TargetError(f"the source of {chunk.path} is not at hand, or differs from the index")
     work.warn_unless_utf8(chunk.path, text)
@@ -267,7 +225,7 @@ def reanchor(work: Workspace, id: str, target: str | None) -> Finding:
 
 
 def _required_successor(work: Workspace, id: str, position: int, part: Part) -> Chunk:
-    if found := successor(work, work.tree(), part):
+    if found := Lineage(work).successor(part):
         shown.warn_if_unseen(work, found)
         return found
     if position and not part.continues:
