@@ -51,6 +51,22 @@ def test_reverting_a_reviewed_fix_needs_a_review(abc):
     assert abc.lines_left() == ["-    b_b = b_a + 2", "+    b_b = b_a + 1"]
 
 
+@pytest.mark.parametrize(
+    "faulty",
+    [module("a", "b", "c", b=2), module(*"abcn"), module("a", "c")],
+    ids=["edit", "add", "cut"],
+)
+def test_a_reviewed_step_that_was_reverted_needs_a_new_review(abc, faulty):
+    for text in (faulty, module("a", "b", "c")):
+        abc.write("m.py", text)
+        abc.review()
+        abc.git("branch", "--force", "main", abc.commit())
+    abc.write("m.py", faulty)
+    assert len(abc.left()) == 1
+    abc.review()
+    assert abc.passes()
+
+
 @pytest.mark.parametrize("merged", [0, 1, 2], ids=["neither", "the first", "both"])
 def test_a_reviewed_text_cannot_come_back_to_override_its_fix(abc, merged):
     for value in (1, 2):

@@ -15,14 +15,38 @@ from auwai.review.change.differences import Difference
 Arrivals = dict[Version, list[Review]]  # by the text that they lead to
 
 
+def _ends(review: Review) -> tuple[Version, Version]:
+    """Where there is no text, the symbol does not matter."""
+    old, new = review.entry.old, review.entry.new
+    return old if old.hash else Version(old.path), new if new.hash else Version(new.path)
+
+
 class Progress:
     """Only the reviews of these `readers` count."""
 
     def __init__(self, db: Database, readers: Readers = ANYONE) -> None:
         self.readers = readers
-        self._in_file = cache(partial(reviews.starting_in, db))
+        self._starting_in = cache(partial(reviews.starting_in, db))
+        self._latest, self._in_file = cache(self._latest_in), cache(self._standing_in)
+        self._names = cache(self._names_in)
         self._together = _Paths(self._in_file, readers.allow, readers.are_enough)
         self._alone = cache(self._paths_of)
+
+    def _latest_in(self, path: str) -> dict[tuple[Version, Version], str]:
+        """When each step that starts in the file was last reviewed."""
+        return {_ends(review): review.time for review in reversed(self._starting_in(path))}
+
+    def _standing_in(self, path: str) -> list[Review]:
+        """Without the steps that were taken back since. Whoever takes one again reverts a fix."""
+
+        def stands(review: Review) -> bool:
+            old, new = _ends(review)
+            return old == new or self._latest(new.path).get((new, old), "") <= review.time
+
+        return list(filter(stands, self._starting_in(path)))
+
+    def _names_in(self, path: str) -> set[str]:
+        return {author_key(review.reader) for review in self._in_file(path)}
 
     def _paths_of(self, author: str) -> "_Paths":
         allow = self.readers.allow
@@ -37,7 +61,7 @@ class Progress:
 
     def authors(self, difference: Difference) -> set[str]:
         """Those who each reviewed all of it."""
-        names = {author_key(review.reader) for review in self._in_file(difference.old.version.path)}
+        names = self._names(difference.old.version.path)
         return {name for name in names if self._alone(name).lead_through(difference)}
 
     def is_done_by(self, difference: Difference, author: str | None) -> bool:
