@@ -13,6 +13,7 @@ from benchmarks import (
     backfill,
     changes,
     daemon,
+    growth,
     indexing,
     ledger,
     rereading,
@@ -35,6 +36,7 @@ PARTS = (
     "rereading",
     "changes",
     "backfill",
+    "growth",
 )
 _TIMED = PARTS.index("daemon")  # those before it give `Figure`s
 
@@ -73,6 +75,7 @@ def main(parts: tuple[str, ...], quick: bool, linux: Path | None, out: Path) -> 
     work["rereading"] = lambda folder: rereading.measure(folder, quick)
     work["changes"] = lambda folder: changes.measure(folder, quick)
     work["backfill"] = lambda folder: backfill.measure(folder, quick)
+    work["growth"] = lambda folder: growth.measure(folder, quick)
     if missing := set(parts) - work.keys():
         raise click.UsageError(f"{missing.pop()} is not run with --quick, and linux needs --linux")
 
