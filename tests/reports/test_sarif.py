@@ -74,18 +74,19 @@ def test_severities_become_levels(project):
     assert [found[id]["level"] for id in sorted(found)] == list(levels.values())
 
 
-def test_a_finding_may_have_no_place(project):
+def test_every_result_has_a_file_and_a_line(project):
     gone = {"chunk_id": "gone", "hash": "old"}
     found = with_findings(project, gone, gone | {"path": "gone.py", "line": 7})
-    assert found["0"]["locations"] == []
-    assert place(found["1"]) == ("gone.py", None)
+    assert place(found["0"]) == (".auwai/findings.jsonl", 1)
+    assert "no known place" in found["0"]["message"]["text"]
+    assert place(found["1"]) == ("gone.py", 1)
 
 
 @pytest.mark.parametrize("line", [0, 2**53])
-def test_unusable_lines_give_no_region(project, line):
+def test_unusable_lines_give_the_first(project, line):
     project.put_chunks(chunk("a") | {"start_line": line, "end_line": line})
     id = project.call("record", "a", "wrong").id
-    assert place(results(project)[id]) == ("a.py", None)
+    assert place(results(project)[id]) == ("a.py", 1)
 
 
 def test_text_is_neither_placeholder_nor_link(project):

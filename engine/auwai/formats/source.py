@@ -33,17 +33,22 @@ def digest(content: bytes) -> str:
     return sha256(content).hexdigest()[:32]
 
 
-def read_lines(root: Path, path: str) -> list[bytes] | None:
-    """The file's lines; None unless it is a readable file that really lies in the repository."""
+def read_bytes(root: Path, path: str) -> bytes | None:
+    """None unless it is a readable file that really lies in the repository."""
     real = Path(os.path.realpath(root / path))
     if not real.is_relative_to(root) or ".git" in real.relative_to(root).parts:
         return None
     try:
         if real.is_file() and real.stat().st_size <= MAX_SHOWN_BYTES:
-            return split_lines(real.read_bytes())
+            return real.read_bytes()
     except OSError:
         pass
     return None
+
+
+def read_lines(root: Path, path: str) -> list[bytes] | None:
+    content = read_bytes(root, path)
+    return None if content is None else split_lines(content)
 
 
 def as_text(content: bytes) -> str:

@@ -25,6 +25,11 @@ def around(folder: Path) -> Path | None:
     return next((each for each in (folder, *folder.parents) if is_checkout(each)), None)
 
 
+def prefix(root: Path) -> str:
+    """What git puts before a path from `root`: nothing, or folders and a final slash."""
+    return "".join(f"{name}/" for name in root.relative_to(around(root) or root).parts)
+
+
 def own_folder(checkout: Path) -> Path:
     """`.git`, or where it points: in a submodule or a linked worktree it is a file."""
     return _pointed_at(checkout / ".git", "gitdir:") or checkout / ".git"

@@ -1,83 +1,58 @@
-"""The open findings as a SARIF 2.1.0 log."""
+"""The open and regressed findings as a SARIF 2.1.0 log that GitHub's code scanning accepts."""
 
-import re
+import zlib
 from typing import Any
-from urllib.parse import quote
 
 import orjson
 
 from auwai import __version__
-from auwai.ledger import queries
-from auwai.ledger.queries import Chunk, Finding
+from auwai.reports import sarif_results
 from auwai.reports.subject import Subject
+from auwai.review.finding_filter import severity_rank
 
 _SCHEMA = (
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 )
-# One rule for all: consumers match results by rule, so a new tag must not make a new alert.
-_RULE = {
-    "id": "finding",
-    "name": "Finding",
-    "shortDescription": {"text": "Found while reading the code"},
-    "fullDescription": {"text": "A finding that a reader recorded in the Auwai ledger."},
-    "help": {"text": "Close it with `auwai resolve ID --as fixed`, or `--as dismissed`."},
-}
-_LEVELS = {
-    **dict.fromkeys(("critical", "high", "error"), "error"),
-    **dict.fromkeys(("low", "info", "informational", "note", "none"), "note"),
-}
-_LAST_LINE = 2**31 - 1  # consumers keep a line in 32 bits
+# GitHub refuses a log that is past either of the first two.
+MAX_RESULTS = 25_000
+MAX_GZIPPED_BYTES = 10_000_000
+SHOWN_RESULTS = 5_000
 
 
 def render(subject: Subject) -> bytes:
-    work, found = subject.work, subject.findings(closed=False)
-    ids = [finding.successor for finding in found if finding.successor]
-    successors = {chunk.id: chunk for chunk in queries.chunks_by_id(work.db, ids)}
-    run = {
-        "tool": {"driver": {"name": "auwai", "version": __version__, "rules": [_RULE]}},
-        "results": [_result(each, successors.get(each.successor or "")) for each in found],
-        "properties": {"coverage": subject.status()},
-    }
+    found = subject.findings(closed=False)
+    results, coverage = sarif_results.of(subject.work, found), subject.status()
+    gravest = sorted(range(len(found)), key=lambda n: severity_rank(found[n].severity))
+    kept = min(len(found), MAX_RESULTS)
+    room = MAX_GZIPPED_BYTES * 0.95  # another program's gzip may do a little worse
+    while True:
+        left_out = _left_out(len(found) - kept)
+        content = _log([results[n] for n in sorted(gravest[:kept])], coverage, left_out)
+        size = len(content if len(content) <= room else zlib.compress(content))
+        if size <= room or not kept:
+            break
+        kept = int(kept * room / size * 0.98)
+    if left_out:
+        subject.work.warn(left_out)
+    if kept > SHOWN_RESULTS:
+        subject.work.warn(f"GitHub shows only the gravest {SHOWN_RESULTS:,} of {kept:,} results")
+    return content
+
+
+def _left_out(count: int) -> str:
+    if not count:
+        return ""
+    return (
+        f"to stay within GitHub's limits, the log leaves out the least grave findings: {count:,}. "
+        "`auwai findings --json` lists all"
+    )
+
+
+def _log(results: list[dict[str, Any]], coverage: object, left_out: str) -> bytes:
+    driver = {"name": "auwai", "version": __version__, "rules": sarif_results.RULES}
+    run = {"tool": {"driver": driver}, "results": results, "properties": {"coverage": coverage}}
+    if left_out:
+        notice = {"level": "warning", "message": {"text": left_out}}
+        run["invocations"] = [{"executionSuccessful": True, "toolExecutionNotifications": [notice]}]
     log = {"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}
     return orjson.dumps(log, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)
-
-
-def _result(finding: Finding, successor: Chunk | None) -> dict[str, Any]:
-    text = _literal(finding.text or finding.purpose or "")
-    if finding.stale:
-        text += "\n\nStale: the code that this was recorded on has changed or gone."
-    known = {key: getattr(finding, key) for key in ("severity", "purpose", "session", "time")}
-    return {
-        "ruleId": _RULE["id"],
-        "ruleIndex": 0,
-        "level": _LEVELS.get((finding.severity or "").strip().lower(), "warning"),
-        "message": {"text": text},
-        "locations": _locations(finding, successor),
-        "partialFingerprints": {"auwai/v1": finding.id},
-        "properties": {
-            "stale": finding.stale,
-            "tags": list(dict.fromkeys(finding.tags)),
-            **{key: value for key, value in known.items() if value},
-        },
-    }
-
-
-def _literal(text: str) -> str:
-    """Even in a plain message, `{0}` is a placeholder and `[text](target)` a link."""
-    if "](" in text:
-        text = re.sub(r"[\\\[\]]", r"\\\g<0>", text)
-    return text.replace("{", "{{").replace("}", "}}")
-
-
-def _locations(finding: Finding, successor: Chunk | None) -> list[dict[str, Any]]:
-    # A stale finding's recorded line may hold unrelated code by now.
-    path, symbol, line = finding.path, finding.symbol, None if finding.stale else finding.line
-    if successor:
-        path, symbol, line = successor.path, successor.symbol, successor.start_line
-    if not path:
-        return []
-    place: dict[str, Any] = {"artifactLocation": {"uri": quote(path), "uriBaseId": "%SRCROOT%"}}
-    if line and line <= _LAST_LINE:
-        place["region"] = {"startLine": line}
-    logical = {"logicalLocations": [{"fullyQualifiedName": symbol}]} if symbol else {}
-    return [{"physicalLocation": place, **logical}]
