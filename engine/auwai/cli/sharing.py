@@ -101,16 +101,21 @@ def merge(ledger: Ledger, source: str, as_json: bool) -> None:
     output.line(f"Merged {news}." if news else "Nothing new to merge.")
 
 
-@ledger_command("import", "auwai import .vscode/audit.weaudit")
+@ledger_command("import", "auwai import .vscode/audit.weaudit --commit v1.4")
 @click.argument("file", type=click.Path(dir_okay=False))
+@click.option(
+    "--commit", metavar="REV", help="Confirm that all the marks were made on this commit."
+)
 @click.option(
     "--assume-current",
     is_flag=True,
     help="Take the marks as made on the files as they are now, whatever commit is named.",
 )
-def import_(ledger: Ledger, file: str, assume_current: bool, as_json: bool) -> None:
+def import_(
+    ledger: Ledger, file: str, commit: str | None, assume_current: bool, as_json: bool
+) -> None:
     """Take in a weAudit file or a SARIF log."""
-    imported = ledger.import_file(file, assume_current=assume_current)
+    imported = ledger.import_file(file, commit=commit, assume_current=assume_current)
     if as_json:
         output.json(imported)
         return
@@ -121,5 +126,11 @@ def import_(ledger: Ledger, file: str, assume_current: bool, as_json: bool) -> N
         output.line(f"On code that has changed: {count(imported.outdated_reads, 'read')}.")
     if imported.stale_findings:
         output.line(f"Stale: {count(imported.stale_findings, 'finding')}.")
+    if imported.unconfirmed:
+        output.line(
+            f"Not read until you confirm the commit: {count(imported.unconfirmed, 'mark')}."
+        )
+    if imported.updated:
+        output.line(f"Brought up to date: {count(imported.updated, 'finding')}.")
     if imported.known:
         output.line(f"Here already: {count(imported.known, 'mark')}.")

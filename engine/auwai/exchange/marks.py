@@ -4,6 +4,7 @@ A wrong value raises ValueError, with the cause for the user.
 """
 
 import json
+import re
 import unicodedata
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -23,15 +24,31 @@ class Reviewed:
 
 
 @dataclass(frozen=True)
+class Spot:
+    """One of a remark's places."""
+
+    path: str  # as written, with its base; "" if it names none
+    line: int | None = None
+    end_line: int | None = None
+    note: str = ""
+    column: int | None = None
+    snippet: str = ""  # the code that the tool saw there
+    without_base: str = ""  # the path, if it was written from a base
+
+
+@dataclass(frozen=True)
 class Remark:
-    id: str  # depends on the imported file alone
-    path: str  # as written; "" if it names none
-    line: int | None
-    author: str
+    id: str  # from what it says and its position; the same in every release
+    topic: str  # from what it says alone
+    spots: list[Spot]  # at least one
+    session: str  # the person or the tool
     text: str
     severity: str
     tags: list[str]
     status: str
+    title: str = ""
+    recommendation: str = ""
+    scanned: bool = False  # a tool made it, and will make it again wherever the code goes
     ours: bool = False  # from `auwai report`: `id` is the finding's own
 
 
@@ -42,6 +59,13 @@ class Marks:
     commit: str  # "" if none is named
     remarks: list[Remark]
     reviewed: list[Reviewed] = field(default_factory=list)
+    commit_is_hint: bool = False  # it need not be the one that was marked
+    findings: list[Fields] = field(default_factory=list)  # whole, from `auwai report`
+
+
+def topic_of(session: str, rule: str, words: str) -> str:
+    """A rule's messages quote line numbers and counts, which change while the fault stays."""
+    return key_of(session, rule, re.sub(r"\b\d+\b", "", gist(words)) if rule else gist(words))[:12]
 
 
 def key_of(*values: object) -> str:

@@ -7,6 +7,7 @@ from urllib.parse import unquote, urlsplit
 from auwai.exchange.marks import (
     Marks,
     Remark,
+    Spot,
     child,
     children,
     each,
@@ -15,7 +16,9 @@ from auwai.exchange.marks import (
     name,
     number,
     text,
+    topic_of,
 )
+from auwai.formats import sarif_names
 from auwai.formats.fields import Fields
 
 _SEVERITIES = {"error": "high", "warning": "medium", "note": "low", "none": "info"}
@@ -32,8 +35,9 @@ def _run(run: Fields) -> Marks:
     tool = child(run, "tool")
     components = [child(tool, "driver"), *children(tool, "extensions")]
     rules = {text(rule, "id"): rule for part in components for rule in children(part, "rules")}
-    remarks = each(run, "results", partial(_result, run=run, rules=rules))
-    return Marks(_commit(run), [remark for remark in remarks if remark])
+    results = list(each(run, "results", partial(_result, run=run, rules=rules)))
+    remarks = [result for result in results if isinstance(result, Remark)]
+    return Marks(_commit(run), remarks, findings=[r for r in results if isinstance(r, dict)])
 
 
 def _commit(run: Fields) -> str:
@@ -51,9 +55,12 @@ def _indexed(owner: Fields, key: str, reference: Fields, index_key: str) -> Fiel
     return child({key: values[index]}, key)
 
 
-def _result(result: Fields, *, run: Fields, rules: dict[str, Fields]) -> Remark | None:
+def _result(result: Fields, *, run: Fields, rules: dict[str, Fields]) -> Remark | Fields | None:
     if text(result, "kind") in ("pass", "notApplicable"):
         return None
+    status = _status(result)
+    if finding := child(result, "properties", sarif_names.FINDING):
+        return finding if status == "open" else finding | {"status": status}
     driver = child(run, "tool", "driver")
     tool = name(driver, "name") or "sarif"
     rule_id = text(result, "ruleId") or text(child(result, "rule"), "id")
@@ -62,24 +69,57 @@ def _result(result: Fields, *, run: Fields, rules: dict[str, Fields]) -> Remark 
     message = _message(child(result, "message"), rule, driver) or rule_id
     if not message:
         raise ValueError("message is missing")
-    place = child(next(iter(children(result, "locations")), {}), "physicalLocation")
-    path, region = _path(child(place, "artifactLocation"), run), child(place, "region")
-    line, column = number(region, "startLine") or None, number(region, "startColumn")
+    first, *more = list(each(result, "locations", partial(_spot, run=run))) or [Spot("")]
+    more += each(result, "relatedLocations", partial(_spot, run=run))
+    our_id = name(child(result, "partialFingerprints"), sarif_names.FINGERPRINT)
+    fixes = (text(child(fix, "description"), "text") for fix in children(result, "fixes"))
+    return Remark(
+        id=our_id or key_of("sarif", tool, rule_id, gist(message), first.line, first.column)[:12],
+        topic=topic_of(tool, rule_id, message),
+        spots=[first, *(spot for spot in more if spot.path)],
+        session=tool,
+        title="" if our_id else _title(rule, message),
+        text=re.sub(r"\[([^\[\]]+)\]\(\d+\)", r"\1", message) if more else message,  # links to them
+        recommendation="\n".join(filter(None, fixes)),
+        severity=_severity(result, rule),
+        tags=[tag for tag in (tool, rule_id) if tag],
+        status=status,
+        scanned=True,
+        ours=bool(our_id),
+    )
+
+
+def _title(rule: Fields, message: str) -> str:
+    """Unless it only repeats the message or the rule's id, or is a template for the message."""
+    title = text(child(rule, "shortDescription"), "text")
+    adds_nothing = title in message or "{" in title or title.endswith(text(rule, "id") or "\0")
+    return "" if adds_nothing else title
+
+
+def _severity(result: Fields, rule: Fields) -> str:
     level = text(result, "level") or text(child(rule, "defaultConfiguration"), "level")
     severity = _SEVERITIES.get(level.lower() or "warning")
     if severity is None:
         raise ValueError(f"level must be one of {', '.join(_SEVERITIES)}, not '{level[:40]}'")
-    our_id = name(child(result, "partialFingerprints"), "auwai/v1")
-    return Remark(
-        id=our_id or key_of("sarif", tool, rule_id, gist(message), line, column)[:12],
-        path=path,
-        line=line,
-        author=tool,
-        text=message,
-        severity=severity,
-        tags=[tag for tag in (tool, rule_id) if tag],
-        status=_status(result),
-        ours=bool(our_id),
+    scores = (child(owner, "properties").get(sarif_names.SCORE) for owner in (result, rule))
+    return next(filter(None, map(sarif_names.band_of, scores)), severity)
+
+
+def _spot(location: Fields, *, run: Fields) -> Spot:
+    place = child(location, "physicalLocation")
+    file, region = child(place, "artifactLocation"), child(place, "region")
+    if not file.get("uri"):
+        file = child(_indexed(run, "artifacts", file, "index"), "location")
+    without_base, path = map(_path, _uris(file, run))
+    last = number(region, "endLine")
+    return Spot(
+        path,
+        line=number(region, "startLine") or None,
+        end_line=last - 1 if last and number(region, "endColumn") == 1 else last,
+        note=text(child(location, "message"), "text"),
+        column=number(region, "startColumn"),
+        snippet=text(child(region, "snippet"), "text"),
+        without_base="" if path == without_base else without_base,
     )
 
 
@@ -107,17 +147,26 @@ def _message(message: Fields, rule: Fields, driver: Fields) -> str:
     return re.sub(r"\{\{|\}\}|\{\d+\}", lambda match: values.get(match[0], match[0]), template)
 
 
-def _path(location: Fields, run: Fields) -> str:
-    """A base's own absolute place is left out: it is the checkout of whoever ran the tool."""
-    if not location.get("uri"):
-        location = child(_indexed(run, "artifacts", location, "index"), "location")
-    uri, followed = text(location, "uri"), set()
-    while uri and not urlsplit(uri).scheme and (base := text(location, "uriBaseId")):
+def _uris(location: Fields, run: Fields) -> tuple[str, str]:
+    """Without its outermost base, and with it unless the log says that it is the repository."""
+    checkout = next(iter(children(run, "versionControlProvenance")), {})
+    followed = {"", text(child(checkout, "mappedTo"), "uriBaseId")}
+    uri = text(location, "uri")
+    while (
+        uri and not urlsplit(uri).scheme and (base := text(location, "uriBaseId")) not in followed
+    ):
+        followed.add(base)
         location = child(run, "originalUriBaseIds", base)
         prefix = text(location, "uri")
-        if base in followed or not prefix or not location.get("uriBaseId"):
+        if not prefix or re.match(r"(?i)https?:", prefix):
             break
-        followed.add(base)
-        uri = f"{prefix.rstrip('/')}/{uri}"
+        whole = f"{prefix.removesuffix('/')}/{uri}"
+        if not location.get("uriBaseId"):
+            return uri, uri if uri.startswith("/") else whole
+        uri = whole
+    return uri, uri
+
+
+def _path(uri: str) -> str:
     uri = re.sub(r"(?i)^file:(//(localhost)?(?=/))?(/(?=[a-z](:|%3a)))?", "", uri)
     return name({"uri": unquote(uri)}, "uri").replace("\\", "/")

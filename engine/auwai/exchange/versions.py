@@ -3,15 +3,17 @@
 from collections import Counter
 from dataclasses import dataclass
 from difflib import SequenceMatcher
-from functools import cached_property
+from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 from auwai.formats import source
 from auwai.formats.chunks import Row
 from auwai.git.commits import Commit
 from auwai.indexer.scan import chunk_rows, is_too_large, most_bytes, why_not_text
 from auwai.indexer.survey import spelling
-from auwai.ledger import anchors, queries
+from auwai.ledger import anchors, queries, texts
 from auwai.ledger.anchors import Anchor
+from auwai.ledger.database import Database
 from auwai.ledger.producer import is_own_index
 from auwai.ledger.queries import Chunk
 from auwai.workspace import Workspace
@@ -24,6 +26,16 @@ class Piece:
     end_line: int
     text: bytes | None
     reach: tuple[int, int]  # its lines, with the blank ones on either side
+
+    def keep_text(self, db: Database) -> None:
+        """For diffs: it may be in no file now."""
+        if self.text is not None and self.anchor.hash:
+            texts.keep_text(db, self.anchor.hash, self.text)
+
+
+class File(NamedTuple):
+    lines: list[bytes]
+    pieces: list[Piece]
 
 
 def piece_at(pieces: list[Piece], line: int | None) -> Piece | None:
@@ -56,21 +68,23 @@ class Version:
         self.commit = commit
         self._db, self._repo = work.db, work.repo
         self._tree = work.tree()
+        self.file = lru_cache(32)(self._file)
 
     def has(self, path: str) -> bool:
         if self.commit:
             return path in self._files
         return bool(self._db.row("SELECT 1 FROM files WHERE path = ?", path))
 
-    def pieces(self, path: str) -> list[Piece]:
+    def _file(self, path: str) -> File:
+        lines = self._lines(path) if self.commit else source.read_lines(self._repo.root, path) or []
+        lines = source.counted(path, lines) if is_own_index(self._db) else lines
+        return File(lines, self._pieces(path, lines))
+
+    def _pieces(self, path: str, lines: list[bytes]) -> list[Piece]:
         if not self.commit:
-            lines = source.read_lines(self._repo.root, path) or []
-            lines = source.counted(path, lines) if is_own_index(self._db) else lines
             return [self._current(chunk, 0, lines) for chunk in self._chunks(path)]
-        lines = self._lines(path)
         if not is_own_index(self._db):
             return self._unchanged(path, lines)
-        lines = source.counted(path, lines)
         rows = chunk_rows(path, lines, "source")
         twins = Counter((row.symbol, row.hash) for row in rows)
         pieces, after = [], ""

@@ -1,0 +1,87 @@
+"""The lines that weAudit has as audited become reads."""
+
+from dataclasses import dataclass, field
+
+from auwai.exchange.locating import Basis, Origin
+from auwai.exchange.marks import Reviewed, key_of
+from auwai.exchange.versions import Piece
+from auwai.ledger import credit
+from auwai.ledger.anchors import Anchor
+from auwai.ledger.credit import Evidence
+from auwai.ledger.database import Database
+from auwai.ledger.event_types import ReadEntry
+from auwai.ledger.events import Actor
+from auwai.ledger.journal import Journal
+
+
+@dataclass
+class ReadIntake:
+    journal: Journal
+    read: set[tuple[str, str | None]] = field(default_factory=set)  # chunks' ids and hashes
+    known: int = 0
+    unconfirmed: int = 0
+
+    def take(self, marks: list[Reviewed], paths: dict[str, str], origin: Origin) -> set[str]:
+        """Returns the paths at which no code was found."""
+        lost = set()
+        for mark in sorted(marks, key=lambda mark: mark.path):
+            path = paths[mark.path]
+            is_found = self._take(mark, path, origin)
+            if not is_found and (mark.span or not origin.version.has(path)):  # else it is empty
+                lost.add(path or mark.path)
+        return lost
+
+    def _take(self, mark: Reviewed, path: str, origin: Origin) -> bool:
+        db, commit = self.journal.db, origin.version.commit
+        name = f"weaudit:{key_of(None, mark.author, path, mark.span)}"
+        call = f"{name}@{commit.id}" if commit else name
+        # Only the user can say that a mark which has counted on one text holds for another too.
+        on_any_text = "SELECT 1 FROM calls WHERE call BETWEEN ?1 AND ?1 || '@g'"
+        if credit.was_credited(db, call) or (
+            origin.basis is not Basis.CONFIRMED and db.row(on_any_text, name)
+        ):
+            self.known += 1
+            return True
+        first, last = mark.span or (0, 2**53)
+        marked = [
+            p for p in origin.file(path).pieces if p.start_line <= last and p.end_line >= first
+        ]
+        unread = {}
+        for piece in marked:
+            span = credit.overlap(piece.start_line, piece.end_line, (first, last))
+            if spans := _not_yet_imported(db, piece.anchor, mark.author, span):
+                unread[piece] = spans
+        if origin.basis is Basis.MISSING or (unread and origin.basis is Basis.HINTED):
+            self.unconfirmed += 1
+        elif unread:
+            self._credit(unread, mark.author, call)
+        elif marked:
+            self.known += 1
+        return bool(marked)
+
+    def _credit(self, unread: dict[Piece, list[credit.Span]], author: str, call: str) -> None:
+        evidence = []
+        for piece, spans in unread.items():
+            length = piece.end_line - piece.start_line + 1
+            evidence.append(Evidence(ReadEntry(piece.anchor), spans, length, piece.text))
+            self.read.add((piece.anchor.id, piece.anchor.hash))
+            piece.keep_text(self.journal.db)
+        by = Actor(author, author="")  # it was not whoever imports it that read the code
+        credit.credit(self.journal, evidence, via="weaudit", call=call, by=by, repeatable=True)
+
+
+def _not_yet_imported(
+    db: Database, anchor: Anchor, author: str, span: tuple[int, int]
+) -> list[tuple[int, int]]:
+    """weAudit joins regions as they grow. Their old lines must not count twice, nor revive."""
+    first, last = span
+    spans = []
+    for start, end in db.rows(
+        """SELECT coalesce(r.first, 0), coalesce(r.last, ?) FROM anchors a
+           JOIN reads r ON r.anchor = a.key
+           WHERE a.id = ? AND a.hash IS ? AND r.via = 'weaudit' AND r.session = ? ORDER BY 1""",
+        *(last, anchor.id, anchor.hash, author),
+    ):
+        spans.append((first, min(start - 1, last)))
+        first = max(first, end + 1)
+    return [(start, end) for start, end in [*spans, (first, last)] if start <= end]
