@@ -14,6 +14,8 @@ from tests.exchange.support import (
     result,
     take,
 )
+from tests.findings.support import only, spans
+from tests.support import Project
 
 
 def test_real_ruff_output_also_after_lines_shift(project, sha):
@@ -104,3 +106,58 @@ def test_our_own_report_doubles_nothing(project, sha):
     found = project.call("record", "a.py:9", "Leak", severity="critical")
     assert take(project, json.loads(project.call("report", "sarif"))).known == 1
     assert project.call("findings") == [found]
+
+
+def based(uri, line=9):
+    found = result(line, uri)
+    found["locations"][0]["physicalLocation"]["artifactLocation"]["uriBaseId"] = "BASE"
+    return found
+
+
+@pytest.mark.parametrize("base", ["{root}/api/", "{root}/api", "api/", "file:///ci/job/api/"])
+def test_a_base_is_followed_past_a_namesake_at_the_root(project, base):
+    for name in ("a.py", "api/a.py", "api/only.py"):
+        project.write(name, SOURCE)
+    project.call("index")
+    bases = {"BASE": {"uri": base.format(root=project.root.as_uri())}}
+    take(project, log(based("a.py"), based("only.py"), originalUriBaseIds=bases))
+    assert places(project) == [("api/a.py", 9, False), ("api/only.py", 9, False)]
+
+
+def test_a_base_that_is_another_machines_checkout_is_the_root(project, sha):
+    take(project, log(based("a.py"), originalUriBaseIds={"BASE": {"uri": "file:///ci/job/"}}))
+    assert places(project) == [("a.py", 9, False)]
+
+
+def test_a_security_score_outranks_the_level(project, sha):
+    scores = {"9.8": "critical", 7: "high", "6.9": "medium", "0.1": "low", "HIGH": "high"}
+    scores |= {"0.0": "info", "soon": "info"}
+    rules = [{"id": f"R{each}", "properties": {"security-severity": each}} for each in scores]
+    results = (result(ruleId=rule["id"], level="none") for rule in rules)
+    take(project, log(*results, tool={"driver": {"name": "lint", "rules": rules}}))
+    assert {f.tags[1]: f.severity for f in project.call("findings")} == {
+        f"R{score}": severity for score, severity in scores.items()
+    }
+
+
+def test_a_result_keeps_its_title_range_fix_and_related_places(project, sha):
+    found = result(2, message={"text": "It flows [here](1)."})
+    found["locations"][0]["physicalLocation"]["region"]["endLine"] = 9
+    found["relatedLocations"] = [*result(10)["locations"], *result(3, "gone.py")["locations"]]
+    found["fixes"] = [{"description": {"text": "Quote it."}}]
+    rules = [{"id": "R1", "shortDescription": {"text": "Injection"}}]
+    take(project, log(found, tool={"driver": {"name": "lint", "rules": rules}}, commit=sha))
+    one = only(project)
+    assert (one.title, one.recommendation, one.commit) == ("Injection", "Quote it.", sha)
+    assert one.text == "It flows here.\nAlso at gone.py:3"
+    assert spans(one) == [("a.py", 2, 9, False), ("a.py", 10, None, False)]
+
+
+def test_our_own_report_brings_whole_findings_to_a_clone(project, sha):
+    other = Project(project.root.parent / "other")
+    other.git("clone", str(project.root), ".")
+    other.call("index")
+    id = project.call("record", "a.py:2-4", "{0} [x](y)", title="T", also=["a.py:9"]).id
+    found = project.call("comment", id, "Seen.")
+    take(other, json.loads(project.call("report", "sarif")))
+    assert only(other) == found

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from auwai.errors import InputError
 from auwai.exchange import importing
 from tests.exchange.support import (
     EDITED,
@@ -15,6 +16,7 @@ from tests.exchange.support import (
     take,
     whole,
 )
+from tests.findings.support import only, spans
 from tests.support import Project, chunk
 
 
@@ -192,3 +194,81 @@ def test_notes_on_an_entrys_locations_are_kept(project, sha):
 def test_an_audited_empty_file_is_no_cause_for_a_warning(project, sha):
     project.write("__init__.py", "")
     assert audit(project, project.commit(), auditedFiles=[whole("__init__.py")]).warnings == []
+
+
+def test_the_named_commit_counts_only_once_it_is_confirmed(project, sha):
+    project.write("a.py", EDITED)
+    later = project.commit()
+    marks = {"gitSha": later, "auditedFiles": [whole()], "treeEntries": [entry()]}
+    hinted = take(project, marks)
+    assert (hinted.unconfirmed, counts(project)) == (1, {})
+    assert f"--commit {later[:12]}`" in hinted.warnings[0]
+
+    assert take(project, marks, commit="HEAD~").warnings == []
+    assert counts(project) == {("a.py", "one"): 1}
+    found = only(project)
+    assert (found.symbol, found.line, found.stale, found.commit) == ("two", 9, True, sha)
+    assert take(project, marks) == importing.Imported(known=2)
+    project.assert_verified()
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [({"commit": "nope"}, "not a commit"), ({"commit": "HEAD", "assume_current": True}, "both")],
+)
+def test_a_confirmation_must_name_one_version(project, sha, options, cause):
+    with pytest.raises(InputError, match=cause):
+        take(project, {"auditedFiles": [whole()]}, **options)
+
+
+def test_a_folder_vouches_for_no_file(project):
+    for name in ("src/a.py", "src/later.py", "lib/later.py"):
+        project.write(name, TWO)
+    project.call("index")
+    listed = [whole(path) for path in ("src\\a.py", "src", "src", "lib", "")]
+    assert audit(project, project.commit(), auditedFiles=listed).warnings == []
+    assert counts(project) == {("src/a.py", "two"): 1}
+
+
+@pytest.mark.parametrize(
+    ("typed", "kept"),
+    [("Short term, \nLong term, \n", None), *[("Short term, close it.\nLong term, lint.",) * 2]],
+)
+def test_the_untouched_template_is_no_recommendation(project, sha, typed, kept):
+    audit(project, sha, treeEntries=[entry(details={"recommendation": typed})])
+    assert (only(project).text, only(project).recommendation) == ("Leak", kept)
+
+
+def test_an_entry_keeps_every_location_and_goes_stale_with_any(project, sha):
+    details = {"exploit": "Open many.", "difficulty": "Low", "description": "Never closed."}
+    audit(
+        project, sha, treeEntries=[entry(locations=[region(0, 1), region(8, 9)], details=details)]
+    )
+    found = only(project)
+    assert (found.author, found.text) == (
+        "ada",
+        "Never closed.\nExploit: Open many.\nDifficulty: Low",
+    )
+    assert spans(found) == [("a.py", 1, 2, False), ("a.py", 9, 10, False)]
+    project.write("a.py", EDITED)
+    assert only(project).stale
+
+
+def test_what_was_edited_here_outlasts_an_edit_in_weaudit(project, sha):
+    audit(project, sha, treeEntries=[entry(details={"severity": "Low", "description": "Old."})])
+    id = project.call("edit", only(project).id, severity="critical", target="a.py:10").id
+    project.call("comment", id, "Seen.")
+    edited = entry(details={"severity": "High", "description": "New."})
+    edited["locations"].append(region(1, 1))
+    assert audit(project, sha, treeEntries=[edited]).findings == 1
+    found = only(project)
+    assert (found.text, found.severity, found.line) == ("New.", "critical", 10)
+    assert [each.text for each in found.comments] == ["Seen."]
+    project.assert_verified()
+
+
+def test_a_finding_reopened_here_stays_open(project, sha):
+    audit(project, sha, resolvedEntries=[entry()])
+    project.call("resolve", only(project, all=True).id, "open")
+    audit(project, sha, resolvedEntries=[entry(details={"description": "More."})])
+    assert (only(project).status, only(project).text) == ("open", "More.")

@@ -48,6 +48,7 @@ class By(Enum):
     POSITION = auto()  # the same entry of the file
     DOUBT = auto()  # the same entry, though other code is there now
     SUCCESSION = auto()  # the line that took its place
+    RELAPSE = auto()  # the same line of code, though it was marked fixed
     MISPLACED = auto()  # the same entry, which was put on other code than is now known to be meant
 
 
@@ -93,7 +94,17 @@ class Matcher:
         return self._matches
 
     def _pair(self, arrival: Arrival, earlier: Earlier, by: By) -> None:
+        if by is By.CODE and self._is_relapse(earlier, arrival.located):
+            by = By.DOUBT if self._is_repeat and not arrival.located.is_current else By.RELAPSE
         self._matches[arrival] = Match(self._free.pop(earlier.id), by)
+
+    def _is_relapse(self, earlier: Earlier, located: Located) -> bool:
+        """The ledger sees a regression by itself only if the whole chunk comes back."""
+        was_fixed = earlier.status == "fixed" and earlier.hash and not earlier.is_here
+        if not (was_fixed and located.remark.scanned and located.remark.status == "open"):
+            return False
+        is_present = "SELECT 1 FROM chunks WHERE hash = ?"
+        return bool(self._work.db.row(is_present, located.place.get("hash")))
 
     def _on_same_code(self, arrivals: list[Arrival]) -> None:
         at: dict[tuple[object, ...], list[Earlier]] = defaultdict(list)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from auwai.exchange import locating, receipts
 from auwai.exchange.locating import UNPLACED, Located, Origin
 from auwai.exchange.marks import Remark, key_of
-from auwai.exchange.matching import Arrival, By, Match, Matcher
+from auwai.exchange.matching import Arrival, By, Earlier, Match, Matcher
 from auwai.exchange.receipts import WORDS, Receipt
 from auwai.formats import revisions
 from auwai.formats.fields import Fields, later_than
@@ -80,6 +80,8 @@ class FindingIntake:
         troubles = Troubles(set(), set())
         for arrival in arrivals:
             located, match = arrival.located, matches.get(arrival)
+            if match and match.by is By.RELAPSE and self._was_placed_here(match.earlier):
+                match = None
             id = match.earlier.id if match else self._new_id(arrival)
             line = self._line(id, arrival, origin)
             is_unseen = self._note(_version_key(id, located.remark))
@@ -99,6 +101,10 @@ class FindingIntake:
             if match and match.by is By.DOUBT:
                 troubles.doubtful.add(where)
         return troubles
+
+    def _was_placed_here(self, earlier: Earlier) -> bool:
+        place = receipts.digits(recording.line_of(self._work.db, earlier.id))["place"]
+        return place != earlier.receipt.said.get("place")
 
     def _arrivals(
         self, remarks: list[Remark], paths: dict[str, str], origin: Origin
@@ -168,18 +174,22 @@ class FindingIntake:
         if not self._is_repeat and _takes_status(old, before, located.remark, is_unseen):
             changes["status"] = now.status
             receipt = receipt._replace(status_set=time)
+        elif match.by is By.RELAPSE:
+            changes["gone"] = True  # on code that is here, that makes it regressed
         if changes and earlier.status != "withdrawn":
             self.changes[earlier.id] = changes | {"imported": receipt.written(), "time": time}
             reworded = not before.is_old and changes.keys() & _news_of(located.remark)
             is_found = earlier.chunk_id == UNPLACED != changes.get("chunk_id", UNPLACED)
-            if reworded or is_found or "status" in changes:
+            if reworded or is_found or changes.keys() & {"status", "gone"}:
                 self.news.add(earlier.id)
                 return
         self.known += 1
 
     def _may_move(self, match: Match, located: Located, now: Receipt, is_unseen: bool) -> bool:
         earlier, before = match.earlier, match.earlier.receipt
-        if match.by is By.MISPLACED or (earlier.chunk_id == UNPLACED and located.pieces):
+        if match.by in (By.MISPLACED, By.RELAPSE):
+            return True
+        if earlier.chunk_id == UNPLACED and located.pieces:
             return True
         if not located.remark.scanned:  # it stays as written while the code moves on
             is_redrawn = is_unseen and before.spots != now.spots and bool(located.pieces)
