@@ -46,3 +46,12 @@ def test_search_covers_findings_and_files_that_were_just_edited(listed):
     listed.write("new.py", "def move_house():\n    pass\n")
     assert {each.symbol for each in listed.call("search", "move")} == {"move_money", "move_house"}
     assert "does not search the code" in listed.run("search", "balance").stderr
+
+
+@pytest.mark.parametrize(
+    ("options", "meant"),
+    [({"by": ["second"]}, "second@example.com"), ({"tags": ["mony"]}, "Money")],
+)
+def test_a_name_or_a_tag_that_nearly_matches_is_pointed_out(listed, caplog, options, meant):
+    assert listed.call("findings", **options) == []
+    assert f"did you mean '{meant}'" in caplog.text

@@ -1,8 +1,10 @@
 """Ranges, several places, and code that comes back."""
 
+import json
+
 import pytest
 
-from tests.findings.support import LOGIN, only, replace, spans
+from tests.findings.support import LOGIN, VAULT, lines, only, replace, spans
 from tests.sharing.support import bare_remote, clone
 
 
@@ -112,3 +114,35 @@ def test_a_clone_that_never_saw_the_fix_sees_the_regression(lead):
     lead.write("login.py", LOGIN)
     lead.commit()
     assert only(clone(bare_remote(lead), "ci")).regressed
+
+
+def test_a_range_shows_in_one_piece_and_a_definition_whole(lead):
+    lead.write("long.py", "def steps():\n" + "    step()\n" * 9)
+    id = lead.call("record", "vault.py:2-7", "Both.", also=["long.py::steps"]).id
+    whole, definition = lead.call("show_finding", id).code
+    assert (whole.line, whole.end_line, whole.text) == (2, 7, VAULT.rstrip())
+    assert definition.text.count("step()") == 9
+    replace(lead, "vault.py", "def transfer", "def between():\n    pass\n\n\ndef transfer")
+    code = lead.call("show_finding", id).code
+    assert [(each.line, each.end_line) for each in code[:2]] == [(2, 3), (10, 11)]
+
+
+def test_it_is_listed_under_each_of_its_files(lead):
+    id = lead.call("record", "vault.py:2", "Both.", also=["login.py:2"]).id
+    lead.call("record", "vault.py:7", "One.")
+    assert only(lead, path="login.py").id == id
+
+
+@pytest.mark.parametrize("spelt", [str, float])
+def test_numbers_that_another_program_respelt_lose_no_place(lead, spelt):
+    found = lead.call("record", "vault.py:2-3", "Both.", also=["login.py:1-2"])
+    (line,) = lines(lead)
+    lead.put_findings(json.loads(json.dumps(line), parse_int=spelt))
+    assert only(lead) == found
+
+
+def test_a_place_typed_into_the_file_is_not_ignored_in_silence(lead, caplog):
+    also = [{"path": "login.py", "line": 2}]
+    lead.put_findings({"id": "a", "path": "vault.py", "text": "Both.", "also": also})
+    assert len(only(lead).locations) == 1
+    assert "auwai edit a --also" in caplog.text

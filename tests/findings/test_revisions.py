@@ -5,7 +5,7 @@ import random
 import pytest
 
 from auwai.errors import InputError
-from tests.findings.support import lines, only
+from tests.findings.support import lines, only, spans
 from tests.sharing.support import bare_remote, clone
 
 
@@ -59,6 +59,59 @@ def test_edits_of_different_fields_and_comments_all_hold(pair, share):
             ("lead", "Told the client."),
             ("second", "By design."),
         ]
+        each.assert_verified()
+
+
+@WAYS
+def test_the_history_says_who_made_each_edit(pair, share):
+    lead, second, id = pair
+    second.call("edit", id, title="Overdraft")
+    second.call("resolve", id, "dismissed")
+    lead.call("edit", id, severity="high")
+    share(lead, second)
+    for each in (lead, second):
+        assert [(h.author, h.what) for h in each.call("show_finding", id).history] == [
+            ("lead@example.com", "recorded"),
+            ("second@example.com", "edited: title"),
+            ("second@example.com", "dismissed"),
+            ("lead@example.com", "edited: severity (was low)"),
+        ]
+
+
+def test_an_edit_by_hand_is_nobodys_in_the_history(lead):
+    id = lead.call("record", "vault.py:2", "No check.").id
+    lead.call("edit", id, title="Overdraft")
+    first, second = lines(lead)
+    lead.put_findings(first, second | {"text": "By hand."})
+    last = lead.call("show_finding", id).history[-1]
+    assert (last.author, last.what) == (None, "edited: text")
+    assert last.time > second["time"]
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "span"),
+    [("2", "3", (3, None)), ("2-7", "3", (3, None)), ("2", "3-8", (3, 8))],
+)
+def test_a_new_first_place_and_a_new_other_one_both_hold(pair, before, after, span):
+    lead, second, id = pair
+    lead.call("edit", id, target=f"vault.py:{before}")
+    through_git(lead, second)
+    second.call("edit", id, also=["login.py:2"])
+    lead.call("edit", id, target=f"vault.py:{after}")
+    through_git(lead, second)
+    for each in (lead, second):
+        assert spans(only(each)) == [("vault.py", *span, False), ("login.py", 2, None, False)]
+        each.assert_verified()
+
+
+def test_a_comment_does_not_undo_a_new_place_that_is_still_on_its_way(pair):
+    lead, second, id = pair
+    second.call("edit", id, target="vault.py:7", also=["login.py:2"])
+    through_logs(lead, second)
+    lead.call("comment", id, "Seen.")
+    through_git(lead, second)
+    for each in (lead, second):
+        assert spans(only(each)) == [("vault.py", 7, None, False), ("login.py", 2, None, False)]
         each.assert_verified()
 
 

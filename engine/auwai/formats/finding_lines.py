@@ -1,5 +1,6 @@
 """Lines of `findings.jsonl`. A parsed line is a dict, spelt one way, without empty fields."""
 
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -47,6 +48,11 @@ def parse(root: Path, content: bytes, first_line: int = 1) -> Parsed:
             else:
                 parsed.problems.append(f"{NAME}:{number}: {error}")
             continue
+        if _has_loose_place(line):
+            parsed.warnings.append(
+                f"{NAME}:{number}: a place in `also` is tied to no code, and does not count; "
+                f"give it with `auwai edit {line['id']} --also PATH:LINE`"
+            )
         rival = parsed.winners.get(line["id"])
         if rival:
             parsed.warnings.extend(clash(rival, line))
@@ -55,6 +61,11 @@ def parse(root: Path, content: bytes, first_line: int = 1) -> Parsed:
             parsed.winners[line["id"]] = line
     parsed.winners.update((id, merged(*each)) for id, each in several.items())
     return parsed
+
+
+def _has_loose_place(line: Line) -> bool:
+    others = line["also"] if isinstance(line.get("also"), list) else []
+    return any(isinstance(each, dict) and "path" in each and "hash" not in each for each in others)
 
 
 def _is_unfinished(raw: bytes) -> bool:
@@ -96,6 +107,10 @@ def normalise(root: Path, fields: f.Fields) -> Line:
         raise ValueError("one of chunk_id and path is needed")
     if isinstance(title, str) and title:
         fields["title"] = title  # though it may have had to stand in for the text
+    _spell_numbers(fields)
+    for other in fields["also"] if isinstance(fields.get("also"), list) else ():
+        if isinstance(other, dict) and "hash" in other:
+            _spell_numbers(other)
     if not line["hash"]:
         del line["unique"]
     if not line["id"]:
@@ -103,6 +118,14 @@ def normalise(root: Path, fields: f.Fields) -> Line:
         line["id"] = digest(orjson.dumps([*identity, "" if line["text"] else line["purpose"]]))[:12]
     known = {key: value for key, value in line.items() if value not in (None, "", [])}
     return known | {key: value for key, value in fields.items() if _can_keep(value)}
+
+
+def _spell_numbers(place: f.Fields) -> None:
+    """Such as "4" or 4.0. What is no count at all may be another program's field, and stays."""
+    for key in ("line", "end_line", "offset", "twins"):
+        if isinstance(place.get(key), (str, float)) and place[key] != "":
+            with suppress(ValueError):
+                place[key] = f.take_count({key: place[key]}, key)
 
 
 def _can_keep(value: object) -> bool:

@@ -7,6 +7,7 @@ knows no stamps, and sets every field, as such lines always did.
 """
 
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 import orjson
@@ -18,9 +19,10 @@ PLACE = (
     *("chunk_id", "hash", "unique", "path", "symbol", "line", "offset", "twins", "after"),
     *("end_line", "unit"),
 )
+_RUNS_ON = "also/first"  # in no line; see `_apart`
 # What is merged as one. After the time's, the digits come in this order: a new field goes last.
 _FIELDS: dict[str, tuple[str, ...]] = {
-    "place": PLACE,
+    "place": (*PLACE, _RUNS_ON),
     "status": ("status", "gone"),
     **{key: (key,) for key in ("also", "text", "title", "recommendation", "purpose", "tags")},
     "severity": ("severity",),
@@ -60,8 +62,28 @@ def editor(line: Fields) -> str | None:
     return _current_stamps(line).get("by")
 
 
+def _apart(line: Fields) -> Fields:
+    """`also` starts with the rest of the first range, which must go where its start goes."""
+    also = line.get("also")
+    if not isinstance(also, list):
+        return line
+    rest = list(takewhile(lambda part: isinstance(part, dict) and part.get("continues"), also))
+    return line | {_RUNS_ON: rest, "also": also[len(rest) :] or None} if rest else line
+
+
+def _with_field(line: Fields, field: str, source: Fields) -> Fields:
+    keys, source = _FIELDS[field], _apart(source)
+    line = {key: value for key, value in _apart(line).items() if key not in keys}
+    line |= {key: source[key] for key in keys if key in source}
+    others = line.pop("also", None)
+    if rest := line.pop(_RUNS_ON, None):
+        others = rest + (others if isinstance(others, list) else [])
+    return line if others is None else line | {"also": others}
+
+
 def _content(line: Fields, field: str) -> bytes:
-    return orjson.dumps([line.get(key) for key in _FIELDS[field]], option=orjson.OPT_SORT_KEYS)
+    values = list(map(_apart(line).get, _FIELDS[field]))
+    return orjson.dumps(values, option=orjson.OPT_SORT_KEYS)
 
 
 def _values(line: Fields) -> dict[str, _Value]:
@@ -88,6 +110,21 @@ def set_at(line: Fields, field: str) -> str:
     return _values(line)[field].stamp.removesuffix(_BY_HAND)
 
 
+def set_by(line: Fields, field: str) -> str | None:
+    """Known only of a field that this very revision set."""
+    return editor(line) if _values(line)[field].stamp == line.get("time") else None
+
+
+def placed_as(line: Fields, other: Fields) -> Fields:
+    """With the places of another revision, and their times: they are no new edit."""
+    if not {"place", "also"} & set(changed_fields(line, other)):
+        return line
+    times = {field: each.stamp for field, each in _values(line).items()}
+    for field in ("place", "also"):
+        line, times[field] = _with_field(line, field, other), _values(other)[field].stamp
+    return _with_stamps(line, times, created(line), editor(line))
+
+
 def changed_fields(before: Fields, after: Fields) -> list[str]:
     return [field for field in _FIELDS if _content(before, field) != _content(after, field)]
 
@@ -96,10 +133,11 @@ def stamped(
     line: Fields, before: Fields, by: str | None = None, touched: Sequence[str] = ()
 ) -> Fields:
     """`line` as the revision after `before`, which is empty for a new finding. A field that is
-    `touched` counts as set now, though its value may be the same."""
+    `touched` counts as set now, though its value may be the same; but not `also`, which is written
+    anew with every change of place."""
     times = dict.fromkeys(_FIELDS, str(line["time"]))
     if before:
-        new = {*touched, *changed_fields(before, line)}
+        new = (set(touched) - {"also"}).union(changed_fields(before, line))
         times |= {field: each.stamp for field, each in _values(before).items() if field not in new}
     return _with_stamps(line, times, created(before) if before else line["time"], by)
 
@@ -126,7 +164,7 @@ def merged(lines: Sequence[Fields]) -> Fields:
         return latest
     values = list(map(_values, lines))
     line, times = dict(latest), {}
-    for field, keys in _FIELDS.items():
+    for field in _FIELDS:
         rivals = [each[field] for each in values]
         # Without stamps, a hand's edit shows by differing from what a stamped line carried on.
         carried = {each.stamp: each.content for each in rivals if each.is_stamped}
@@ -138,8 +176,7 @@ def merged(lines: Sequence[Fields]) -> Fields:
         ]
         best = max(reversed(range(len(lines))), key=lambda n: _order(stamps[n]))
         times[field] = stamps[best]
-        line = {key: value for key, value in line.items() if key not in keys}
-        line |= {key: lines[best][key] for key in keys if key in lines[best]}
+        line = _with_field(line, field, lines[best])
     said = {orjson.dumps(c, option=orjson.OPT_SORT_KEYS): c for one in lines for c in comments(one)}
     if len(said) > len(comments(latest)):
         line["comments"] = [

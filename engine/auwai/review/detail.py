@@ -1,26 +1,31 @@
 """One finding in full: its code and its history."""
 
+from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import groupby
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
-from auwai.formats import revisions
+from auwai.formats import finding_lines, revisions
+from auwai.formats.fields import time_order
 from auwai.formats.finding_lines import Line
 from auwai.formats.source import as_text
 from auwai.ledger import event_types as types
 from auwai.ledger import events, findings, queries
-from auwai.ledger.database import Database, as_json
+from auwai.ledger.database import as_json
 from auwai.ledger.places import Part
 from auwai.ledger.queries import Finding
+from auwai.ledger.texts import Tree
 from auwai.review import old_text, triage
 from auwai.workspace import Workspace
 
 _AROUND = 3  # lines
+_NEW = {"status": "open", "gone": None}
 
 
 @dataclass(frozen=True)
 class Code:
-    """The lines that a finding is about, with a few around them."""
+    """The lines that a finding is about, with a few around them; of a definition, all."""
 
     path: str
     first_line: int
@@ -44,23 +49,36 @@ class Detail:
     history: list[Happening]
 
 
+class _Revision(NamedTuple):
+    line: Line
+    time: str  # when it came
+
+
 def show(work: Workspace, id: str) -> Detail:
     finding = triage.fresh(work, id)
     with work.db.snapshot():
         (finding,) = triage.with_successors(work, [finding])
-        return Detail(finding, code_of(work, finding), list(_history(work.db, finding.id)))
+        return Detail(finding, code_of(work, finding), _history(work, finding.id))
 
 
 def code_of(work: Workspace, finding: Finding) -> list[Code]:
+    """One for each place; for a range that has changed, one for each of its chunks."""
     parts = [] if finding.unit == "file" else findings.parts(work.db, finding.id)
-    return [_code(work, part) for part in parts if part.path and part.line]
+    tree, found = work.tree(), list[Code]()
+    for part in (each for each in parts if each.path and each.line):
+        code = _code(work, tree, part)
+        if part.continues and found and (whole := _joined(tree, found[-1], code)):
+            found[-1] = whole
+        else:
+            found.append(code)
+    return found
 
 
-def _code(work: Workspace, part: Part) -> Code:
+def _code(work: Workspace, tree: Tree, part: Part) -> Code:
     path, line = part.path or "", part.line or 1
     chunks = [] if part.stale else queries.chunks_by_id(work.db, [part.chunk_id or ""])
     if chunks:
-        start, text = chunks[0].start_line, work.tree().text(chunks[0])
+        start, text = chunks[0].start_line, tree.text(chunks[0])
     else:
         start, text = max(line - (part.offset or 0), 1), old_text.find(work, part.hash)
     last = part.end_line or line
@@ -68,40 +86,76 @@ def _code(work: Workspace, part: Part) -> Code:
         return Code(path, line, None, line, last, bool(chunks))
     work.warn_unless_utf8(path, text)
     first = max(line - _AROUND, start)
-    lines = text.split(b"\n")[first - start : last + _AROUND - start + 1]
+    is_definition = part.symbol and line == start and not part.end_line
+    lines = text.split(b"\n")[first - start : None if is_definition else last + _AROUND - start + 1]
     return Code(path, first, as_text(b"\n".join(lines)), line, last, bool(chunks))
 
 
-def _history(db: Database, id: str) -> Iterator[Happening]:
-    about = events.rows(db, "kind = 'finding' AND instr(data, ?)", as_json(id))
+def _joined(tree: Tree, above: Code, below: Code) -> Code | None:
+    """None unless only blank lines stand between them now."""
+    if not (above.text and below.text and above.current and below.current):
+        return None
+    end = above.first_line + above.text.count("\n")
+    if above.path != below.path or end >= below.first_line:
+        return None
+    if any(tree.line(above.path, number).strip() for number in range(end + 1, below.first_line)):
+        return None
+    text = above.text + "\n" * (below.first_line - end) + below.text
+    return replace(above, text=text, end_line=below.end_line)
+
+
+def _history(work: Workspace, id: str) -> list[Happening]:
+    about = events.rows(work.db, "kind = 'finding' AND instr(data, ?)", as_json(id))
     found: list[Happening] = []
-    known: Line = {}
+    seen: list[_Revision] = []
     for event in sorted(map(events.from_row, about), key=lambda event: event.time):
         type = types.type_of(event)
         match type and type.decode(event):
             case types.FindingLine(line) if line["id"] == id:
-                later = revisions.merged([known, line]) if known else line
-                found += _revisions(known, later)
-                known = later
+                seen.append(_Revision(line, event.time))
             case types.Move(its_id, _, path, number) if its_id == id:
                 what = {"stale": "its code changed", "revived": "its code came back"}
                 said = what.get(event.action, f"its code moved to {path}:{number}")
                 found.append(Happening(event.time, None, said))
             case types.FindingId(its_id) if its_id == id and type is types.WITHDRAWN:
                 found.append(Happening(event.time, event.author, "withdrawn"))
-    # A revision that came both through git and in a log is told once.
-    return (each for each, _ in groupby(found))
+    # Revisions that came together through git are one event. Only the file has who made each.
+    filed = [_Revision(line, line.get("time") or seen[0].time) for line in _filed(work, id)]
+    return sorted([*_revisions(seen + filed), *found], key=lambda each: time_order(each.time))
 
 
-def _revisions(before: Line, line: Line) -> Iterator[Happening]:
-    author = line.get("author") if isinstance(line.get("author"), str) else None
-    if not before:
-        yield Happening(revisions.created(line), author, "recorded")
-    changed = revisions.changed_fields(before or line | {"status": "open", "gone": None}, line)
-    time, editor = line.get("time", ""), revisions.editor(line)
-    if "status" in changed:
-        changed.remove("status")
-        yield Happening(time, editor, "reopened" if line["status"] == "open" else line["status"])
-    if changed:
-        names = dict.fromkeys("place" if name == "also" else name for name in changed)
-        yield Happening(time, editor, f"edited: {', '.join(names)}")
+def _filed(work: Workspace, id: str) -> Iterator[Line]:
+    with suppress(FileNotFoundError), work.repo.file(finding_lines.NAME).open("rb") as file:
+        for raw in (each for each in file if id.encode() in each):
+            with suppress(ValueError):
+                line = finding_lines.parse_line(work.repo.root, raw)
+                if line["id"] == id:
+                    yield line
+
+
+def _revisions(seen: list[_Revision]) -> Iterator[Happening]:
+    known: Line = {}
+    for line, arrived in sorted(seen, key=lambda each: time_order(each.line.get("time", ""))):
+        if not known:
+            author = line.get("author") if isinstance(line.get("author"), str) else None
+            time = revisions.created(line) or arrived
+            yield Happening(time, author or line.get("session"), "recorded")
+        later = revisions.merged([known, line]) if known else line
+        # A line that was edited by hand keeps its time.
+        is_dated = line.get("time") and line["time"] != known.get("time")
+        changes = defaultdict(list)
+        for field in revisions.changed_fields(known or line | _NEW, later):
+            time = revisions.set_at(later, field) if is_dated else arrived
+            changes[time, revisions.set_by(later, field)].append(field)
+        for (time, editor), fields in changes.items():
+            yield from (Happening(time, editor, what) for what in _told(fields, known, later))
+        known = later
+
+
+def _told(fields: list[str], before: Line, line: Line) -> Iterator[str]:
+    if "status" in fields:
+        yield "reopened" if line["status"] == "open" else line["status"]
+    was = before.get("severity")
+    names = {"also": "place", "severity": f"severity (was {was})" if was else "severity"}
+    if edited := dict.fromkeys(names.get(each, each) for each in fields if each != "status"):
+        yield f"edited: {', '.join(edited)}"

@@ -33,6 +33,11 @@ class Filter(NamedTuple):
     def apply(self, work: Workspace, found: list[Finding]) -> list[Finding]:
         if self.severities:
             _point_out_near_misses(work, _folded(self.severities), found)
+        if self.tags:
+            _suggest(work, "has the tag", self.tags, (tag for each in found for tag in each.tags))
+        if self.by:
+            names = (name for each in found for name in (each.author, each.session) if name)
+            _suggest(work, "is by", self.by, names)
         severities, tags = _folded(self.severities), _folded(self.tags)
         return [
             each
@@ -83,6 +88,17 @@ def _meant(severity: str, known: Iterable[str]) -> str | None:
 def warn_if_misspelt(work: Workspace, severity: str | None) -> None:
     if meant := _meant(severity_key(severity), SEVERITIES):
         work.warn(f"the severity '{severity}' is kept as typed; did you mean '{meant}'?")
+
+
+def _suggest(work: Workspace, what: str, wanted: Sequence[str], in_use: Iterable[str]) -> None:
+    """For a name that is mistyped, or only the start of one, as `ann` of `ann@example.com`."""
+    known = {name.casefold(): name for name in set(in_use)}
+    for name in sorted(_folded(wanted) - known.keys() - {""}):
+        from difflib import get_close_matches
+
+        longer = sorted(each for each in known if each.startswith(name))
+        for meant in longer[:1] or get_close_matches(name, known, 1, 0.85):
+            work.warn(f"no finding here {what} '{name}'; did you mean '{known[meant]}'?")
 
 
 def _point_out_near_misses(work: Workspace, wanted: set[str], found: list[Finding]) -> None:
