@@ -204,7 +204,7 @@ def test_the_named_commit_counts_only_once_it_is_confirmed(project, sha):
     assert (hinted.unconfirmed, counts(project)) == (1, {})
     assert f"--commit {later[:12]}`" in hinted.warnings[0]
 
-    assert take(project, marks, commit="HEAD~").warnings == []
+    assert project.run("import", "../marks.json", "--commit", "HEAD~").stderr == ""
     assert counts(project) == {("a.py", "one"): 1}
     found = only(project)
     assert (found.symbol, found.line, found.stale, found.commit) == ("two", 9, True, sha)
@@ -272,3 +272,18 @@ def test_a_finding_reopened_here_stays_open(project, sha):
     project.call("resolve", only(project, all=True).id, "open")
     audit(project, sha, resolvedEntries=[entry(details={"description": "More."})])
     assert (only(project).status, only(project).text) == ("open", "More.")
+
+
+def test_its_readers_are_named_in_activity_and_the_report(project, sha):
+    regions = [region(7, 9) | {"author": "bo"}]
+    audit(
+        project, sha, auditedFiles=[whole()], partiallyAuditedFiles=regions, treeEntries=[entry()]
+    )
+    listed = project.call("activity")
+    assert [(each.author, each.lines, each.findings) for each in listed] == [
+        ("ada", 8, 1),
+        ("bo", 3, 0),
+    ]
+    report = project.call("report", "markdown").decode()
+    assert "| `ada` | 8 |" in report
+    assert "| `bo` | 3 |" in report

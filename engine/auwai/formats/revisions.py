@@ -176,7 +176,8 @@ def merged(lines: Sequence[Fields]) -> Fields:
         ]
         best = max(reversed(range(len(lines))), key=lambda n: _order(stamps[n]))
         times[field] = stamps[best]
-        line = _with_field(line, field, lines[best])
+        if lines[best] is not latest:
+            line = _with_field(line, field, lines[best])
     said = {orjson.dumps(c, option=orjson.OPT_SORT_KEYS): c for one in lines for c in comments(one)}
     if len(said) > len(comments(latest)):
         line["comments"] = [

@@ -72,11 +72,13 @@ def _is_wanted(reader: Reader, time: str, start: str, by: Sequence[str]) -> bool
 
 
 def _reads(db: Database, start: str, by: Sequence[str]) -> Iterator[_Deed]:
-    """Those that a review earned are counted as the review."""
+    """Those that a review earned are counted as the review. weAudit knows people by a name that
+    is kept as the session."""
     offsets: dict[tuple[str, str], int] = {}  # a bit for each line of a text that an author read
     for author, session, agent, time, text, first, last, length, tokens, lines in db.execute(
-        """SELECT r.author, r.session, r.agent, r.time, coalesce(a.hash, a.id), r.first, r.last,
-                  r.lines, c.tokens, c.end_line - c.start_line + 1
+        """SELECT iif(r.via = 'weaudit', r.session, r.author), r.session, r.agent, r.time,
+                  coalesce(a.hash, a.id), r.first, r.last, r.lines, c.tokens,
+                  c.end_line - c.start_line + 1
            FROM reads r CROSS JOIN anchors a ON a.key = r.anchor
            LEFT JOIN chunks c ON c.key = a.chunk
            WHERE NOT r.undone AND r.claimed IS NULL

@@ -7,7 +7,9 @@ from itertools import groupby
 
 from auwai.formats.phrases import count, share
 from auwai.ledger import chosen_reads, partitions, summaries
+from auwai.ledger.database import Database
 from auwai.ledger.queries import Chunk
+from auwai.ledger.readers import Reader, Readers
 from auwai.ledger.summaries import Status, percent_of
 from auwai.reports.markdown import findings, scope
 from auwai.reports.markdown.syntax import Lines, code, heading, table, text
@@ -57,7 +59,7 @@ def _read(subject: Subject, status: Status, chunks: list[Chunk]) -> Lines:
     )
     work, readers = subject.work, subject.readers
     read = [chunk for chunk in chunks if chunk.read]
-    reading = list(chosen_reads.authors_of(work.db, read, readers))
+    reading = _reading(work.db, read, readers)
     within: dict[str, set[str]] = defaultdict(set)
     for path, in_file in groupby(reading, lambda each: each[0].path):
         authors = {author for _, names in in_file for author in names}
@@ -78,8 +80,24 @@ def _read(subject: Subject, status: Status, chunks: list[Chunk]) -> Lines:
     if rows:
         yield from table(["Path", "Lines", "Read", "Readers"], rows, right={1, 2})
     if read:
-        in_person = chosen_reads.authors_of(work.db, read, replace(readers, human=True))
-        yield from _readers(status, reading, list(in_person))
+        yield from _readers(status, reading, _reading(work.db, read, replace(readers, human=True)))
+
+
+def _reading(db: Database, read: list[Chunk], readers: Readers) -> Reading:
+    """What came from weAudit has no author, but its session is a person's name."""
+    reading = list(chosen_reads.authors_of(db, read, readers))
+    nameless = [chunk for chunk, authors in reading if "" in authors]
+    named = defaultdict(set)
+    people = "SELECT DISTINCT session FROM reads WHERE via = 'weaudit' AND session <> ''"
+    for name in db.column(people) if nameless else ():
+        if readers.allow(Reader(None, name, False)):
+            for chunk, authors in chosen_reads.authors_of(db, nameless, Readers(by=[name])):
+                if "" in authors:
+                    named[chunk.id].add(name)
+    return [
+        (chunk, authors - {""} | named[chunk.id] if chunk.id in named else authors)
+        for chunk, authors in reading
+    ]
 
 
 def _readers(status: Status, reading: Reading, in_person: Reading) -> Lines:
