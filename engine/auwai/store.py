@@ -673,12 +673,14 @@ class Ledger:
         with self._revising() as work:
             return merge(work, Path(source))
 
-    def import_file(self, file: StrPath, *, assume_current: bool = False) -> Imported:
-        """Take in a weAudit or SARIF file. `assume_current` ignores the commit that it names."""
+    def import_file(
+        self, file: StrPath, *, commit: str | None = None, assume_current: bool = False
+    ) -> Imported:
+        """Take in a weAudit or SARIF file. Either option says which code its marks were made on."""
         from auwai.exchange.importing import import_file
 
         with self._revising() as work:
-            return import_file(work, Path(file), assume_current)
+            return import_file(work, Path(file), commit, assume_current)
 
     def backfill(self, *files: StrPath) -> Backfilled:
         """Credit what agents were shown, from these transcripts or else all of the repository's."""

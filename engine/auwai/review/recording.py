@@ -117,9 +117,7 @@ def line_of(db: Database, id: str) -> Line:
     known = findings.recorded(db, id)
     if not known or not known.filed:
         return known.line if known else {}
-    keys = (*revisions.PLACE, "also")
-    rest = {key: value for key, value in known.line.items() if key not in keys}
-    return rest | {key: known.filed[key] for key in keys if key in known.filed}
+    return revisions.placed_as(known.line, known.filed)
 
 
 def _with_comment(journal: Journal, id: str, said: Line) -> Line:

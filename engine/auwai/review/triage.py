@@ -44,7 +44,13 @@ def listed(
 ) -> list[Finding]:
     """Findings, the stale ones with their successors; with `ids`, only those."""
     if ids is None:
-        place, bounds = under("file", targets.place(work, path))
+        within = targets.place(work, path)
+        first, bounds = under("file", within)
+        other, more = under("coalesce(c.path, a.path)", within)
+        place = f"""({first} OR id IN (
+            SELECT p.finding FROM finding_places p JOIN anchors a ON a.key = p.anchor
+            LEFT JOIN chunks c ON c.key = a.chunk WHERE {other}))"""
+        bounds += more
     else:
         place, bounds = "id IN (SELECT value FROM json_each(?))", (among(ids),)
     condition = f"{place} AND ({queries.STANDING} OR ?) AND (stale OR {queries.REGRESSED} OR NOT ?)"
