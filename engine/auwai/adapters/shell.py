@@ -17,6 +17,7 @@ _OPERATORS = "();<>|&\n"
 _ERRORS_REDIRECTED = r"(?<=\s)2>(&1|\s*/dev/null)"
 _SED_PRINT = r"(\d+|\$)(?:,(\+?\d+|\$))?p"
 _IN_POWERSHELL = r"(?i)\bGet-Content\s"
+_ENDLESS = r"\*\*|\A[^*?[]*+.*/\.\./"
 _MOST_FILES = 200
 
 
@@ -97,7 +98,8 @@ def _output(stages: list[list[str]], places: Places, cwd: Path) -> list[Block]:
 
 def _expand(places: Places, cwd: Path, name: str) -> list[Path]:
     path = places.here(cwd / os.path.expanduser(name))
-    if os.path.exists(path) or "**" in name:
+    # A pattern that leaves the repository, or climbs back up, may search without end.
+    if os.path.exists(path) or not places.name(path) or re.search(_ENDLESS, name):
         return [path]
     return [cwd / each for each in sorted(glob.glob(name, root_dir=places.here(cwd)))] or [path]
 

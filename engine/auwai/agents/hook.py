@@ -26,7 +26,7 @@ _EVENTS = {event.lower() for setup in SETUPS.values() for event in setup.hooks.e
 
 def credit(content: bytes, session: str | None = None) -> dict[str, int]:
     """Record the read, or spool it if the ledger is busy or not yet indexed."""
-    call = _call(content)
+    call = call_of(content)
     if not call.shown:
         return _NOTHING
     cwd = Path(call.cwd or ".")
@@ -67,7 +67,7 @@ def credit(content: bytes, session: str | None = None) -> dict[str, int]:
     return _NOTHING | {"spooled": True}
 
 
-def _call(content: bytes) -> Call:
+def call_of(content: bytes) -> Call:
     try:
         payload = orjson.loads(content.decode("utf-8-sig", "replace").encode())
     except ValueError as error:
