@@ -89,8 +89,9 @@ def _payload(scene, data):
     _assert_shown(earned, _unescaped(data))
     # The hook writes to whichever ledger it finds, so it must find no other.
     if Path(os.path.realpath(call.cwd.replace("\0", "0"))).is_relative_to(scene.root):
-        hook.credit(data)
-        assert not hook.credit(data)["chunks"], "a call counts twice"
+        with suppress(InputError):
+            hook.credit(data)
+            assert not hook.credit(data)["chunks"], "a call counts twice"
     return bool(earned)
 
 
@@ -102,8 +103,7 @@ def _transcript(scene, data):
     earned = set()
     if transcript := transcripts.identify(file):
         for call in transcript.calls():
-            with suppress(OSError):
-                earned |= scene.credited(call, scene.shifts)
+            earned |= scene.credited(call, scene.shifts)
     _assert_shown(earned, _unescaped(data))
     return bool(earned)
 

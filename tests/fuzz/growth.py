@@ -2,7 +2,6 @@
 
 import signal
 import time
-from itertools import pairwise
 
 from tests.fuzz.targets import stretched
 
@@ -25,15 +24,16 @@ def with_a_part_marked(data, random):
 
 
 def check_growth(check, data):
-    for small, large in pairwise(stretched(data, size) for size in _SIZES):
-        try:
-            _compare(check, small, large)
-        except TooSlow:
-            _compare(check, small, large)  # once may be chance
+    try:
+        _climb(check, data)
+    except TooSlow:
+        _climb(check, data)  # once may be chance
 
 
-def _compare(check, small, large):
-    _seconds(check, large, max(_ALLOWED * _seconds(check, small, 60), _NOISE))
+def _climb(check, data):
+    limit = 30
+    for size in _SIZES:
+        limit = max(_ALLOWED * _seconds(check, stretched(data, size), limit), _NOISE)
 
 
 def _seconds(check, data, limit):

@@ -1,4 +1,4 @@
-"""Each target on its seeds and on what it once found, without atheris. `scripts/fuzz` times them."""
+"""Each target on its seeds and on what it once found. Only `scripts/fuzz` times them."""
 
 import json
 from random import Random

@@ -66,8 +66,9 @@ def _part_joined_line(block: Block, shown: list[str]) -> None:
 
 def _align(blocks: list[Block], shown: list[str]) -> Iterator[tuple[Line, bool]]:
     """Each expected line that has a place in `shown`, and whether that place holds it."""
+    shown = list(shown)
     while shown and not shown[-1]:
-        shown = shown[:-1]
+        shown.pop()
     at, sure = 0, True  # sure: the next block must start here
     for block in blocks:
         wanted = [line.printed.rstrip() for line in block]

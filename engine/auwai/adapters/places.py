@@ -7,6 +7,14 @@ from pathlib import Path
 from auwai.git import checkout
 
 _CLAUDES = (".claude", "worktrees")  # known by their place, even after they were removed
+_DEEPEST = 100  # folders; resolving a path takes time that grows with the square of this
+
+
+def resolved(path: Path) -> Path:
+    """Without symlinks. A path that no file can have leads to no repository."""
+    if "\0" in str(path) or len(path.parts) > _DEEPEST:
+        return Path(os.devnull)
+    return Path(os.path.realpath(path))
 
 
 class Places:
@@ -17,7 +25,7 @@ class Places:
 
     def here(self, path: Path) -> Path:
         """The same place in our own worktree; unchanged if it is in none."""
-        real = Path(os.path.realpath(path))
+        real = resolved(path)
         for root in self._roots:
             if real.is_relative_to(root):
                 parts = real.relative_to(root).parts
@@ -31,5 +39,5 @@ class Places:
 
     def is_near(self, folder: Path) -> bool:
         """Whether the folder is in a worktree, or holds one."""
-        real = Path(os.path.realpath(folder))
+        real = resolved(folder)
         return any(real.is_relative_to(root) or root.is_relative_to(real) for root in self._roots)

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from auwai.adapters import powershell
-from auwai.adapters.places import Places
+from auwai.adapters.places import Places, resolved
 from auwai.formats import source
 
 _OPERATORS = "();<>|&\n"
@@ -18,7 +18,10 @@ _ERRORS_REDIRECTED = r"(?<=\s)2>(&1|\s*/dev/null)"
 _SED_PRINT = r"(\d+|\$)(?:,(\+?\d+|\$))?p"
 _IN_POWERSHELL = r"(?i)\bGet-Content\s"
 _ENDLESS = r"\*\*|\A[^*?[]*+.*/\.\./"
-_MOST_FILES = 200
+_COMMENT_LINE = r"(?m)^[ \t]*#.*"
+_MOST_FILES = _MOST_RANGES = 200
+_MOST_CHARACTERS = 16_000  # a longer command is mostly the text of a file that it writes
+_MOST_BYTES = 8 * 1024 * 1024  # a larger file is a log or data, of which agents print a few lines
 
 
 class Line(NamedTuple):
@@ -35,6 +38,11 @@ Filter = Callable[[Block], Block]
 
 def expected(command: str, places: Places, cwd: Path, in_powershell: bool) -> list[Block]:
     """The command's output in order, as far as it comes from files as they are now."""
+    if len(command) > _MOST_CHARACTERS:
+        first_lines = command[:_MOST_CHARACTERS].rpartition("\n")[0]
+        return [*expected(first_lines, places, cwd, in_powershell), []]
+    if "\0" in command:
+        return [[]]  # no shell can be given that
     blocks: list[Block] = []
     # Some agents call every shell Bash.
     in_powershell = in_powershell or bool(re.search(_IN_POWERSHELL, command))
@@ -43,10 +51,7 @@ def expected(command: str, places: Places, cwd: Path, in_powershell: bool) -> li
             stages = [stage for words in stages for stage in powershell.as_posix(words)]
         match stages:
             case [["cd", folder]]:
-                # Claude Code reports the folder that the command ended in.
-                is_there = places.here(cwd / folder).is_dir()
-                arrived = not is_there and cwd.match(os.path.normpath(folder))
-                cwd = cwd if arrived else cwd / os.path.expanduser(folder)
+                cwd = _entered(places, cwd, folder)
             case [[shell, "-c" | "-lc", script]] if Path(shell).name in ("sh", "bash", "zsh"):
                 blocks += expected(script, places, cwd, in_powershell=False)
             case [[shell, *_, "-c" | "-Command", script]] if Path(shell).stem in powershell.NAMES:
@@ -59,8 +64,15 @@ def expected(command: str, places: Places, cwd: Path, in_powershell: bool) -> li
     return blocks
 
 
+def _entered(places: Places, cwd: Path, folder: str) -> Path:
+    inner, steps = resolved(cwd / os.path.expanduser(folder)), Path(os.path.normpath(folder)).parts
+    # Claude Code reports the folder that the command ended in.
+    has_arrived = cwd.parts[-len(steps) :] == steps and not os.path.isdir(places.here(inner))
+    return cwd if has_arrived else inner
+
+
 def _pipelines(command: str) -> Iterator[list[list[str]]]:
-    script = re.sub(_ERRORS_REDIRECTED, "", command.replace("\\\n", ""))
+    script = re.sub(f"{_COMMENT_LINE}|{_ERRORS_REDIRECTED}", "", command.replace("\\\n", ""))
     words = shlex.shlex(script + "\n", posix=True, punctuation_chars=_OPERATORS)
     words.whitespace, words.whitespace_split, words.commenters = " \t\r", True, ""
     stages: list[list[str]] = [[]]
@@ -75,7 +87,7 @@ def _pipelines(command: str) -> Iterator[list[list[str]]]:
                 stages = [["||"] if "||" in word else []]
             elif word != "<":
                 stages[-1].append(word)
-    except ValueError:  # an open quote, as in a comment or a here-document
+    except ValueError:  # an open quote, as in a here-document
         yield [[]]
 
 
@@ -106,7 +118,9 @@ def _expand(places: Places, cwd: Path, name: str) -> list[Path]:
 
 def _file(places: Places, path: Path) -> Block:
     name = places.name(path)
-    if name is None or not (lines := source.read_lines(places.root, name)):
+    if name is None or not _is_small(places.root / name):
+        return []
+    if not (lines := source.read_lines(places.root, name)):
         return []
     texts = source.as_text(b"\n".join(lines)).split("\n")
     block = [Line(name, number, text, text) for number, text in enumerate(texts, 1)]
@@ -114,6 +128,10 @@ def _file(places: Places, path: Path) -> Block:
         file.seek(-1, os.SEEK_END)
         block[-1] = block[-1]._replace(unended=file.read() != b"\n")
     return block
+
+
+def _is_small(file: Path) -> bool:
+    return os.path.isfile(file) and os.path.getsize(file) <= _MOST_BYTES
 
 
 def _stage(words: list[str]) -> tuple[Filter, list[str]]:
@@ -180,6 +198,8 @@ def _sed(arguments: list[str]) -> tuple[Filter, list[str]]:
             ranges.append((match[1], match[2] or match[1]))
         elif not re.fullmatch(r"(\d+q)?", step):
             raise ValueError(step)
+    if len(ranges) > _MOST_RANGES:
+        raise ValueError("too many ranges")
 
     def select(block: Block) -> Block:
         chosen: list[int] = []

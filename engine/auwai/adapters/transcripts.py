@@ -38,7 +38,7 @@ def identify(file: Path) -> Transcript | None:
     """None if it is no agent's. Reads only as far as the first line that tells."""
     for line in _lines(file):
         for format in _FORMATS:
-            if (cwd := format.cwd(line)) and "\0" not in cwd:
+            if cwd := format.cwd(line):
                 return Transcript(file, format, Path(cwd))
     return None
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -30,6 +31,8 @@ def credit(content: bytes, session: str | None = None) -> dict[str, int]:
     if not call.shown:
         return _NOTHING
     cwd = Path(call.cwd or ".")
+    if not os.path.isdir(cwd):
+        raise InputError(f"the payload's cwd, {call.cwd!a:.200}, is not a folder")
     root = find_root(cwd)
     new = worktree.unindexed_around(cwd)
     root = new.root if new else root

@@ -118,10 +118,7 @@ class _Matcher:
             return None
         db = self._work.db
         with db.snapshot():
-            try:
-                seen = sightings.of_call(call, self._places, self._shifts)
-            except (ValueError, OSError):  # a path that no file can have
-                return None
+            seen = sightings.of_call(call, self._places, self._shifts)
             parts = credit.matching(db, self._tree, seen)
             evidence = [self._evidence_of(chunk, spans) for chunk, spans in parts.items()]
         if not evidence:
