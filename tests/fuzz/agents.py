@@ -110,7 +110,7 @@ def _transcript(scene, data):
 
 def _unescaped(data):
     return re.sub(
-        r"\\+u([0-9a-fA-F]{4})", lambda m: chr(int(m[1], 16)), data.decode(errors="replace")
+        r"\\u([0-9a-fA-F]{4})", lambda m: chr(int(m[1], 16)), data.decode(errors="replace")
     )
 
 

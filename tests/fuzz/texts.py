@@ -79,4 +79,6 @@ def date(data):
             return False
         assert parse_date(f" {written}\n", NOW) == moment
     assert datetime.fromisoformat(fields.format_time(moment)) == moment
+    if moment > NOW + timedelta(days=2):
+        assert parse_date(written, NOW + timedelta(days=730)) == moment, "in the future, unasked"
     return True

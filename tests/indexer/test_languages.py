@@ -459,6 +459,20 @@ SAMPLES = {
         CREATE VIEW recent AS SELECT 1 «view recent
         GO
         """,
+    "division.sql": """
+        CREATE FUNCTION share() RETURNS int AS $$ SELECT total «function share
+        /
+        parts FROM bills $$;
+        CREATE TABLE bills (total int, parts int); «table bills
+        """,
+    "written.html": """
+        <script> «code
+        function a() { «function a
+          return "</scripts>";
+        }
+        function b() {} «function b
+        </script> «code
+        """,
     "a.txt": "Ship on Fridays. «text",
 }
 

@@ -27,7 +27,7 @@ from auwai.errors import InputError
 
 _SHELLS = ("Bash", "PowerShell")
 _PREVIEW = 2000  # characters, of an output that was saved to a file
-_SAVED = r"(?s)<persisted-output>.*?\nPreview [^\n]*\n(.*?)\n(?:\.\.\.\n)?</persisted-output>"
+_SAVED = r"(?s)<persisted-output>(?>.*?\nPreview [^\n]*\n)(.*?)\n(?:\.\.\.\n)?</persisted-output>"
 _ROW = r" *(\d{1,9})[\t→](.*)"
 
 

@@ -25,8 +25,10 @@ from auwai.adapters.adapter import (
 
 _SETTINGS = ".gemini/settings.json"
 _PART = (
-    r"\A(?:.*\n){0,3}.*Showing lines (\d{1,9})-(?:.*\n){1,5}?--- FILE CONTENT \(truncated\) ---\n"
+    r"\A(?:.*\n){0,3}(?>.*Showing lines (\d{1,9})-)"
+    r"(?:.*\n){1,5}?--- FILE CONTENT \(truncated\) ---\n"
 )
+_THRESHOLD = rb'"truncateToolOutputThreshold"\s*:\s*(\d{1,9})'
 _APPENDIX = "\n\n--- Newly Discovered Project Context ---\n"
 _WRAPPING = (
     r"\A(<untrusted_context>\n)?Output: "
@@ -57,10 +59,10 @@ def _limit(cwd: str) -> int:
     """The default, unless the user's or the project's settings lower it."""
     limits = [ADAPTER.max_bytes]
     for folder in (os.path.expanduser("~"), cwd):
-        with suppress(OSError):
+        if os.path.isfile(file := Path(folder, _SETTINGS)):
             # The file may have comments, so it is not parsed as JSON.
-            settings = Path(folder, _SETTINGS).read_bytes()
-            limits += map(int, re.findall(rb'"truncateToolOutputThreshold"\s*:\s*(\d+)', settings))
+            with suppress(OSError):
+                limits += map(int, re.findall(_THRESHOLD, file.read_bytes()))
     return min(filter(None, limits))
 
 

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from auwai.ledger.shifts import Shifts
 
 _READER = r"(?i)\b(cat|sed|head|tail|nl|get-content|gc|type)\b"
+_LAST_LINE = 2**32  # no file has more
 
 
 def key(session: str, id: str) -> str:
@@ -36,7 +37,7 @@ def of_call(call: Call, places: Places, shifts: Shifts | None = None) -> list[Si
 
 def _of_file(shown: FileText, cwd: Path, places: Places, shifts: Shifts | None) -> list[Sighting]:
     path, lines = places.name(cwd / shown.name), _lines(shown.text)
-    if not (path and any(lines)):
+    if not (path and any(lines)) or shown.first_line > _LAST_LINE:
         return []
     from auwai.ledger.credit import Sighting
 

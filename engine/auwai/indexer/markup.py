@@ -7,7 +7,8 @@ from typing import NamedTuple
 # Each branch ends at the end of the file if it must, so that no text is searched twice.
 _ELEMENT = re.compile(
     rb"<!--.*?(?:-->|\Z)"
-    rb"""|<(script|style)(?=[\s>])((?:[^>"']++|"[^"]*+"?|'[^']*+'?)*+)>?(.*?)(?:</\1|\Z)""",
+    rb"""|<(script|style)(?=[\s>])((?:[^>"']++|"[^"]*+"?|'[^']*+'?)*+)>?"""
+    rb"(.*?)(?:</\1(?=[\s/>])|\Z)",
     re.IGNORECASE | re.DOTALL,
 )
 # Not `application/json`, `text/template` or CoffeeScript.

@@ -21,7 +21,8 @@ _TOKENS = rb"""
 _STRING = rb"'[^']*+'?"
 _MYSQL_STRING = rb"'(?:[^'\\]++|\\.)*+'?"
 _MYSQL = re.compile(rb"`\w+` (?:\(|VALUES)|ENGINE ?=|^DELIMITER ", re.MULTILINE)
-_BATCHES = re.compile(rb"^(?:GO|/)[ \t]*$", re.IGNORECASE | re.MULTILINE)
+# A lone `/` that follows no semicolon may be a division.
+_BATCHES = re.compile(rb"(?:^GO|;\s*\n/)[ \t]*$", re.IGNORECASE | re.MULTILINE)
 _NAME = r"""(?:"[^"\n]*"|`[^`\n]*`|\[[^]\n]*\]|[\w$#:]+)"""
 _DEFINITION = re.compile(
     r"(?:CREATE|ALTER)\s+(?:[^\s(;]+\s+){0,7}?(TABLE|VIEW|INDEX|FUNCTION|PROC(?:EDURE)?|TRIGGER"

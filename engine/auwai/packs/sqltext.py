@@ -17,6 +17,7 @@ _TOKEN = re.compile(
                 | ['"`\[].* | [\w$\x80-\U0010ffff]+ | \S )""",
     re.VERBOSE | re.DOTALL | re.ASCII,
 )
+_JSON_COMMENT = re.compile(r"[ \t,]*(--|/\*)\s*json\b", re.IGNORECASE)
 _QUOTES = "\"'`["
 _CONSTRAINTS = ("constraint", "primary", "unique", "check", "foreign")
 
@@ -54,6 +55,7 @@ def essence(sql: str) -> str:
 
 def statements(script: str, source: str) -> Iterator[Statement]:
     start, line, counted = None, 1, 0
+    in_trigger, previous = False, ""
     for token in tokens(script):
         # SQLite takes it for a letter, and would make one name of a column and its type.
         if "\xa0" in token[0] and token[0][0] not in _QUOTES:
@@ -65,10 +67,13 @@ def statements(script: str, source: str) -> Iterator[Statement]:
             start = token.start()
             line += script.count("\n", counted, start)
             counted = start
-        # A trigger has semicolons of its own.
-        if token[0] == ";" and apsw.complete(script[start : token.end()]):
-            yield Statement(f"{source}:{line}", script[start : token.start()])
-            start = None
+        # A trigger has semicolons of its own, up to `; END;`.
+        if token[0] == ";" and (not in_trigger or fold(previous) == ";end"):
+            in_trigger = not apsw.complete(script[start : token.end()])
+            if not in_trigger:
+                yield Statement(f"{source}:{line}", script[start : token.start()])
+                start = None
+        previous = previous[-1:] + token[0]
     if start is not None:
         yield Statement(f"{source}:{line}", script[start:])
 
@@ -111,6 +116,6 @@ def json_columns(create_table: str) -> set[str]:
     position = create_table.find("(")
     for name, definition in definitions(create_table).items():
         position = create_table.index(definition, position) + len(definition)
-        if re.match(r"[ \t,]*(--|/\*)\s*json\b", create_table[position:], re.IGNORECASE):
+        if _JSON_COMMENT.match(create_table, position):
             marked.add(name)
     return marked
