@@ -15,9 +15,12 @@ B = "b0 b1 b2"
     [
         "# Let's see what it does\ncat src/b.py",
         f"cat src/b.py\ncat > notes.txt <<EOF\n{'a long note ' * 2000}\nEOF",
+        "cat src/b.py  # it's short",
+        "cat > notes.txt <<-'END' && echo '#' >&2\nit's\ncat a.py\n\tEND\ncat src/b.py",
+        "if true; then { LC_ALL=C command cat src/b.py; }; fi",
         f"cd {'x' * 300}; cd ..; cd src; cat ../s*/b.py",
     ],
-    ids=["comment", "long", "no such folder"],
+    ids=["comment", "long", "comment after", "here-document", "keywords", "no such folder"],
 )
 def test_what_cannot_be_followed_hides_no_other_part(indexed, command):
     send(payload(indexed, "Bash", {"command": command}, {"stdout": module("b", 3)}))

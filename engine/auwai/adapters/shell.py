@@ -14,11 +14,17 @@ from auwai.adapters.places import Places, resolved
 from auwai.formats import source
 
 _OPERATORS = "();<>|&\n"
-_ERRORS_REDIRECTED = r"(?<=\s)2>(&1|\s*/dev/null)"
+# Comments, the text of here-documents, and where errors go. Quotes are kept, and hide those.
+_NO_COMMAND = r"""(?mx)
+    (?P<kept> '[^']*+' | "(?:[^"\\]|\\[\s\S])*+" | \\. | <<< )
+  | (?<![^\s;])\#.*
+  | (?<=\s)2>(?:&1|\s*+/dev/null)
+  | <<-?[ ]*+['"]?(?P<end>\w++)['"]?(?P<rest>.*+)(?:\n.*+)*?(?:\n\t*(?P=end)$|\Z)
+"""
+_BEFORE_A_PROGRAM = r"then|\{|time|command|[A-Za-z_]\w*=.*"
 _SED_PRINT = r"(\d+|\$)(?:,(\+?\d+|\$))?p"
 _IN_POWERSHELL = r"(?i)\bGet-Content\s"
 _ENDLESS = r"\*\*|\A[^*?[]*+.*/\.\./"
-_COMMENT_LINE = r"(?m)^[ \t]*#.*"
 _MOST_FILES = _MOST_RANGES = 200
 _MOST_CHARACTERS = 16_000  # a longer command is mostly the text of a file that it writes
 _MOST_BYTES = 8 * 1024 * 1024  # a larger file is a log or data, of which agents print a few lines
@@ -72,7 +78,7 @@ def _entered(places: Places, cwd: Path, folder: str) -> Path:
 
 
 def _pipelines(command: str) -> Iterator[list[list[str]]]:
-    script = re.sub(f"{_COMMENT_LINE}|{_ERRORS_REDIRECTED}", "", command.replace("\\\n", ""))
+    script = re.sub(_NO_COMMAND, r"\g<kept>\g<rest>", command.replace("\\\n", ""))
     words = shlex.shlex(script + "\n", posix=True, punctuation_chars=_OPERATORS)
     words.whitespace, words.whitespace_split, words.commenters = " \t\r", True, ""
     stages: list[list[str]] = [[]]
@@ -85,9 +91,9 @@ def _pipelines(command: str) -> Iterator[list[list[str]]]:
                     yield stages
                 # What follows || seldom runs, and so cannot be expected.
                 stages = [["||"] if "||" in word else []]
-            elif word != "<":
+            elif word != "<" and (stages[-1] or not re.fullmatch(_BEFORE_A_PROGRAM, word)):
                 stages[-1].append(word)
-    except ValueError:  # an open quote, as in a here-document
+    except ValueError:  # an open quote
         yield [[]]
 
 
