@@ -47,23 +47,25 @@ def _check(project, saved, data):
     for stream, content in _chained(data).items():
         (logs / stream / f"{_ID}.jsonl").write_bytes(content)
 
-    with project.ledger(warn=None) as ledger:
+    refused = []
+    with project.ledger(warn=refused.append) as ledger:
         ledger.status()
         read = [chunk for chunk in ledger.chunks() if chunk.read]
         assert [chunk.path for chunk in read if chunk.hash.encode() not in data] == ["src/b.py"]
         findings = ledger.findings(all=True)
         assert "our own" in [each.text for each in findings]
-        for finding in findings:
+        if refused:
+            assert all(_ID in each for each in refused), refused
+            return False
+        for finding in (each for each in findings if each.text != "our own"):
             with suppress(AuwaiError):
                 ledger.show_finding(finding.id)
                 ledger.comment(finding.id, "seen")
         ledger.activity()
         for format in ("html", "markdown", "sarif"):
             ledger.report(format)
-        refused = ledger.problems()
-    faults = store.verify(project.root).problems
-    assert not [each for each in refused + faults if _ID not in each], refused + faults
-    return not refused and len(read) + len(findings) > 2
+    assert not (faults := store.verify(project.root).problems), faults
+    return len(read) + len(findings) > 2
 
 
 def _chained(data):

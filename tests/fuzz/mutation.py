@@ -1,15 +1,44 @@
-"""Changes to JSON that leave it JSON. Changes to its bytes seldom get past the parser."""
+"""Changes to whole values and words. Changes to single bytes seldom get past a parser."""
 
 import json
+import re
 from contextlib import suppress
 
+_RUNS = (0, 0, 1, 1, 1, 2, 3, 5, 8)
 _ODD = (
     *(None, True, False, 0, 1, -1, 1.5, 2**31, 2**53, 2**63, -(2**63), 1e300, [], {}, [[]], [None]),
-    *("", " ", "\0", "\n", "\ud800", "é", "/", "..", "~", "*", "9" * 5000, "a/" * 3000, "x" * 300),
+    *(
+        "",
+        " ",
+        "\0",
+        "\n",
+        "\ud800",
+        "é",
+        "/",
+        "src/",
+        "..",
+        "~",
+        "*",
+        "9" * 5000,
+        "a/" * 3000,
+        "x" * 300,
+    ),
 )
 
 
-def mutated(data, random, mutate_bytes):
+def words_of(text):
+    return re.findall(rb"(?s)\w+\s*|.\s*", text)
+
+
+def with_other_words(data, random, known):
+    """With a few words dropped, or a few of the `known` ones in their place."""
+    words = words_of(data)
+    at, source = random.randrange(len(words) + 1), random.randrange(len(known))
+    words[at : at + random.choice(_RUNS)] = known[source : source + random.choice(_RUNS)]
+    return b"".join(words)
+
+
+def with_other_value(data, random, mutate_bytes):
     """With one value dropped, repeated, replaced or edited. None if it is not JSON."""
     with suppress(ValueError, RecursionError):
         try:

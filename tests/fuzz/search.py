@@ -10,8 +10,8 @@ import atheris
 atheris.instrument_imports(include=["auwai"]).__enter__()
 
 from tests.fuzz.faults import noting  # noqa: E402
-from tests.fuzz.mutation import mutated  # noqa: E402
-from tests.fuzz.targets import TARGETS  # noqa: E402
+from tests.fuzz.mutation import with_other_value, with_other_words, words_of  # noqa: E402
+from tests.fuzz.targets import TARGETS, kept  # noqa: E402
 
 
 def main(name, folder, *options):
@@ -20,12 +20,14 @@ def main(name, folder, *options):
             check(data)
 
     def mutate(data, size, seed):
-        random = Random(seed)
-        as_json = TARGETS[name].is_json and random.random() < 0.8
-        return ((as_json and mutated(data, random, atheris.Mutate)) or atheris.Mutate(data, size))[
-            :size
-        ]
+        random, other = Random(seed), None
+        if TARGETS[name].is_json and random.random() < 0.8:
+            other = with_other_value(data, random, atheris.Mutate)
+        if not other and random.random() < 0.7:
+            other = with_other_words(data, random, known)
+        return other[:size] if other else atheris.Mutate(data, size)
 
+    known = words_of(b"".join(file.read_bytes() for file in kept(name)))
     with TARGETS[name].scene(Path(folder)) as check:
         atheris.Setup([sys.argv[0], *options], run, custom_mutator=mutate)
         atheris.Fuzz()

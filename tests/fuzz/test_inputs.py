@@ -5,7 +5,7 @@ from random import Random
 
 import pytest
 
-from tests.fuzz.mutation import mutated
+from tests.fuzz.mutation import with_other_value
 from tests.fuzz.targets import INPUTS, TARGETS, kept, stretched
 
 
@@ -25,5 +25,5 @@ def test_every_target_has_seeds_and_every_input_a_target():
 
 def test_mutated_json_is_other_json():
     seed = b'{"a": [1, "two"]}\n{"b": null}\n'
-    results = {mutated(seed, Random(n), lambda text, size: text[::-1]) for n in range(50)}
+    results = {with_other_value(seed, Random(n), lambda text, size: text[::-1]) for n in range(50)}
     assert len({str(list(map(json.loads, each.splitlines()))) for each in results}) > 20

@@ -48,7 +48,7 @@ def parse_line(line: bytes) -> Entry:
 
 def check(root: Path, event: Event) -> None:
     """Raises ValueError at what its type's shape cannot catch in another ledger's event."""
-    if fields.take_time({"time": event.time}) != event.time:
+    if not event.time or fields.take_time({"time": event.time}) != event.time:
         raise ValueError(f"event {event.seq} has a bad time")
     if not (
         isinstance(event.author, _TEXT)
@@ -58,11 +58,26 @@ def check(root: Path, event: Event) -> None:
         and [] not in map(event.data.get, ("chunks", "files", "units"))
     ):
         raise ValueError(f"event {event.seq} has a bad field")
-    if (type := type_of(event)) and type.body is FindingLine:
+    if not (type := type_of(event)):
+        return
+    # The ledger names a folder so, and its totals would go wrong.
+    if any(isinstance(path, str) and path.endswith("/") for path in _paths(event)):
+        raise ValueError(f"event {event.seq} has a folder in place of a file")
+    if type.body is FindingLine:
         line = type.decode(event).finding
         spelt = finding_lines.parse_line(root, orjson.dumps(line))
         if any(as_json(spelt.get(key)) != as_json(line.get(key)) for key in finding_lines.KEYS):
             raise ValueError(f"event {event.seq} has a bad finding")
+
+
+def _paths(event: Event) -> Iterator[object]:
+    """Those of its anchors and renames. Its shape is not checked yet."""
+    for entries in (event.data.get("chunks"), event.data.get("files"), [event.data.get("anchor")]):
+        for entry in entries if isinstance(entries, list) else ():
+            if isinstance(entry, dict):
+                yield entry.get("path")
+            elif isinstance(entry, list):
+                yield from entry
 
 
 class Reader:
