@@ -60,7 +60,8 @@ def _check(home, data):
 def _is_applied(demo):
     try:
         demo.persist({"action": "summary", "table": "t"})
-    except AuwaiError:
+    except AuwaiError as error:
+        assert sandbox.RESERVED not in str(error), "blamed for a table of ours"
         return False
     return True
 

@@ -203,3 +203,27 @@ def test_an_older_database_keeps_its_seeds_and_its_unknown_columns():
         [row] = call("find")["rows"]
         assert (row["body"], row["mood"], bool(row["seen"])) == ("seed", "calm", True)
     assert shell("PRAGMA integrity_check") == "ok\n"
+
+
+def test_a_renamed_column_takes_its_index_trigger_and_view_along():
+    script = """CREATE TABLE notes (body TEXT, size INT);
+        CREATE UNIQUE INDEX by_body ON notes (body);
+        CREATE VIEW bodies AS SELECT body FROM notes;
+        CREATE TRIGGER measure AFTER INSERT ON notes
+        BEGIN UPDATE notes SET size = length(body); END;
+        """
+    write_pack(script)
+    call("save", body="one")
+    write_pack(script + "ALTER TABLE notes RENAME COLUMN body TO text;", version="2.0.0")
+    packs.Pack("demo").rebuild()
+    call("save", text="three", upsert="text")
+    assert column("size") == [3, 5]
+    assert sql("SELECT * FROM bodies ORDER BY 1") == [("one",), ("three",)]
+
+
+def test_an_edited_insert_after_a_with_clause_skips_the_rows_that_are_there():
+    seed = "WITH w (n) AS (VALUES {}) INSERT INTO notes (body) SELECT n FROM w; ANALYZE {};"
+    write_pack(NOTES + seed.format("(replace('a', 'a', 'one'))", "notes"))
+    assert column("body") == ["one"]
+    write_pack(NOTES + seed.format("('one'), ('two')", ""))
+    assert column("body") == ["one", "two"]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -13,9 +13,9 @@ from auwai.errors import InputError
 from auwai.packs import sandbox, sqltext
 from auwai.packs.files import not_linked
 from auwai.packs.manifest import Manifest
-from auwai.packs.schema import Blueprint, Source, blamed_on, draft, read_source, run_step
+from auwai.packs.schema import Blueprint, Source, Step, blamed_on, draft, read_source, run_step
 from auwai.packs.seeds import sow
-from auwai.packs.sqltext import essence, fold, quote
+from auwai.packs.sqltext import essence, fold, name_of, quote
 from auwai.packs.tables import Table, read_objects, read_table, read_tables, reshape
 
 _RECORD = f"{sandbox.RESERVED}_schema"
@@ -246,13 +246,13 @@ def _run_script(
     for step in blueprint.steps:
         if step.kind == "create":
             # Triggers have names of their own, apart from those of the other three kinds.
-            is_trigger = essence(step.sql.removesuffix(step.rest)).lower().split()[1] == "trigger"
+            is_trigger = _kind(step) == "trigger"
             if not db.execute(
                 """SELECT count(*) FROM sqlite_schema
                    WHERE name = ? COLLATE NOCASE AND (type = 'trigger') = ?""",
                 (step.name, is_trigger),
             ).get:
-                run_step(db, step)
+                run_step(db, _after_renames(step, blueprint, shaped))
         elif step.kind == "other":
             if step.digest not in done:
                 run_step(db, step)
@@ -263,3 +263,16 @@ def _run_script(
             table = read_table(db, step.name)
             assert table is not None
             sow(db, step, table)
+
+
+def _kind(create: Step) -> str:
+    words = essence(create.sql.removesuffix(create.rest)).lower().split()
+    return "index" if words[1] == "unique" else words[1]
+
+
+def _after_renames(create: Step, blueprint: Blueprint, shaped: set[str]) -> Step:
+    """An index, trigger or view may use a name that a later line of the script changes."""
+    named = {name_of(token[0]) for token in sqltext.tokens(create.rest)}
+    final = blueprint.objects.get(f"{_kind(create)} {quote(create.name)}")
+    is_renamed = named & shaped & blueprint.renamed.keys()
+    return replace(create, sql=final) if final and is_renamed else create

@@ -152,5 +152,7 @@ def _judge(action: int, first: str, second: str, schema: str | None) -> int | st
     if action == apsw.SQLITE_CREATE_VTABLE and second not in _MODULES:
         return f"the module {second}"
     if first.startswith(RESERVED) or second.startswith(RESERVED):
+        if action == apsw.SQLITE_ANALYZE:
+            return apsw.SQLITE_IGNORE  # a bare ANALYZE comes to our tables too
         return f"a name that starts with {RESERVED}"
     return apsw.SQLITE_OK

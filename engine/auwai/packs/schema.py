@@ -1,10 +1,11 @@
 """A pack's schema script: reading it, and trying it in memory to learn what it declares."""
 
 import hashlib
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import chain, islice
 from typing import Literal
 
 import apsw
@@ -122,10 +123,23 @@ def _steps(source: Source, file: str) -> Iterator[Step]:
         yield Step(place, "", "extend", fold(table), f"{quote(column)} {kind}")
 
 
+def _from_the_verb(sql: str) -> Iterator[re.Match[str]]:
+    """The tokens, less a WITH clause before an INSERT."""
+    tokens, depth = sqltext.tokens(sql), 0
+    first = next(tokens)
+    if fold(first[0]) == "with":
+        for token in tokens:
+            depth += (token[0] == "(") - (token[0] == ")")
+            if not depth and fold(token[0]) in ("insert", "replace"):
+                first = token
+                break
+    return chain([first], tokens)
+
+
 def _step(statement: Statement) -> Step:
     sql = statement.sql
     step = Step(statement.place, sql, "other")
-    head = list(islice(sqltext.tokens(sql), 12))
+    head = list(islice(_from_the_verb(sql), 12))
     words = [fold(token[0]) for token in head] + [""] * 12
     if words[0] == "create":
         at = 3 if words[1] in ("unique", "virtual") else 2

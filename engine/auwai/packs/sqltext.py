@@ -39,7 +39,9 @@ def fold(name: str) -> str:
 
 def name_of(token: str) -> str:
     """The folded name that a token spells."""
-    if token[0] in _QUOTES:
+    if token[0] == "[":
+        token = token[1:-1]  # nothing is escaped there
+    elif token[0] in _QUOTES:
         token = token[1:-1].replace(token[0] * 2, token[0])
     return fold(token)
 
