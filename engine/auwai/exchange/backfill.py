@@ -26,7 +26,7 @@ from auwai.ledger.shifts import Shifts
 from auwai.trace import trace
 from auwai.workspace import Workspace
 
-_CALLS_AT_ONCE = 20_000
+_CALLS_AT_ONCE = 10_000
 _RANDOM_ID = 20  # an id this long is no counter, so it names one call in any session
 
 
