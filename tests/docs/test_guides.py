@@ -10,7 +10,9 @@ from tests.docs import console
 WITH_WORKFLOWS = ["reviewing.md", "team.md"]
 
 
-@pytest.mark.parametrize("page", ["guide.md", "reviewing.md", "team.md", "audit.md"])
+@pytest.mark.parametrize(
+    "page", ["guide.md", "reviewing.md", "team.md", "audit.md", "chunking.md", "packs.md"]
+)
 def test_the_commands_print_what_the_guide_says(page, tmp_path):
     assert console.steps(page)
     for step, printed in console.follow(page, tmp_path.resolve()):

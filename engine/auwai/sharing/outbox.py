@@ -30,7 +30,7 @@ from auwai.sharing.folder import (
 from auwai.trace import trace
 
 _FULL_BYTES = 64 * 1024 * 1024  # then a new log starts, well under the limit for taking one in
-_BYTES_AT_ONCE = 8 * 1024 * 1024
+_BYTES_AT_ONCE = 1024 * 1024
 
 
 def save(db: Database, folder: Folder) -> None:
