@@ -1,9 +1,10 @@
-"""Kill `sync`, `record`, `refresh` and `rebuild` at random moments, and check the ledger each time.
+"""Kill operations at random moments, and check the ledger each time.
 
-Run it with the project's Python: .venv/bin/python scripts/kill_test.py [--kills N] [--seed N]
+Run it with the project's Python: .venv/bin/python scripts/kill_test.py [OPERATION...]
 """
 
 import argparse
+import os
 import shutil
 import sys
 import tempfile
@@ -14,20 +15,24 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
 from tests.crash.kills import kill_repeatedly
-from tests.crash.scenes import OPERATIONS
+from tests.crash.scenes import SCENES
 
-KILLS_PER_LEDGER = 25
+KILLS_PER_LEDGER = 100
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("operations", nargs="*", default=list(SCENES), help=", ".join(SCENES))
     parser.add_argument("--kills", type=int, default=1000)
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
     if not __debug__:
         parser.error("the checks are assertions; run without -O")
-    totals: dict[str, Counter[str]] = {operation: Counter() for operation in OPERATIONS}
-    for done, operation in zip(range(0, options.kills, KILLS_PER_LEDGER), cycle(OPERATIONS)):
+    os.environ |= {"GIT_CONFIG_GLOBAL": os.devnull, "AUWAI_AUTHOR": "test@example.invalid"}
+    for role in ("AUTHOR", "COMMITTER"):
+        os.environ |= {f"GIT_{role}_NAME": "test", f"GIT_{role}_EMAIL": "test@example.invalid"}
+    totals: dict[str, Counter[str]] = {operation: Counter() for operation in options.operations}
+    for done, operation in zip(range(0, options.kills, KILLS_PER_LEDGER), cycle(totals)):
         kills = min(KILLS_PER_LEDGER, options.kills - done)
         folder = Path(tempfile.mkdtemp(prefix="auwai-kills-"))
         try:
@@ -39,7 +44,7 @@ def main() -> None:
         print(f"{done + kills} of {options.kills} kills", file=sys.stderr)
     for operation, outcomes in totals.items():
         print(
-            f"{operation:8} {outcomes.total():5} kills: {outcomes['before']} left the state "
+            f"{operation:9} {outcomes.total():5} kills: {outcomes['before']} left the state "
             f"before, {outcomes['after']} the state after"
         )
 

@@ -21,6 +21,10 @@ class BusyError(LedgerError):
     """Another process held a lock for longer than the caller agreed to wait."""
 
 
+class DamagedLedgerError(LedgerError):
+    """SQLite cannot read all of the ledger. `rebuild` repairs it."""
+
+
 class NewerLedgerError(LedgerError):
     """A later release wrote the ledger, so no retry by this one can succeed."""
 

@@ -5,16 +5,16 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import apsw
 
-from auwai.errors import InputError, LedgerError
+from auwai.errors import DamagedLedgerError, InputError, LedgerError
 from auwai.formats.source import is_utf8
 from auwai.git import checkout, dotfiles
-from auwai.ledger import database
+from auwai.ledger import database, witness
 from auwai.ledger.events import Actor
 from auwai.ledger.readers import ANYONE, Readers
 from auwai.ledger.texts import Tree
@@ -26,21 +26,28 @@ if TYPE_CHECKING:
     from auwai.ledger.journal import Journal
 
 
-def _open_database(repo: Repo, *, create: bool, patience: float | None) -> database.Database:
+def _open_database(
+    repo: Repo, *, create: bool, patience: float | None, warn: Callable[[str], None]
+) -> database.Database:
     if not create and not repo.folder.is_dir():
         raise LedgerError(f"{repo.root} has no ledger yet; run `auwai index` there first")
     path = repo.database
-    dotfiles.prepare(repo, create)
-    if path.parent != repo.folder:  # which must stay gone if someone has just deleted it
-        path.parent.mkdir(parents=not path.is_relative_to(repo.folder), exist_ok=True)
-    db = database.connect(path, create=True, patience=patience)
-    with database.explained(path), database.closed_on_error(db):
-        _refuse_another_checkouts(db, repo)
-        if db.pragma("user_version") < database.VERSION:
-            from auwai.ledger import migrations
+    with database.explained(path):
+        if database.is_read_only(path):
+            db = database.connect_to_read(path)
+        else:
+            dotfiles.prepare(repo, create)
+            if path.parent != repo.folder:  # which must stay gone if someone has just deleted it
+                path.parent.mkdir(parents=not path.is_relative_to(repo.folder), exist_ok=True)
+            db = database.connect(path, create=True, patience=patience, warn=warn)
+        with database.closed_on_error(db):
+            _refuse_another_checkouts(db, repo)
+            if db.pragma("user_version") < database.VERSION:
+                from auwai.ledger import migrations
 
-            dotfiles.upgrade(repo)
-            migrations.upgrade(db)
+                if not db.copy_of:
+                    dotfiles.upgrade(repo)
+                migrations.upgrade(db)
     return db
 
 
@@ -69,11 +76,30 @@ class Workspace:
         self.repo = find_repo(start)
         self.base = Path(os.path.realpath(start))  # relative targets start here
         self.actor = actor
-        self.db = _open_database(self.repo, create=create, patience=patience)
+        self.patience = patience
         self.processes = processes  # whether a large index may use worker processes
         self.author = cache(partial(checkout.author, self.repo.root))
         self._warn = warn
         self._warned: set[str] = set()
+        self._create = create
+        self.has_recorded = False  # whether someone's act, and not just a sync, was committed
+        with suppress(DamagedLedgerError):  # every use raises it again, but for `rebuild`
+            self.db  # noqa: B018
+
+    @cached_property
+    def db(self) -> database.Database:
+        return _open_database(
+            self.repo, create=self._create, patience=self.patience, warn=self.warn
+        )
+
+    def close(self) -> None:
+        if "db" in vars(self):
+            self.db.close()
+
+    def require_writable(self) -> None:
+        """A read-only ledger answers from a private copy, where nothing would be kept."""
+        if path := self.db.copy_of:
+            raise LedgerError(f"{path} is read-only; it can be queried, verified and merged from")
 
     def warn(self, message: str) -> None:
         if self._warn and message not in self._warned:
@@ -106,17 +132,33 @@ class Workspace:
             journal = Journal(self.db, self.actor, self.repo.root, self.author)
             yield journal
             journal.settle()
+        with suppress(apsw.Error):
+            witness.follow(self.db, self.repo)
         self.save_log()
 
     def save_log(self) -> None:
         """Where that fails the events are safe in the ledger, and the next command tries again."""
-        if (place := folder.locate(self.repo)) and not folder.is_saved(self.db, place):
-            from auwai.sharing import outbox
+        try:
+            place = None if self.db.copy_of else folder.locate(self.repo)
+            if place and not folder.is_saved(self.db, place):
+                from auwai.sharing import outbox
 
-            try:
                 outbox.save(self.db, place)
-            except (OSError, apsw.Error, LedgerError) as error:
-                trace(f"skipping the log in git's folder: {error}")
+        except (OSError, apsw.Error, LedgerError) as error:
+            trace(f"skipping the log in git's folder: {error}")
+
+    def accept_loss(self) -> None:
+        """Stop saying that the ledger lacks events that it had, if someone was there to be told."""
+        if self._warn:
+            witness.reset(self.db, self.repo)
+
+    @contextmanager
+    def afterwards(self, what: str) -> Iterator[None]:
+        """For work that follows a commit. To fail now would invite a retry of what was done."""
+        try:
+            yield
+        except (OSError, apsw.Error, InputError, LedgerError) as error:
+            self.warn(f"{what} was not brought up to date: {error}")
 
     @contextmanager
     def if_convenient(self) -> Iterator[None]:

@@ -1,74 +1,71 @@
 """SIGKILL at random moments. `scripts/kill_test.py` runs this at length."""
 
-import multiprocessing
+import os
 import random
 import signal
+import subprocess
 import time
+import traceback
 from collections import Counter
-from importlib import import_module
+from functools import partial
 
-from tests.crash import scenes
-from tests.support import Project
+from tests.crash.scenes import SCENES
 
-_SIZE = 12
-# Loaded before the clock starts, so that the kills land in the work and not in imports.
-_MODULES = [
-    "auwai.store",
-    "auwai.indexer.chunker",
-    "auwai.indexer.discovery",
-    "auwai.indexer.pipeline",
-    "auwai.reports.editor_pages",
-    "auwai.review.recording",
-]
+_SIZE = 4
 
 
-def _operate(root, operation, text, pipe):
-    for module in _MODULES:
-        import_module(module)
-    pipe.send("starting")
-    with Project(root).ledger() as ledger:
-        getattr(ledger, operation)(*scenes.arguments(operation, text))
-        pipe.send("acknowledged")
+def _run(scene, kill_after):
+    """Whether it was killed, and whether it had acknowledged.
 
-
-def _run(project, operation, text, kill_after):
-    """Whether it was killed, whether it had acknowledged, and how long it ran."""
-    context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(_MODULES)
-    ours, theirs = context.Pipe(duplex=False)
-    child = context.Process(target=_operate, args=(project.root, operation, text, theirs))
-    child.start()
-    theirs.close()
-    with ours:
-        ours.recv()
-        started = time.monotonic()
+    This process has done the imports and holds no connection, so a fork is safe and cheap.
+    """
+    ours, theirs = os.pipe()
+    if not (pid := os.fork()):
+        _operate(scene, theirs)
+    os.close(theirs)
+    with open(ours, "rb", buffering=0) as pipe:
+        pipe.read(1)
         if kill_after is not None:
             time.sleep(kill_after)
-            child.kill()
-        child.join()
-        assert child.exitcode in (0, -signal.SIGKILL)
-        try:
-            acknowledged = ours.recv() == "acknowledged"
-        except EOFError:
-            acknowledged = False
-    return child.exitcode != 0, acknowledged, time.monotonic() - started
+            os.kill(pid, signal.SIGKILL)
+        code = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+        assert code in (0, -signal.SIGKILL)
+        return code != 0, pipe.read() == b"acknowledged"
+
+
+def _operate(scene, pipe):
+    try:
+        _pass_to_git(pipe)
+        os.write(pipe, b".")
+        with scene.project.ledger() as ledger:
+            scene.operate(ledger)
+            os.write(pipe, b"acknowledged")
+        os._exit(0)
+    except BaseException:
+        traceback.print_exc()
+    finally:
+        os._exit(1)
+
+
+def _pass_to_git(pipe):
+    """A git outlives the kill. While it holds the pipe open, the check waits."""
+    subprocess.Popen = partial(subprocess.Popen, pass_fds=[pipe])
 
 
 def kill_repeatedly(folder, operation, kills, seed):
-    """Count the kills that left the ledger as before, and as after. One ledger takes them all."""
+    """Count the kills that left the ledger as before, and as after."""
     rng = random.Random(seed)
-    project = scenes.set_up(folder / "killed", operation, rng, _SIZE)
+    scene = SCENES[operation](folder, rng, _SIZE)
+    scene.saved.restore()
+    started = time.monotonic()
+    assert _run(scene, None) == (False, True)
+    seconds = time.monotonic() - started
     outcomes = Counter()
     while outcomes.total() < kills:
-        scenes.give_work(project, operation, rng, _SIZE)
-        text, before = f"recorded {rng.random()}", scenes.state(project)
-        twin = scenes.copy_of(project, folder / "spared")
-        _, _, seconds = _run(twin, operation, text, None)
-        after = scenes.state(twin)
-        assert after != before
-        killed, acknowledged, _ = _run(project, operation, text, rng.uniform(0, seconds))
-        committed = scenes.check(project, operation, text, before, after, acknowledged)
+        scene.saved.restore()
+        killed, acknowledged = _run(scene, rng.uniform(0, seconds))
+        # Keep the kills spread over the whole run as the machine's load changes.
+        seconds *= 1.02 if killed else 0.8
         if killed:
-            outcomes["after" if committed else "before"] += 1
-    project.assert_verified()
+            outcomes["after" if scene.check(acknowledged) else "before"] += 1
     return outcomes

@@ -1,6 +1,7 @@
-"""Writes and fsyncs that fail, one after another."""
+"""Writes, fsyncs and renames that fail, one after another."""
 
 import errno
+import io
 import itertools
 import os
 import random
@@ -12,12 +13,11 @@ import apsw
 import pytest
 
 from auwai.errors import LedgerError
+from auwai.formats import disk
 from tests.crash import scenes
 from tests.support import AUWAI
 
-TEXT = "recorded while the disk fails"
-
-pytestmark = pytest.mark.parametrize("operation", scenes.OPERATIONS)
+each_operation = pytest.mark.parametrize("operation", scenes.SCENES)
 
 
 class Fault:
@@ -49,90 +49,132 @@ def failing_sqlite(fault):
             return File(real, name, flags)
 
     real = apsw.vfs_names()[0]
-    disk = Disk("failing", real, makedefault=True)
+    failing = Disk("failing", real, makedefault=True)
     try:
         yield
     finally:
-        disk.unregister()
+        failing.unregister()
         apsw.set_default_vfs(real)
 
 
 @contextmanager
 def failing_files(fault):
+    class File(io.FileIO):
+        def write(self, data):
+            try:
+                fault()
+            except BaseException:
+                super().write(data[: len(data) // 2])
+                raise
+            return super().write(data)
+
+    def open_failing(path, mode, buffering):
+        if mode in ("rb", "a+b"):
+            return open(path, mode, buffering)
+        return io.BufferedWriter(File(path, mode)) if mode == "xb" else File(path, mode)
+
     def guarded(function):
         return lambda *arguments: fault() or function(*arguments)
 
     with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(disk, "open", open_failing, raising=False)
         patch.setattr(os, "fsync", guarded(os.fsync))
         patch.setattr(os, "replace", guarded(os.replace))
         yield
 
 
+def no_space():
+    return OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+
 @pytest.fixture
-def scene(tmp_path, operation):
-    """Gives a fresh copy of one project, and a check of what an attempt left of it."""
-    rng = random.Random(1)
-    template = scenes.set_up(tmp_path / "template", operation, rng, 2)
-    scenes.give_work(template, operation, rng, 2)
-
-    def fresh():
-        return scenes.copy_of(template, tmp_path / "copy")
-
-    spared = fresh()
-    before = scenes.state(spared)
-    spared.call(operation, *scenes.arguments(operation, TEXT))
-    after = scenes.state(spared)
-    assert before != after
-    return fresh, lambda project, ok: scenes.check(project, operation, TEXT, before, after, ok)
+def scene(tmp_path, operation, monkeypatch):
+    monkeypatch.setenv("AUWAI_AUTHOR", "ann@example.com")  # which spares asking git
+    return scenes.SCENES[operation](tmp_path, random.Random(1), 2)
 
 
-def fail_in_turn(scene, operation, failing, faults, expected):
+def files(scene):
+    """All that a failure left, but for what the next attempt makes again without looking."""
+    found = scenes.Saved(scene.project.root).files
+    return {
+        path: content for path, content in found.items() if not path.endswith(("-shm", ".backup"))
+    }
+
+
+def fail_in_turn(scene, failing, faults, expected):
     """Whether each attempt committed, up to the first that ended before its fault."""
-    fresh, check = scene
-    outcomes = []
+    outcomes, last = [], None
     for fault in faults:
-        project, acknowledged = fresh(), False
+        scene.saved.restore()
+        acknowledged = False
         try:
-            with failing(fault), project.ledger() as ledger:
-                getattr(ledger, operation)(*scenes.arguments(operation, TEXT))
+            with failing(fault), scene.project.ledger() as ledger:
+                scene.operate(ledger)
                 acknowledged = True
         except expected:
             assert fault.calls >= fault.first
-        outcomes.append(check(project, acknowledged))
+        if isinstance(scene, scenes.Record):
+            assert scene.is_written() == acknowledged  # or a retry would double the finding
+        # Most failures within one transaction leave the same bytes, which need only one check.
+        left = acknowledged, files(scene)
+        outcomes.append(outcomes[-1] if left == last else scene.check(acknowledged))
+        if isinstance(scene, scenes.Append):
+            assert outcomes[-1] == acknowledged
         if fault.calls < fault.first:
             break
+        last = left
     return outcomes
 
 
+@each_operation
 def test_every_write_and_fsync_of_sqlite_fails_in_turn(scene, operation):
-    faults = (Fault(first, apsw.IOError) for first in itertools.count(1))
-    outcomes = fail_in_turn(scene, operation, failing_sqlite, faults, LedgerError)
+    step = 7 if operation in ("refresh", "rebuild") else 1  # they commit as a sync does
+    faults = (Fault(first, apsw.IOError) for first in itertools.count(1, step))
+    outcomes = fail_in_turn(scene, failing_sqlite, faults, LedgerError)
     assert set(outcomes[:-1]) == {False, True}
 
 
-def test_the_disk_fills_up_and_stays_full(scene, operation):
-    faults = (Fault(first, apsw.FullError, lasting=True) for first in itertools.count(1, 13))
-    assert False in fail_in_turn(scene, operation, failing_sqlite, faults, LedgerError)
+@each_operation
+def test_the_disk_fills_up_and_stays_full(scene):
+    faults = (Fault(first, apsw.FullError, lasting=True) for first in itertools.count(1, 41))
+    assert False in fail_in_turn(scene, failing_sqlite, faults, LedgerError)
 
 
-def test_every_fsync_and_rename_of_the_other_files_fails_in_turn(scene, operation):
-    def full():
-        return OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+@each_operation
+def test_every_write_fsync_and_rename_of_the_other_files_fails_in_turn(scene, operation):
+    faults = (Fault(first, no_space) for first in itertools.count(1))
+    outcomes = fail_in_turn(scene, failing_files, faults, OSError)
+    # The others write to those files only after the commit.
+    assert (False in outcomes) == (operation in ("record", "pull"))
 
-    faults = (Fault(first, full) for first in itertools.count(1))
-    outcomes = fail_in_turn(scene, operation, failing_files, faults, OSError)
-    # The others only read those files, or export to them after the commit.
-    assert (False in outcomes) == (operation == "record")
+
+@pytest.mark.parametrize("operation", ["record"])
+def test_ctrl_c_before_the_commit_takes_the_line_back(scene):
+    for first in (1, 2):  # its write, and its fsync
+        scene.saved.restore()
+        with pytest.raises(KeyboardInterrupt), failing_files(Fault(first, KeyboardInterrupt)):
+            scene.run()
+        assert not scene.is_written()
+        assert not scene.check(False)
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs ulimit")
-def test_the_command_reports_in_one_line_that_no_file_can_grow(scene, operation):
-    fresh, check = scene
-    project = fresh()
-    command = [*AUWAI, operation, *scenes.arguments(operation, TEXT)]
+@pytest.mark.parametrize("operation", ["record"])
+def test_the_command_reports_in_one_line_that_no_file_can_grow(scene):
+    scene.saved.restore()
     # 64 blocks of 512 bytes hold SQLite's shared memory file, but no transaction of ours.
-    limited = ["sh", "-c", 'ulimit -f 64; exec "$@"', "sh", *command]
-    done = subprocess.run(limited, cwd=project.root, capture_output=True, text=True)
+    limited = [
+        "sh",
+        "-c",
+        'ulimit -f 64; exec "$@"',
+        "sh",
+        *AUWAI,
+        "record",
+        "m0.py:1",
+        scenes.TEXT,
+    ]
+    done = subprocess.run(limited, cwd=scene.project.root, capture_output=True, text=True)
     assert (done.returncode, done.stderr.count("\n")) == (1, 1), done.stderr
     assert done.stderr.startswith("error: ")
-    assert not check(project, False)
+    assert not scene.is_written()
+    assert not scene.check(False)

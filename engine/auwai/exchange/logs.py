@@ -41,7 +41,10 @@ def opened(source: Path, ours: Path) -> Iterator[tuple[Log, Database | None]]:
 
 
 def _is_database(path: Path) -> bool:
-    with closing(apsw.Connection(str(path), flags=apsw.SQLITE_OPEN_READONLY)) as probe:
+    # Immutable, so that SQLite makes no file beside it.
+    address = f"{path.absolute().as_uri()}?immutable=1"
+    flags = apsw.SQLITE_OPEN_READONLY | apsw.SQLITE_OPEN_URI
+    with database.explained(path), closing(apsw.Connection(address, flags)) as probe:
         try:
             return bool(probe.pragma("page_count"))
         except apsw.NotADBError:

@@ -4,13 +4,15 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+import apsw
+
 from auwai import freshness
 from auwai.errors import InputError
 from auwai.exchange import logs
 from auwai.formats.source import digest
 from auwai.ledger import event_types as types
 from auwai.ledger import events, findings, texts
-from auwai.ledger.database import Database
+from auwai.ledger.database import Database, explained
 from auwai.ledger.event_types import FindingIds, FindingLine, MergeCounts
 from auwai.ledger.journal import Journal
 from auwai.review import recording
@@ -32,7 +34,8 @@ class Merged:
 def merge(work: Workspace, source: Path) -> Merged:
     """One transaction takes in all of it. Only then are its findings written to our file."""
     with logs.opened(source, work.repo.database) as (log, their_db):
-        faults = list(events.broken_links(log()))
+        with explained(source):
+            faults = list(events.broken_links(log()))
         if faults:
             raise InputError(f"{source}: {faults[0]}; nothing was merged. It needs the whole log")
         if not their_db and next(log(), None) is None:
@@ -52,6 +55,7 @@ def merge(work: Workspace, source: Path) -> Merged:
             if counts.total():
                 journal.append(types.MERGED, MergeCounts(**counts))
     recording.file_missing(work, theirs.own())
+    work.accept_loss()
     return Merged(counts.pop("events", 0), **counts)
 
 
@@ -105,5 +109,9 @@ def _take_texts(db: Database, theirs: Database) -> None:
         """SELECT DISTINCT hash FROM anchors
            WHERE chunk IS NULL AND hash NOT IN (SELECT hash FROM texts)"""
     ):
-        if (text := texts.kept(theirs, hash)) is not None and digest(text) == hash:
+        try:
+            text = texts.kept(theirs, hash)
+        except apsw.CorruptError:
+            continue  # it costs a diff, which is no reason to leave their reads behind
+        if text is not None and digest(text) == hash:
             texts.keep_text(db, hash, text)

@@ -8,11 +8,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import TYPE_CHECKING
 
 from auwai.formats.chunks import NAME as CHUNKS
 from auwai.freshness.run import Extent, Run, Source, SyncResult
-from auwai.ledger import inputs, queries
+from auwai.ledger import events, inputs, queries
 from auwai.ledger.producer import Producer, producer_of
 from auwai.workspace import Workspace
 
@@ -47,7 +48,12 @@ def writing(work: Workspace, source: Source = ()) -> Iterator[Journal]:
     ensure(work, source)
     with work.writing() as journal:
         take_inputs(work, journal)
+        before = events.head(work.db)
         yield journal
+        if acted := events.head(work.db) != before:
+            work.require_writable()
+        work.db.on_rollback(partial(setattr, work, "has_recorded", work.has_recorded))
+        work.has_recorded |= acted
 
 
 def take_inputs(work: Workspace, journal: Journal) -> None:

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 def sync(work: Workspace, *, full: bool, allow_empty: bool) -> SyncResult:
     """As `ensure`, but a bad index raises before anything is applied, and a new producer is
     accepted."""
+    work.require_writable()
     run, db = Run(work), work.db
     with work.writing() as journal:
         db.execute("UPDATE logs SET stamp = NULL WHERE problem IS NOT NULL")  # try them again
@@ -67,6 +68,7 @@ def reindex(
     work: Workspace, trust: Trust, *, force: bool, progress: "Progress | None"
 ) -> SyncResult:
     """Make the index ours and current, and leave its export in step."""
+    work.require_writable()
     run, db = Run(work, progress), work.db
 
     def require_ours() -> None:
@@ -97,7 +99,7 @@ def update_export(work: Workspace, *, for_marks: bool = True) -> None:
 
     def is_due() -> bool:
         behind = not export.is_in_step(work.db) if for_marks else export.lacks_changes(work.db)
-        return behind and exports_index(work.db)
+        return behind and exports_index(work.db) and not work.db.copy_of
 
     if is_due():
         with work.writing() as journal:
@@ -119,6 +121,7 @@ def _distrust_inputs(db: Database) -> None:
 
 def _finish(run: Run) -> SyncResult:
     run.warn()
+    run.work.accept_loss()
     for doubt in doubts(run.work):
         run.work.warn(doubt)
     return run.result()

@@ -17,7 +17,7 @@ from auwai.errors import BusyError, InputError
 from auwai.formats.finding_lines import NAME as FINDINGS
 from auwai.indexer import settings
 from auwai.indexer.settings import Trust
-from auwai.ledger import inputs, queries
+from auwai.ledger import inputs, queries, witness
 from auwai.ledger.producer import is_own_index, producer_of
 from auwai.repo import FOLDER, repo_at
 from auwai.sharing import folder
@@ -66,6 +66,8 @@ class Run:
     def __init__(self, work: Workspace, progress: Progress | None = None) -> None:
         work.repo = repo_at(work.repo.root)  # the settings as they are now
         self.work, self.db, self.repo = work, work.db, work.repo
+        if not self.db.in_transaction:
+            self.db.warn_of_long_reader()
         self.progress = progress
         self.counts: Counter[str] = Counter()
         self.logged = False
@@ -202,7 +204,8 @@ class Run:
                     with self.scanned(paths) as update, self.work.writing() as journal:
                         self.take(journal, update)
                         spool.take(journal, self.repo.root, spooled)
-                    path.unlink()
+                    if not self.db.copy_of:
+                        path.unlink()
                 except FileNotFoundError:
                     continue
                 except (InputError, OSError) as error:
@@ -211,6 +214,8 @@ class Run:
     def warn(self, most: int | None = None) -> None:
         """Of what was taken in only in part."""
         db, warn = self.db, self.work.warn
+        if loss := witness.loss(db, self.repo):
+            warn(loss)
         for each in inputs.load(db).values():
             for warning in each.warnings[:most]:
                 warn(warning)

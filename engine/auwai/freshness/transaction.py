@@ -75,6 +75,7 @@ def _take_logs(work: Workspace, journal: Journal, stream: str) -> None:
 
         if intake.take_logs(journal, work.repo, changed):
             work.warn("this checkout's ledger was lost; its record is back from git's folder")
+            work.accept_loss()
 
 
 def _summary(db: Database, counts: Counter[str]) -> Summary:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from auwai.errors import GitError
+from auwai.formats import disk
 from auwai.git import checkout
 from auwai.repo import FOLDER, Repo
 
@@ -24,10 +25,18 @@ def prepare(repo: Repo, create: bool = True) -> None:
         repo.file(".gitignore").parent.mkdir(exist_ok=True)
     for name, content in _DOTFILES.items():
         if not os.path.lexists(repo.folder / name):
-            repo.file(name).write_text(content, newline="\n")
+            _write_new(repo.file(name), content)
     if top := checkout.around(repo.root):
         with suppress(OSError):  # git's folder may be read-only
             _tell_git(repo, top)
+
+
+def _write_new(path: Path, content: str) -> None:
+    try:
+        path.write_text(content, newline="\n")
+    except BaseException:
+        path.unlink(missing_ok=True)  # an empty one would never be written again
+        raise
 
 
 def upgrade(repo: Repo) -> None:
@@ -39,7 +48,7 @@ def upgrade(repo: Repo) -> None:
         if path.read_bytes() == _VERSION_1_IGNORE and not (
             checkout.around(repo.root) and command.run(repo.folder, "ls-files", ".gitignore")
         ):
-            path.write_text(_DOTFILES[".gitignore"], newline="\n")
+            disk.replace(path, _DOTFILES[".gitignore"].encode())
 
 
 def _tell_git(repo: Repo, top: Path) -> None:
@@ -51,7 +60,9 @@ def _tell_git(repo: Repo, top: Path) -> None:
     folder = pattern(repo.root / FOLDER)
     rules = [f"{folder}/*", *(f"!{folder}/{name}" for name in _KEPT)]
     if repo.database.is_relative_to(top) and not repo.database.is_relative_to(repo.folder):
-        rules += (pattern(repo.database) + end for end in ("", "-wal", "-shm", ".v*.backup"))
+        rules += (
+            pattern(repo.database) + end for end in ("", "-wal", "-shm", ".v*.backup", ".damaged-*")
+        )
     common = checkout.common_folder(top)
     if checkout.is_sound(common):
         _add_lines(common / "info" / "exclude", rules)
@@ -66,5 +77,5 @@ def _add_lines(file: Path, lines: list[str]) -> None:
     missing = [line for line in lines if line not in present and "\n" not in line]
     if missing and Path(os.path.realpath(file)) == file:
         file.parent.mkdir(exist_ok=True)
-        with file.open("ab") as opened:
+        with disk.open_regular(file, "ab") as opened:
             opened.write(os.fsencode("\n".join(["", "# auwai", *missing, ""])))

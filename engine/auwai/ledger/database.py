@@ -2,42 +2,85 @@
 
 import os
 import time
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import apsw
 import orjson
 
-from auwai.errors import BusyError, InputError, LedgerError, NewerLedgerError
+from auwai.errors import (
+    BusyError,
+    DamagedLedgerError,
+    InputError,
+    LedgerError,
+    NewerLedgerError,
+)
+from auwai.formats import disk
+from auwai.repo import FOLDER
 from auwai.trace import trace
 
 APPLICATION_ID = 0x41555741  # "AUWA"
 VERSION = 3
+QUIET_SECONDS = 2.0  # of waiting for a lock, before saying for whom
+SIDE_FILES = ("-wal", "-shm", "-journal")  # SQLite makes and deletes these beside a database
+_SUFFIXES = (".sqlite", ".sqlite3", ".db")
+_LONG_WAL_BYTES = 32 * 1024 * 1024
 
 
 class Database(apsw.Connection):
     """A connection that waits its turn for `patience` seconds; for ever if that is None."""
 
-    def __init__(self, path: Path | None, flags: int, patience: float | None = None) -> None:
+    def __init__(
+        self,
+        path: Path | None,
+        flags: int,
+        patience: float | None = None,
+        warn: Callable[[str], None] = trace,
+    ) -> None:
+        if path:
+            require_regular(path)
         super().__init__(str(path or ""), flags=flags)
         self.path = path
         self.patience = patience
         self.inode = _inode(path)
+        self.copy_of: Path | None = None  # the read-only ledger that this one stands in for
+        self._warn = warn
+        self._undos: list[Callable[[], None]] = []
         self.config(apsw.SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0)
         self.limit(apsw.SQLITE_LIMIT_ATTACHED, 0)
         self.set_busy_handler(self._wait)
-        self.execute("PRAGMA cache_size = -32000")
+        with closed_on_error(self):
+            self.execute("PRAGMA cache_size = -32000")
 
     def _wait(self, attempts: int) -> bool:
         if attempts == 0:
-            self._waiting_since = time.monotonic()
+            self._waiting_since, self._has_said = time.monotonic(), False
             trace(f"waiting for another process that writes {self.path}")
-        if self.patience is not None and time.monotonic() - self._waiting_since >= self.patience:
+        waited = time.monotonic() - self._waiting_since
+        if self.patience is not None and waited >= self.patience:
             return False
+        if waited >= QUIET_SECONDS and self.path and not self._has_said:
+            from auwai.ledger import holders
+
+            self._has_said = True
+            self._warn(f"waiting for {holders.writer(self.path)}, which is writing {self.path}")
         time.sleep(0.002 if attempts < 50 else 0.01)
         return True
+
+    def warn_of_long_reader(self) -> None:
+        """SQLite cannot empty the write-ahead log past the oldest query that is still open."""
+        with suppress(OSError, apsw.Error):
+            if self.path and os.path.getsize(f"{self.path}-wal") > _LONG_WAL_BYTES:
+                from auwai.ledger import holders
+
+                pages, copied = self.wal_checkpoint("main", apsw.SQLITE_CHECKPOINT_PASSIVE)
+                if (pages - copied) * self.pragma("page_size") > _LONG_WAL_BYTES:
+                    self._warn(
+                        f"a query of {holders.readers(self.path)} is still open, so "
+                        f"{self.path}-wal grows with every write; end that query"
+                    )
 
     def rows(self, sql: str, *values: Any) -> list[Any]:
         return self.execute(sql, values).fetchall()
@@ -95,10 +138,27 @@ class Database(apsw.Connection):
             self.execute(f"BEGIN {mode}")
             yield
             self.execute("COMMIT")
+        except BaseException as error:
+            with suppress(apsw.Error, OSError):  # the first error is the one to report
+                self._undo(error)
+            raise
         finally:
+            self._undos.clear()
             if self.in_transaction:
-                with suppress(apsw.Error):  # the first error is the one to report
+                with suppress(apsw.Error):
                     self.execute("ROLLBACK")
+
+    def on_rollback(self, undo: Callable[[], None]) -> None:
+        """For what a transaction does to other files. `undo` is called under the write lock."""
+        self._undos.append(undo)
+
+    def _undo(self, error: BaseException) -> None:
+        if self._undos and not self.in_transaction:
+            if not isinstance(error, Exception):
+                return  # Ctrl-C, just after the commit
+            self.execute("BEGIN IMMEDIATE")  # SQLite has rolled back, and let go of the lock
+        for undo in reversed(self._undos):
+            undo()
 
     def _require_current(self) -> None:
         if self.is_detached():
@@ -114,6 +174,11 @@ def _inode(path: Path | None) -> int | None:
         return os.stat(path).st_ino if path else None
     except (FileNotFoundError, NotADirectoryError):
         return None
+
+
+def require_regular(path: Path) -> None:
+    for ending in ("", *SIDE_FILES):
+        disk.require_regular(f"{path}{ending}")
 
 
 def as_json(value: object) -> str:
@@ -138,14 +203,15 @@ def explained(path: Path) -> Iterator[None]:
     try:
         yield
     except apsw.BusyError:
-        raise BusyError(f"{path} is busy; try again") from None
+        from auwai.ledger import holders
+
+        raise BusyError(f"{path} is busy: {holders.writer(path)} is writing; try again") from None
     except apsw.NotADBError:
-        raise _foreign(path) from None
+        if path.parent.name != FOLDER or path.suffix not in _SUFFIXES:
+            raise _foreign(path) from None
+        raise _damaged(path, "it is not an auwai ledger any more") from None
     except apsw.CorruptError as error:
-        raise LedgerError(
-            f"{path} is damaged ({error}); move it away, run `auwai sync`, and `auwai merge` a "
-            "backup if you have one"
-        ) from None
+        raise _damaged(path, str(error)) from None
     except apsw.FullError:
         raise LedgerError(f"{path}: the disk is full; free some space and try again") from None
     except (apsw.IOError, apsw.CantOpenError, apsw.ReadOnlyError, apsw.ProtocolError) as error:
@@ -158,16 +224,22 @@ def explained(path: Path) -> Iterator[None]:
         raise InputError("the text is not valid Unicode; pass it as UTF-8") from None
 
 
-def connect(path: Path, *, create: bool = False, patience: float | None = None) -> Database:
+def connect(
+    path: Path,
+    *,
+    create: bool = False,
+    patience: float | None = None,
+    warn: Callable[[str], None] = trace,
+) -> Database:
     """Open the ledger for writing. Nothing is written to a file that is not one. It may be of an
     older version: see `migrations`."""
     existed = path.exists()
     flags = apsw.SQLITE_OPEN_READWRITE | (apsw.SQLITE_OPEN_CREATE if create else 0)
-    with explained(path), closed_on_error(Database(path, flags, patience)) as db:
+    with explained(path), closed_on_error(Database(path, flags, patience, warn)) as db:
         if _is_blank(db):
             # An empty file may be anything, such as an __init__.py. It may also be a ledger that
             # another process is making right now.
-            if existed and path.suffix not in (".sqlite", ".sqlite3", ".db"):
+            if existed and path.suffix not in _SUFFIXES:
                 raise _foreign(path)
             db.pragma("page_size", 16384)  # a large load spends less on finding pages in the WAL
             _use_wal(db)
@@ -181,16 +253,80 @@ def connect(path: Path, *, create: bool = False, patience: float | None = None) 
 
 
 def connect_to_read(path: Path) -> Database:
-    with explained(path), closed_on_error(Database(path, apsw.SQLITE_OPEN_READONLY)) as db:
-        _identify(db)
+    """For a ledger that cannot be written this is a private copy, which can."""
+    with explained(path):
+        db = _copy(path) if is_read_only(path) else Database(path, apsw.SQLITE_OPEN_READONLY)
+        with closed_on_error(db):
+            if _is_blank(db) and path.suffix in _SUFFIXES:
+                raise LedgerError(f"{path} is empty; `auwai rebuild` brings back what it can")
+            _identify(db)
     return db
 
 
-def scratch() -> Database:
+def is_read_only(path: Path) -> bool:
+    """To write, or even to take a lock, SQLite must also make files beside the database."""
+    if not os.path.isfile(path):
+        return False
+    # Ask SQLite, since a sandbox may refuse what the file's mode allows.
+    with closing(apsw.Connection(str(path), flags=apsw.SQLITE_OPEN_READWRITE)) as probe:
+        return probe.readonly("main") or not os.access(path.parent, os.W_OK)
+
+
+def _copy(path: Path) -> Database:
+    """Where no lock can be had, the copy is good only if nobody wrote meanwhile."""
+    trace(f"{path} is read-only, so a copy of it is used")
+    require_regular(path)
+    files = [f"{path}{ending}" for ending in ("", "-wal", "-shm")]
+    for _ in range(20):
+        stamps = list(map(disk.stamp, files))
+        has_wal, can_lock = stamps[1] != disk.MISSING, disk.MISSING not in stamps
+        no_locks = "vfs=win32-none" if os.name == "nt" else "vfs=unix-none"
+        options = "" if can_lock else no_locks if has_wal else "immutable=1"
+        flags = apsw.SQLITE_OPEN_READONLY | apsw.SQLITE_OPEN_URI
+        try:
+            with closing(apsw.Connection(f"{path.absolute().as_uri()}?{options}", flags)) as source:
+                source.set_busy_timeout(5000)
+                if not can_lock:
+                    source.pragma("locking_mode", "exclusive")  # which needs no -shm file
+                copy = temporary_copy(source)
+        except apsw.Error:
+            if stamps == list(map(disk.stamp, files)):
+                raise
+            continue
+        if can_lock or stamps == list(map(disk.stamp, files)):
+            copy.copy_of = path
+            return copy
+        copy.close()
+    raise BusyError(f"{path} is read-only here, and keeps changing; try again")
+
+
+def temporary_copy(source: apsw.Connection) -> Database:
+    with closed_on_error(_temporary()) as copy, copy.backup("main", source, "main") as copying:
+        copying.step()
+    return copy
+
+
+def save_copy(source: apsw.Connection, path: Path) -> None:
+    """Page by page, so damaged ones too. `source` must not be writing."""
+    for ending in ("", *SIDE_FILES):
+        Path(f"{path}{ending}").unlink(missing_ok=True)
+    with (
+        closing(apsw.Connection(str(path))) as copy,
+        copy.backup("main", source, "main") as copying,
+    ):
+        copying.step()
+
+
+def scratch(page_size: int = 4096) -> Database:
     """An empty ledger that spills to a temporary file."""
-    db = Database(None, apsw.SQLITE_OPEN_READWRITE | apsw.SQLITE_OPEN_CREATE)
+    db = _temporary()
+    db.pragma("page_size", page_size)
     _create(db)
     return db
+
+
+def _temporary() -> Database:
+    return Database(None, apsw.SQLITE_OPEN_READWRITE | apsw.SQLITE_OPEN_CREATE)
 
 
 @contextmanager
@@ -232,16 +368,22 @@ def set_version(db: Database) -> None:
 
 def _identify(db: Database) -> None:
     if db.pragma("application_id") != APPLICATION_ID or db.pragma("user_version") < 1:
-        raise _foreign(db.path)
+        raise _foreign(db.copy_of or db.path)
     _refuse_newer(db)
 
 
 def _refuse_newer(db: Database) -> None:
     if (version := db.pragma("user_version")) > VERSION:
         raise NewerLedgerError(
-            f"{db.path} has schema version {version}, newer than this release's {VERSION}; "
-            "upgrade auwai"
+            f"{db.copy_of or db.path} has schema version {version}, newer than this release's "
+            f"{VERSION}; upgrade auwai"
         )
+
+
+def _damaged(path: Path, how: str) -> DamagedLedgerError:
+    return DamagedLedgerError(
+        f"{path} is damaged ({how}); `auwai rebuild` repairs it, and keeps the damaged file"
+    )
 
 
 def _foreign(path: Path | None) -> LedgerError:

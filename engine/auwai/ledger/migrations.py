@@ -4,8 +4,6 @@ from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 
-import apsw
-
 from auwai.formats.chunks import NAME as CHUNKS
 from auwai.formats.files import NAME as FILES
 from auwai.ledger import database, events, partitions
@@ -64,21 +62,15 @@ def upgrade(db: Database) -> None:
 
 def upgraded_copy(db: Database) -> Database:
     """For a caller that may not write to the ledger itself."""
-    copy = Database(None, apsw.SQLITE_OPEN_READWRITE | apsw.SQLITE_OPEN_CREATE)
-    with copy.backup("main", db, "main") as copying:
-        copying.step()
+    copy = database.temporary_copy(db)
     upgrade(copy)
     return copy
 
 
 def _back_up(path: Path, version: int) -> None:
     # SQLite does not back up a connection that is writing; that one keeps other writers out.
-    with (
-        closing(apsw.Connection(f"{path}.v{version}.backup")) as backup,
-        closing(database.connect_to_read(path)) as source,
-        backup.backup("main", source, "main") as copying,
-    ):
-        copying.step()
+    with closing(database.connect_to_read(path)) as source:
+        database.save_copy(source, Path(f"{path}.v{version}.backup"))
 
 
 def _complete_schema(db: Database) -> None:

@@ -200,11 +200,12 @@ def checked(work: Workspace, fields: Line) -> Line:
 
 def append(work: Workspace, journal: Journal, new: Sequence[Line]) -> None:
     """The ledger's write lock is the file's lock too."""
+    work.require_writable()
     restore_file(work)
     if new:
-        disk.append_lines(
-            work.repo.file(finding_lines.NAME), b"".join(map(finding_lines.format_line, new))
-        )
+        lines = b"".join(map(finding_lines.format_line, new))
+        # Lines that outlived a failure would be synced later, and a retry would double them.
+        disk.append_lines(work.repo.file(finding_lines.NAME), lines, work.db.on_rollback)
     freshness.take_inputs(work, journal)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from auwai.formats import disk
 from auwai.ledger import events
 from auwai.ledger.database import Database
 from auwai.repo import Repo
@@ -25,7 +26,7 @@ def problems(db: Database, repo: Repo) -> Iterator[str]:
 def _check(db: Database, root: Path, log: Log) -> None:
     """Its chain is whole, and as far as the ledger has got with it, the two agree."""
     reached = folder.position(db, log)
-    with open(log.path, "rb") as file:
+    with disk.open_regular(log.path) as file:
         stream = None if log.stream == HISTORY else log.stream
         for row, event in lines.Reader(root, file, Position(), stream):
             if row.seq == reached.seq and row.hash != reached.hash:

@@ -77,7 +77,7 @@ def _recover_findings(journal: Journal, place: folder.Folder) -> None:
     """Which findings were this checkout's, and which it had withdrawn, only its history says."""
     db, said = journal.db, []
     for path in (place.path / HISTORY / place.checkout).glob("*.jsonl"):
-        with suppress(OSError), path.open("rb") as file:
+        with suppress(OSError), disk.open_regular(path) as file:
             for line in file:
                 with suppress(*MALFORMED):
                     if b'"kind":"finding"' in line:

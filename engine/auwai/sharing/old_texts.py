@@ -24,7 +24,7 @@ def save(db: Database, folder: Folder) -> None:
             store.execute("CREATE TABLE IF NOT EXISTS texts (hash TEXT PRIMARY KEY, body BLOB)")
             new = db.execute("SELECT hash, body FROM texts WHERE rowid > ?", (saved,))
             store.executemany("INSERT OR IGNORE INTO texts VALUES (?, ?)", new)
-    except apsw.Error as error:
+    except (apsw.Error, OSError) as error:
         trace(f"skipping {_NAME}: {error}")
     else:
         db.set_meta(log_texts=last)
@@ -32,6 +32,9 @@ def save(db: Database, folder: Folder) -> None:
 
 def find(folder: Folder, hash: str) -> bytes | None:
     flags = apsw.SQLITE_OPEN_READONLY
-    with suppress(apsw.Error), closing(Database(folder.path / _NAME, flags, _PATIENCE)) as store:
+    with (
+        suppress(apsw.Error, OSError),
+        closing(Database(folder.path / _NAME, flags, _PATIENCE)) as store,
+    ):
         return texts.kept(store, hash)
     return None

@@ -92,6 +92,8 @@ def _save_some(db: Database, folder: Folder) -> bool:
 def _is_intact(log: Log, place: Position) -> bool:
     if not place.size or disk.stamp(log.path) == place.stamp:
         return True
+    if not os.path.isfile(log.path):
+        return False
     try:
         with open(log.path, "rb") as file:
             reader = lines.Reader(Path(), file, Position(), None)
@@ -147,18 +149,12 @@ def _beyond(log: Log, place: Position) -> bytes:
     """What the file holds that the ledger has no note of."""
     if disk.stamp(log.path) in (place.stamp, disk.MISSING):
         return b""
-    with open(log.path, "rb") as file:
+    with disk.open_regular(log.path) as file:
         file.seek(place.size)
         return file.read()
 
 
 def _append(log: Log, content: bytes) -> None:
     path = Path(log.path)
-    is_new = not path.exists()
     path.parent.mkdir(parents=True, exist_ok=True)
-    with path.open("ab") as file:
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())
-    if is_new:
-        disk.sync_folder(path.parent)
+    disk.append(path, content)

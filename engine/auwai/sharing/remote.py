@@ -7,17 +7,20 @@ is new. HELD has the logs of our folder as they were last committed; FETCHED, th
 import io
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 from auwai.errors import GitError, InputError
+from auwai.formats import disk
 from auwai.git import refs
 from auwai.git.refs import Addition, Tip
+from auwai.ledger import holders
+from auwai.ledger.database import QUIET_SECONDS
 from auwai.ledger.event_types import type_of
 from auwai.ledger.events import MARKS, STREAMS
 from auwai.repo import Repo
@@ -27,6 +30,8 @@ from auwai.sharing.folder import ID, Folder, Log, Position
 HELD, FETCHED = "refs/auwai-held/", "refs/auwai-fetched/"
 # Set while git pushes for us: a pre-push hook that runs `auwai push` must not start over.
 _PUSHING = "AUWAI_PUSHING"
+
+Warn = Callable[[str], None]
 
 
 @dataclass(frozen=True)
@@ -52,19 +57,26 @@ def _length(subject: str) -> _Length:
 
 
 @contextmanager
-def _locked(repo: Repo) -> Iterator[Folder]:
+def _locked(repo: Repo, warn: Warn) -> Iterator[Folder]:
     """Worktrees share the refs, so they take turns."""
     if not (place := folder.locate(repo)):
         why = "this is not a git repository" if repo.config.logs else "[sharing] logs is false"
         raise InputError(f"there are no logs to share, as {why}; `auwai merge` works without them")
     place.path.mkdir(parents=True, exist_ok=True)
-    with FileLock(place.path / "transfer.lock"):
+    disk.require_regular(path := place.path / "transfer.lock")
+    lock = FileLock(path)
+    try:
+        held = lock.acquire(timeout=QUIET_SECONDS)
+    except Timeout:
+        warn(f"waiting for {holders.of_file(path)}, which is pushing or pulling")
+        held = lock.acquire()
+    with held:
         yield place
 
 
-def fetch(repo: Repo, named: str | None) -> Transfer:
+def fetch(repo: Repo, named: str | None, warn: Warn) -> Transfer:
     """Bring the remote's logs into the folder. Taking them in is left to the caller."""
-    with _locked(repo) as place:
+    with _locked(repo, warn) as place:
         remote = refs.remote_for(repo.root, named, pushing=False)
         return Transfer(remote, 0, _fetch(repo, place, remote))
 
@@ -93,7 +105,7 @@ def _fetch(repo: Repo, place: Folder, remote: str) -> list[str]:
 
 
 def _store(root: Path, log: Log, tip: Tip, held: Tip | None) -> bool:
-    """Append to our file what the remote's log has beyond it. False if there was nothing to do."""
+    """Give our file what the remote's log has beyond it. False if there was nothing to do."""
     path, length = Path(log.path), _length(tip.subject)
     size = path.stat().st_size if path.exists() else 0
     if tip == held and size >= length.size:
@@ -120,8 +132,7 @@ def _store(root: Path, log: Log, tip: Tip, held: Tip | None) -> bool:
         raise ValueError("it is not laid out as a log; if a later release wrote it, upgrade auwai")
     if len(content) > len(ours):
         path.parent.mkdir(exist_ok=True)
-        with path.open("ab") as file:
-            file.write(content[len(ours) :])
+        disk.replace(path, content)
     return True
 
 
@@ -137,11 +148,11 @@ def _part_name(offset: int) -> str:
     return f"{offset:012}.jsonl"
 
 
-def push(repo: Repo, named: str | None, *, findings: bool) -> Transfer:
+def push(repo: Repo, named: str | None, warn: Warn, *, findings: bool) -> Transfer:
     """Send every log that this clone holds, as far as the remote lacks it."""
     if os.environ.get(_PUSHING):
         return Transfer(named or "", 0, [])
-    with _locked(repo) as place:
+    with _locked(repo, warn) as place:
         remote = refs.remote_for(repo.root, named, pushing=True)
         streams = STREAMS if findings else (MARKS,)
         first, diverged = _push(repo, place, remote, streams)
