@@ -96,6 +96,11 @@ class Workspace:
         if "db" in vars(self):
             self.db.close()
 
+    def disconnect(self) -> None:
+        """The next use opens the ledger again."""
+        self.close()
+        vars(self).pop("db", None)
+
     def require_writable(self) -> None:
         """A read-only ledger answers from a private copy, where nothing would be kept."""
         if path := self.db.copy_of:
@@ -139,7 +144,7 @@ class Workspace:
     def save_log(self) -> None:
         """Where that fails the events are safe in the ledger, and the next command tries again."""
         try:
-            place = None if self.db.copy_of else folder.locate(self.repo)
+            place = self.db.path and folder.locate(self.repo)  # a temporary copy has no log
             if place and not folder.is_saved(self.db, place):
                 from auwai.sharing import outbox
 

@@ -56,6 +56,8 @@ def test_a_cut_tail_shows_only_against_a_kept_head(used):
     used.sync()
     used.run("verify", "--head", head)
     tamper(used, f"DELETE FROM events WHERE seq >= (SELECT seq FROM events WHERE hash = '{head}')")
+    assert "emptied or replaced" in store.verify(used.root).problems[0]
+    (used.folder / "ledger.head").unlink()
     used.run("verify")
     assert "the log was cut" in used.json("verify", "--head", head, code=1)[0]["problems"][0]
 

@@ -98,18 +98,28 @@ class Auwai(click.Group):
             # The reader has what it wanted. Python flushes once more as it exits.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             ctx.exit(0)
-        except KeyboardInterrupt:
-            output.error("interrupted")
-            ctx.exit(130)
-        except AuwaiError as error:
-            output.error(str(error))
-        except OSError as error:
-            output.error(f"{error.filename}: {error.strerror}" if error.filename else str(error))
-        except (click.ClickException, click.exceptions.Exit, click.Abort):
+        except (click.ClickException, click.exceptions.Exit, click.Abort, SystemExit):
             raise
-        except Exception as error:
-            output.error(describe_unexpected(error))
-        raise click.exceptions.Exit(1)
+        except BaseException as error:
+            interrupted = is_interruption(error)
+            cause = "interrupted" if interrupted else _describe(error)
+            output.error("; ".join([cause, *getattr(error, "__notes__", ())]))
+            ctx.exit(130 if interrupted else 1)
+
+
+def is_interruption(error: BaseException | None) -> bool:
+    """Imports, SQLite's callbacks and task groups all wrap Ctrl-C in errors of their own."""
+    if isinstance(error, BaseExceptionGroup) and any(map(is_interruption, error.exceptions)):
+        return True
+    return error is not None and (
+        isinstance(error, KeyboardInterrupt) or is_interruption(error.__context__)
+    )
+
+
+def _describe(error: BaseException) -> str:
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}"
+    return str(error) if isinstance(error, AuwaiError | OSError) else describe_unexpected(error)
 
 
 @click.group(cls=Auwai, context_settings={"help_option_names": ["-h", "--help"]})

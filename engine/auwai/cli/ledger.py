@@ -1,5 +1,6 @@
 """Declaring a command that works on the ledger."""
 
+import sys
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
@@ -77,6 +78,7 @@ def ledger_command(
             for_change = arguments.get("base") is not None and checkout.around(Path.cwd())
             with open_ledger(session, turn, create=create or bool(for_change)) as ledger:
                 function(ledger, **arguments)
+                sys.stdout.flush()  # if that fails, the ledger can still say what it has kept
 
         declared = command(name, example)(actor_options(opened))
         declared.params.sort(key=lambda parameter: parameter.name in ("session", "turn"))

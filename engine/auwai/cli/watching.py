@@ -112,7 +112,7 @@ def start(
         f"--turn={turn}": turn is not None,
     }
     options = [option for option, is_given in given.items() if is_given]
-    health, is_new = daemon.start(root, ["daemon", "run", *options, str(root)])
+    health, is_new = daemon.start(root, ["daemon", "run", *options, str(root)], output.warning)
     _show(root, health, as_json)
     if not is_new:
         output.note("It was running already; to change its options, stop it first.")

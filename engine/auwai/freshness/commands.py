@@ -2,16 +2,16 @@
 
 from typing import TYPE_CHECKING
 
-from auwai.errors import InputError, LedgerError
+from auwai.errors import InputError
 from auwai.formats.chunks import NAME as CHUNKS
 from auwai.formats.finding_lines import NAME as FINDINGS
 from auwai.freshness import doubts, take_inputs
 from auwai.freshness.run import LOGS, Extent, Run, SyncResult
 from auwai.freshness.transaction import take_index
 from auwai.indexer.settings import Trust
-from auwai.ledger import events, inputs, texts
+from auwai.ledger import inputs
 from auwai.ledger.database import Database
-from auwai.ledger.event_types import REBUILT, SYNCED
+from auwai.ledger.event_types import SYNCED
 from auwai.ledger.producer import Producer, is_own_index, producer_of
 from auwai.workspace import Workspace
 
@@ -27,7 +27,7 @@ def sync(work: Workspace, *, full: bool, allow_empty: bool) -> SyncResult:
     with work.writing() as journal:
         db.execute("UPDATE logs SET stamp = NULL WHERE problem IS NOT NULL")  # try them again
         if full:
-            _distrust_inputs(db)
+            distrust_inputs(db)
         elif inputs.refusal(db):
             inputs.distrust(db, CHUNKS)
         take_index(work, journal, allow_empty=allow_empty)
@@ -43,25 +43,7 @@ def sync(work: Workspace, *, full: bool, allow_empty: bool) -> SyncResult:
     if refusal:
         raise InputError(refusal)
     run.catch_up((), Trust.NOTHING if full else Trust.SELECTION)
-    return _finish(run)
-
-
-def rebuild(work: Workspace) -> SyncResult:
-    run, db = Run(work), work.db
-    if fault := next(iter(list(events.broken_links(events.rows(db)))), None):
-        raise LedgerError(
-            f"{fault}; a rebuild would spread the damage. Restore the ledger from a backup, "
-            "or `auwai export`, move the ledger away and `auwai sync`"
-        )
-    run.catch_up(Extent.EVERYTHING)
-    with run.scanned(Extent.EVERYTHING, Trust.NOTHING) as update, work.writing() as journal:
-        db.executemany("DELETE FROM texts WHERE hash = ?", zip(texts.damaged(db)))
-        journal.replay(events.rows(db))
-        _distrust_inputs(db)
-        run.take(journal, update, log_as=REBUILT)
-        if refusal := inputs.refusal(db):
-            raise InputError(refusal)
-    return _finish(run)
+    return finish(run)
 
 
 def reindex(
@@ -89,7 +71,7 @@ def reindex(
         run.take(journal, update, log_as=SYNCED)
     run.catch_up(())
     update_export(work)
-    return _finish(run)
+    return finish(run)
 
 
 def update_export(work: Workspace, *, for_marks: bool = True) -> None:
@@ -113,13 +95,13 @@ def exports_index(db: Database) -> bool:
     return is_own_index(db) and not inputs.refusal(db)
 
 
-def _distrust_inputs(db: Database) -> None:
+def distrust_inputs(db: Database) -> None:
     for name in [FINDINGS] if is_own_index(db) else inputs.NAMES:
         inputs.distrust(db, name)
     db.execute("DELETE FROM blocks")  # so that all of chunks.jsonl is loaded again
 
 
-def _finish(run: Run) -> SyncResult:
+def finish(run: Run) -> SyncResult:
     run.warn()
     run.work.accept_loss()
     for doubt in doubts(run.work):

@@ -2,7 +2,9 @@
 
 import os
 import subprocess
-from collections.abc import Mapping
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 
 from auwai.errors import GitError
@@ -10,6 +12,7 @@ from auwai.trace import trace
 
 # Inside a git hook these point at the hook's repository, whichever folder we name.
 _BORROWED = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
+_SLOW_SECONDS = 1.0
 
 
 def attempt(
@@ -21,10 +24,44 @@ def attempt(
     command = ["git", "-c", "core.fsmonitor=false", "-C", str(folder), *arguments]
     environment = {name: value for name, value in os.environ.items() if name not in _BORROWED}
     environment |= {"LANGUAGE": "en", **more_environment}
+    pipe = subprocess.PIPE
     try:
-        return subprocess.run(command, input=input, capture_output=True, env=environment)
+        git = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, env=environment)
     except FileNotFoundError:
         raise GitError("git is not installed") from None
+    with git, _unless_stuck(git, folder, in_tree={"fetch", "push"}.isdisjoint(arguments)):
+        printed = git.communicate(input)
+    return subprocess.CompletedProcess(command, git.returncode, *printed)
+
+
+@contextmanager
+def _unless_stuck(git: subprocess.Popen[bytes], folder: Path, *, in_tree: bool) -> Iterator[None]:
+    """If git is slow, look whether it waits on a named pipe, as it would for ever."""
+    done, looking = threading.Event(), threading.Lock()
+    found: list[str] = []
+
+    def watch() -> None:
+        seconds = _SLOW_SECONDS
+        while not done.wait(seconds):
+            from auwai.git import pipes
+
+            with looking:
+                if path := pipes.waited_on(folder, done, in_tree=in_tree):
+                    found.append(path)
+                    git.terminate()
+            seconds *= 4
+
+    try:
+        threading.Thread(target=watch, daemon=True).start()
+        yield
+    except BaseException:
+        git.terminate()  # not a kill, after which git would leave its lock files
+        raise
+    finally:
+        done.set()
+    with looking:
+        if found:
+            raise GitError(f"{found[0]} is a named pipe, which git would wait on; remove it")
 
 
 def checked(done: subprocess.CompletedProcess[bytes]) -> bytes:

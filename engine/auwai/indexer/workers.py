@@ -2,9 +2,11 @@
 
 import os
 import signal
+import sys
 import threading
 from collections import deque
 from collections.abc import Iterator
+from contextlib import contextmanager
 
 from auwai.errors import InputError
 from auwai.indexer.scan import Scanned, Task, most_bytes, scan
@@ -44,7 +46,8 @@ def _in_processes(repo: Repo, batches: list[list[Task]], workers: int) -> Iterat
     done = 0
     try:
         for submitted, batch in enumerate(batches, 1):
-            running.append(pool.submit(_scan_batch, repo, batch))
+            with _uninterrupted():
+                running.append(pool.submit(_scan_batch, repo, batch))
             while len(running) > (8 * workers if submitted < len(batches) else 0):
                 yield from running.popleft().result()
                 done += 1
@@ -54,7 +57,21 @@ def _in_processes(repo: Repo, batches: list[list[Task]], workers: int) -> Iterat
             "happens again, name the file in [index] exclude"
         ) from None
     finally:
-        pool.shutdown(cancel_futures=True)
+        with _uninterrupted():
+            pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def _uninterrupted() -> Iterator[None]:
+    """Put Ctrl-C off until the block ends. A worker that starts in it never hears one."""
+    if sys.platform == "win32":
+        yield
+        return
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def _start_worker() -> None:

@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +23,7 @@ from auwai.trace import trace
 
 APPLICATION_ID = 0x41555741  # "AUWA"
 VERSION = 3
+PAGE_SIZE = 16384  # a large load spends less on finding pages in the WAL
 QUIET_SECONDS = 2.0  # of waiting for a lock, before saying for whom
 SIDE_FILES = ("-wal", "-shm", "-journal")  # SQLite makes and deletes these beside a database
 _SUFFIXES = (".sqlite", ".sqlite3", ".db")
@@ -38,6 +39,8 @@ class Database(apsw.Connection):
         flags: int,
         patience: float | None = None,
         warn: Callable[[str], None] = trace,
+        *,
+        lenient: bool = False,  # towards a damaged schema, and a file that is cut short
     ) -> None:
         if path:
             require_regular(path)
@@ -49,6 +52,7 @@ class Database(apsw.Connection):
         self._warn = warn
         self._undos: list[Callable[[], None]] = []
         self.config(apsw.SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0)
+        self.config(apsw.SQLITE_DBCONFIG_WRITABLE_SCHEMA, lenient)
         self.limit(apsw.SQLITE_LIMIT_ATTACHED, 0)
         self.set_busy_handler(self._wait)
         with closed_on_error(self):
@@ -137,7 +141,9 @@ class Database(apsw.Connection):
         try:
             self.execute(f"BEGIN {mode}")
             yield
-            self.execute("COMMIT")
+            # After a damaged page even a reader cannot commit, though its caller has coped.
+            with suppress(apsw.CorruptError) if mode == "DEFERRED" else nullcontext():
+                self.execute("COMMIT")
         except BaseException as error:
             with suppress(apsw.Error, OSError):  # the first error is the one to report
                 self._undo(error)
@@ -207,7 +213,7 @@ def explained(path: Path) -> Iterator[None]:
 
         raise BusyError(f"{path} is busy: {holders.writer(path)} is writing; try again") from None
     except apsw.NotADBError:
-        if path.parent.name != FOLDER or path.suffix not in _SUFFIXES:
+        if not _is_surely_ours(path):
             raise _foreign(path) from None
         raise _damaged(path, "it is not an auwai ledger any more") from None
     except apsw.CorruptError as error:
@@ -217,6 +223,8 @@ def explained(path: Path) -> Iterator[None]:
     except (apsw.IOError, apsw.CantOpenError, apsw.ReadOnlyError, apsw.ProtocolError) as error:
         raise LedgerError(f"{path}: {error}; check the disk and your permissions") from None
     except (apsw.SQLError, apsw.ConstraintError) as error:
+        if str(error).startswith(("no such table", "unsupported file format")):
+            raise _damaged(path, str(error)) from None
         raise LedgerError(f"{path}: {error}; run `auwai verify`") from None
     except (UnicodeEncodeError, orjson.JSONEncodeError) as error:
         if isinstance(error, TypeError) and "UTF-8" not in str(error):
@@ -241,7 +249,7 @@ def connect(
             # another process is making right now.
             if existed and path.suffix not in _SUFFIXES:
                 raise _foreign(path)
-            db.pragma("page_size", 16384)  # a large load spends less on finding pages in the WAL
+            db.pragma("page_size", PAGE_SIZE)
             _use_wal(db)
             with db.writing():
                 if _is_blank(db):
@@ -263,6 +271,26 @@ def connect_to_read(path: Path) -> Database:
     return db
 
 
+def connect_to_damaged(
+    path: Path, patience: float | None, warn: Callable[[str], None]
+) -> Database | None:
+    """None if not even its header can be read."""
+    flags = apsw.SQLITE_OPEN_READWRITE
+    try:
+        with closed_on_error(Database(path, flags, patience, warn, lenient=True)) as db:
+            _identify(db)
+    except (apsw.NotADBError, apsw.CorruptError, apsw.SQLError):
+        if not _is_surely_ours(path):
+            raise _foreign(path) from None
+        return None
+    return db
+
+
+def _is_surely_ours(path: Path) -> bool:
+    """By its name alone. The settings may name any file, which is then not ours to replace."""
+    return path.parent.name == FOLDER and path.suffix in _SUFFIXES
+
+
 def is_read_only(path: Path) -> bool:
     """To write, or even to take a lock, SQLite must also make files beside the database."""
     if not os.path.isfile(path):
@@ -276,10 +304,9 @@ def _copy(path: Path) -> Database:
     """Where no lock can be had, the copy is good only if nobody wrote meanwhile."""
     trace(f"{path} is read-only, so a copy of it is used")
     require_regular(path)
-    files = [f"{path}{ending}" for ending in ("", "-wal", "-shm")]
     for _ in range(20):
-        stamps = list(map(disk.stamp, files))
-        has_wal, can_lock = stamps[1] != disk.MISSING, disk.MISSING not in stamps
+        stamps = _last_writes(path)
+        has_wal, can_lock = "-wal" in stamps, {"-wal", "-shm"} <= stamps.keys()
         no_locks = "vfs=win32-none" if os.name == "nt" else "vfs=unix-none"
         options = "" if can_lock else no_locks if has_wal else "immutable=1"
         flags = apsw.SQLITE_OPEN_READONLY | apsw.SQLITE_OPEN_URI
@@ -290,14 +317,24 @@ def _copy(path: Path) -> Database:
                     source.pragma("locking_mode", "exclusive")  # which needs no -shm file
                 copy = temporary_copy(source)
         except apsw.Error:
-            if stamps == list(map(disk.stamp, files)):
+            if stamps == _last_writes(path):
                 raise
             continue
-        if can_lock or stamps == list(map(disk.stamp, files)):
+        if can_lock or stamps == _last_writes(path):
             copy.copy_of = path
             return copy
         copy.close()
     raise BusyError(f"{path} is read-only here, and keeps changing; try again")
+
+
+def _last_writes(path: Path) -> dict[str, tuple[int, int]]:
+    """Of each of its files. Not ctime, which SQLite can change by merely opening one."""
+    found = {}
+    for ending in ("", *SIDE_FILES):
+        with suppress(FileNotFoundError):
+            stat = os.stat(f"{path}{ending}")
+            found[ending] = stat.st_size, stat.st_mtime_ns
+    return found
 
 
 def temporary_copy(source: apsw.Connection) -> Database:

@@ -14,9 +14,12 @@ _LOCK = re.compile(r"^\d+: \w+ +\w+ +(\w+) +(\d+) \w+:\w+:(\d+) (\d+) (\w+)$", r
 _UNKNOWN = "another process"
 
 
+def writers(database: Path) -> set[int]:
+    return _pids(f"{database}-shm", "WRITE", _WRITER) or _pids(database, "WRITE")
+
+
 def writer(database: Path) -> str:
-    pids = _pids(f"{database}-shm", "WRITE", _WRITER) or _pids(database, "WRITE")
-    return _named(pids)
+    return _named(writers(database))
 
 
 def readers(database: Path) -> str:

@@ -18,7 +18,12 @@ NAME = "ledger.head"
 
 def loss(db: Database, repo: Repo) -> str | None:
     """What to say if the ledger lacks the event that was noted."""
-    seq, hash = _read(repo)
+    # A copy of a read-only ledger has events of its own, and its owner may have gone on since.
+    return lacking(db, noted(repo)) if db.path else None
+
+
+def lacking(db: Database, event: tuple[int, str]) -> str | None:
+    seq, hash = event
     if not seq or db.row("SELECT 1 FROM events WHERE seq = ? AND hash = ?", seq, hash):
         return None
     return (
@@ -34,7 +39,7 @@ def follow(db: Database, repo: Repo) -> None:
 
 
 def reset(db: Database, repo: Repo) -> None:
-    if db.path and (head := events.head(db)) != _read(repo):
+    if db.path and (head := events.head(db)) != noted(repo):
         with suppress(OSError, InputError):
             disk.overwrite(repo.file(NAME), _line(*head))
 
@@ -44,7 +49,7 @@ def _line(seq: int, hash: str) -> bytes:
     return b"%s %s\n" % (said, disk.digest_of(said).encode())
 
 
-def _read(repo: Repo) -> tuple[int, str]:
+def noted(repo: Repo) -> tuple[int, str]:
     with suppress(OSError, ValueError), disk.open_regular(repo.folder / NAME, buffering=0) as file:
         line = file.read(200)
         seq, hash, _ = line.decode().split()

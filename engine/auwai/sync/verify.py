@@ -12,7 +12,7 @@ from auwai.errors import AuwaiError
 from auwai.formats import chunks as chunk_lines
 from auwai.formats import disk
 from auwai.formats.files import NAME as FILES
-from auwai.ledger import anchors, database, events, index, inputs, texts
+from auwai.ledger import anchors, database, events, index, inputs, texts, witness
 from auwai.ledger.database import Database
 from auwai.ledger.delta import Delta, Step
 from auwai.ledger.events import Actor
@@ -65,10 +65,12 @@ class Verdict:
 def verify(db: Database, repo: Repo, head: str | None, logs: Iterator[str]) -> Verdict:
     """`logs` yields what is wrong with the logs in git's folder."""
     problems: list[str] = []
+    noted = witness.noted(repo)  # before the snapshot, or a writer could overtake it
     with db.snapshot():
         count, last = events.head(db)
         for check in (
             _chain(db, head),
+            _whole(db, noted),
             _understood(db),
             _sqlite(db),
             _texts(db),
@@ -77,7 +79,7 @@ def verify(db: Database, repo: Repo, head: str | None, logs: Iterator[str]) -> V
         ):
             try:
                 problems += islice(check, _MOST_PROBLEMS)
-            except (apsw.CorruptError, apsw.SQLError) as error:
+            except (apsw.CorruptError, apsw.SQLError, UnicodeDecodeError) as error:
                 problems.append(f"SQLite: {error}")
             check.close()  # type: ignore[attr-defined]
     return Verdict(not problems, last, count, problems)
@@ -90,6 +92,10 @@ def _chain(db: Database, head: str | None) -> Iterator[str]:
             f"no event has the hash {head}: the log was cut or rewritten, and now ends at event "
             f"{events.head(db)[0]}"
         )
+
+
+def _whole(db: Database, noted: tuple[int, str]) -> Iterator[str]:
+    yield from filter(None, [witness.lacking(db, noted)])
 
 
 def _understood(db: Database) -> Iterator[str]:

@@ -3,9 +3,10 @@
 import os
 import subprocess
 import sys
+import threading
 import time
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,9 @@ from typing import Any
 import psutil
 
 from auwai.errors import AuwaiError
+from auwai.ledger import holders
+from auwai.ledger.database import QUIET_SECONDS
+from auwai.repo import repo_at
 from auwai.watch import presence
 
 _LONGEST_SILENCE = 15.0
@@ -67,7 +71,7 @@ def status(root: Path) -> Health:
     )
 
 
-def start(root: Path, arguments: Sequence[str]) -> tuple[Health, bool]:
+def start(root: Path, arguments: Sequence[str], warn: Callable[[str], None]) -> tuple[Health, bool]:
     """Run `auwai ARGUMENTS` detached, unless a watcher runs. Also says whether this call did.
 
     The child closes its output once it watches. What it prints before is why it cannot.
@@ -75,7 +79,7 @@ def start(root: Path, arguments: Sequence[str]) -> tuple[Health, bool]:
     child, complaint = None, ""
     if not status(root).running:
         child = _spawn(root, arguments)
-        with child.stdout as printed:  # type: ignore[union-attr]
+        with _naming_the_writer(root, child.pid, warn), child.stdout as printed:  # type: ignore[union-attr]
             complaint = printed.read().decode(errors="replace").strip()
     # If another start won the lock, its watcher may not have published its pid yet.
     deadline = time.monotonic() + _HANDOVER_SECONDS
@@ -87,6 +91,25 @@ def start(root: Path, arguments: Sequence[str]) -> tuple[Health, bool]:
         cause = complaint.rpartition("\n")[2].removeprefix("error: ") or health.last_error
         raise AuwaiError(cause or f"the daemon ended at once; see {health.log}")
     return health, child is not None and not complaint
+
+
+@contextmanager
+def _naming_the_writer(root: Path, watcher: int, warn: Callable[[str], None]) -> Iterator[None]:
+    """The watcher tells only its log whom it waits for."""
+
+    def look() -> None:
+        with suppress(AuwaiError, OSError):
+            path = repo_at(root).database
+            if holders.writers(path) - {watcher}:
+                warn(f"waiting for {holders.writer(path)}, which is writing {path}")
+
+    timer = threading.Timer(QUIET_SECONDS, look)
+    timer.daemon = True
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
 
 
 def stop(root: Path) -> int | None:

@@ -8,6 +8,7 @@ from collections import deque
 from collections.abc import Callable, Collection, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from auwai.errors import AuwaiError, NewerLedgerError
@@ -55,7 +56,7 @@ class Detached(AuwaiError):
     """What the watcher was started on is no longer there."""
 
 
-class _Stop(BaseException):
+class _Stop(KeyboardInterrupt):
     """A signal asked the watcher to end. It unwinds, and so rolls back, whatever is under way."""
 
 
@@ -111,7 +112,7 @@ class _Watcher:
         try:
             self.lock.publish(self.state)
             # A ledger that cannot be opened at all is the caller's to hear of, not the log's.
-            with self._open(None) as ledger:
+            with self._open(partial(self._warn, [])) as ledger:
                 self.state = replace(self.state, follows_source=self._follows(ledger))
             self.stamps = self._look()
             self._attempt(Batch(everything=True))
@@ -134,9 +135,11 @@ class _Watcher:
         batch = self.hints.take(_POLL_SECONDS[self.mode])
         before, stamps = self.stamps, self._look()
         if any(disk.MISSING == stamps[path] != before.get(path) for path in stamps):
-            stamps = self._wait_until_quiet(self.lock.path.parent, _DELETION_SECONDS, 10.0)
+            self._wait_out_deletion()
+            stamps = self._look()
         elif stamps != before and not batch.inputs:
-            stamps = self._wait_until_quiet(self.repo.folder / inputs.NAMES[0], 0.0, LONGEST_SETTLE)
+            self._wait_until_quiet(self.repo.folder / inputs.NAMES[0])
+            stamps = self._look()
         self._require_attached(stamps)
         self._beat()
         self.stamps = stamps
@@ -185,22 +188,25 @@ class _Watcher:
             stamps[place.path] = " ".join(disk.stamp(log.path) for log in place.logs())
         return stamps
 
-    def _wait_until_quiet(self, path: Path, least: float, longest: float) -> Stamps:
-        """Let a writer finish with `path`, and look again.
-
-        For the folder: to make a file in it during `rm -r` would keep the folder alive.
-        """
-        deadline = time.monotonic() + longest
+    def _wait_until_quiet(self, path: Path) -> None:
+        deadline = time.monotonic() + LONGEST_SETTLE
         while time.monotonic() < deadline:
             stamp = disk.stamp(path)
-            time.sleep(least)
             if stamp == disk.MISSING or inputs.holds_still(path, stamp):
-                break
-        return self._look()
+                return
+
+    def _wait_out_deletion(self) -> None:
+        """Until files stop vanishing: to make one during `rm -r` would keep the folder alive."""
+        names = _lasting_names(self.lock.path.parent)
+        while names:
+            time.sleep(_DELETION_SECONDS)
+            before, names = names, names & _lasting_names(self.lock.path.parent)
+            if names == before:
+                return
 
     def _require_attached(self, stamps: Stamps) -> None:
         if not self.lock.holds():
-            self._wait_until_quiet(self.lock.path.parent, _DELETION_SECONDS, 10.0)
+            self._wait_out_deletion()
             gone = f"{FOLDER}/{presence.LOCK}" if self.repo.folder.is_dir() else f"{FOLDER}/"
         elif stamps.get(self.database) == disk.MISSING and not self.database.parent.is_dir():
             gone = f"the ledger's folder, {self.database.parent},"
@@ -298,7 +304,7 @@ class _Watcher:
 
     def _catch_up(self, sources: Collection[str] | None, messages: list[str]) -> str | None:
         """One connection a pass, so that no file that was replaced, and no WAL, stays pinned."""
-        with self._open(messages.append) as ledger:
+        with self._open(partial(self._warn, messages)) as ledger:
             self.database = self.repo.database
             settled = (
                 sources is not None
@@ -318,6 +324,13 @@ class _Watcher:
         more = f" (and {len(problems) - 1:,} more)" if len(problems) > 1 else ""
         return problems[0] + more if problems else None
 
+    def _warn(self, messages: list[str], message: str) -> None:
+        """At once, since the pass may be about to wait for a long time."""
+        messages.append(message)
+        if message not in self.said:
+            self.said.add(message)
+            self.reporter.warning(message)
+
     def _open(self, warn: Callable[[str], None] | None) -> Ledger:
         # Without its folder, the root would give way to a repository around it.
         self._require_attached({})
@@ -333,6 +346,15 @@ class _Watcher:
             with suppress(OSError):  # a full disk is no reason to stop watching
                 self.lock.publish(self.state)
                 self.published = self.state
+
+
+def _lasting_names(folder: Path) -> set[str]:
+    """Not those that come and go whenever someone opens the ledger or writes a file."""
+    try:
+        names = os.listdir(folder)
+    except OSError:
+        return set()
+    return {name for name in names if not name.endswith((*database.SIDE_FILES, ".tmp"))}
 
 
 def _last_sync(path: Path) -> str | None:
