@@ -93,18 +93,34 @@ class Auwai(click.Group):
             try:
                 return super().invoke(ctx)
             finally:
-                sys.stdout.flush()
-        except BrokenPipeError:
-            # The reader has what it wanted. Python flushes once more as it exits.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+                _flush()
+        except BrokenPipeError:  # the reader has what it wanted
+            _discard_output()
             ctx.exit(0)
         except (click.ClickException, click.exceptions.Exit, click.Abort, SystemExit):
             raise
         except BaseException as error:
             interrupted = is_interruption(error)
             cause = "interrupted" if interrupted else _describe(error)
-            output.error("; ".join([cause, *getattr(error, "__notes__", ())]))
+            output.error("; ".join([cause, *_notes(error)]))
             ctx.exit(130 if interrupted else 1)
+
+
+def _flush() -> None:
+    try:
+        sys.stdout.flush()
+    except OSError:
+        _discard_output()
+        raise
+
+
+def _discard_output() -> None:
+    """Python flushes once more as it exits."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _notes(error: BaseException | None) -> list[str]:
+    return getattr(error, "__notes__", None) or _notes(error.__context__) if error else []
 
 
 def is_interruption(error: BaseException | None) -> bool:

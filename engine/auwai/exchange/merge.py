@@ -34,7 +34,7 @@ class Merged:
 def merge(work: Workspace, source: Path) -> Merged:
     """One transaction takes in all of it. Only then are its findings written to our file."""
     with logs.opened(source, work.repo.database) as (log, their_db):
-        with explained(source):
+        with explained((their_db and their_db.path) or source):
             faults = list(events.broken_links(log()))
         if faults:
             raise InputError(f"{source}: {faults[0]}; nothing was merged. It needs the whole log")

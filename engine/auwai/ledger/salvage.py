@@ -74,10 +74,10 @@ def _take_bookkeeping(damaged: Database, new: Database) -> None:
 
 def _readable(db: Database, table: str) -> Iterator[tuple[Any, ...] | None]:
     """The rows in order, with None wherever some could not be read."""
-    query = f"SELECT rowid, * FROM {table} NOT INDEXED WHERE rowid > ? ORDER BY rowid"
+    query = f"SELECT rowid, * FROM {table} NOT INDEXED WHERE rowid >= ? ORDER BY rowid"
     after = failures = 0
     while failures < _MOST_FAILURES:
-        with suppress(*UNREADABLE), closing(db.execute(query, (after,))) as rows:
+        with suppress(*UNREADABLE), closing(db.execute(query, (after + 1,))) as rows:
             for row in rows:
                 if row[0] <= after:
                     break
