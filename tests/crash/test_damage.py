@@ -1,14 +1,18 @@
 """A ledger that is damaged, emptied or replaced."""
 
+import itertools
 import random
 import shutil
+from contextlib import suppress
 
+import apsw
 import pytest
 
 from auwai import store
 from auwai.errors import BusyError, DamagedLedgerError, InputError, LedgerError
 from auwai.freshness import rebuilding
 from auwai.ledger.database import PAGE_SIZE
+from tests.crash.faults import Fault, failing_sqlite
 from tests.crash.scenes import Saved, state
 from tests.sharing.support import function
 from tests.support import Project, chunk
@@ -111,7 +115,7 @@ def test_the_events_around_a_damaged_page_are_kept(project, in_git):
     leaves = project.sql("SELECT pageno, ncell FROM dbstat WHERE name = 'events' AND path <> '/'")
     page, lost = leaves[1]
     overwrite(project, page)
-    assert f"whole only up to event {leaves[0][1]};" in warned(project, "rebuild")
+    assert f"breaks off at event {leaves[0][1] + 1};" in warned(project, "rebuild")
     assert len(leaves) > 2
     assert len(project.read_ids()) == (60 if in_git else 60 - lost)
     project.assert_verified()
@@ -141,6 +145,22 @@ def test_a_repair_that_fails_changes_nothing(project):
     with pytest.raises(InputError, match=r"chunks\.jsonl"):
         project.call("rebuild")
     assert Saved(project.root).files == before
+
+
+def test_a_repair_can_be_repeated_after_any_of_its_writes_fails(used):
+    before = state(used)
+    overwrite(used, root_page(used, "totals"))
+    saved, outcomes = Saved(used.root), set()
+    for first in itertools.count(1, 37):
+        saved.restore()
+        with suppress(LedgerError), failing_sqlite(fault := Fault(first, apsw.IOError)):
+            used.call("rebuild")
+        outcomes.add(store.verify(used.root).ok)
+        used.call("rebuild")
+        assert (state(used).chunks, state(used).findings) == (before.chunks, before.findings)
+        if fault.calls < first:
+            break
+    assert outcomes == {False, True}
 
 
 def test_rebuild_leaves_alone_a_file_that_the_settings_name_by_mistake(project):

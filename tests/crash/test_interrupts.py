@@ -99,3 +99,15 @@ def test_a_command_that_fails_after_its_commit_says_not_to_repeat_it(indexed):
     assert (done.returncode, done.stderr.count(b"\n")) == (1, 1), done.stderr
     assert done.stderr.endswith(b"is kept, so do not record it again\n")
     assert texts(indexed) == ["text"]
+
+
+@pytest.mark.parametrize("unbuffered", ["", "1"])
+@pytest.mark.parametrize(("percent", "code"), [("100", 1), ("0", 0)])
+def test_a_gate_gives_its_verdict_though_nobody_reads(indexed, unbuffered, percent, code):
+    closed, pipe = os.pipe()
+    os.close(closed)
+    command = [*AUWAI, "status", "--fail-under", percent]
+    environment = os.environ | {"PYTHONUNBUFFERED": unbuffered}
+    done = subprocess.run(command, cwd=indexed.root, stdout=pipe, env=environment)
+    os.close(pipe)
+    assert done.returncode == code

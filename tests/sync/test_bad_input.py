@@ -177,9 +177,13 @@ def newer_ledger(path):
 def test_an_unusable_database_is_refused_untouched(good, spoil, cause):
     spoil(good.database)
     before = good.database.read_bytes()
-    for command in ("sync", "status", "verify", "rebuild"):
-        assert cause in good.run(command, code=1).stderr
+    for command in ("sync", "status", "verify"):
+        assert cause in (refusal := good.run(command, code=1).stderr)
     assert good.database.read_bytes() == before
+    repairs = "`auwai rebuild` repairs it" in refusal
+    good.run("rebuild", code=0 if repairs else 1)
+    (kept,) = good.folder.glob("*.damaged-*") if repairs else [good.database]
+    assert kept.read_bytes() == before
 
 
 def test_the_database_setting_moves_the_ledger_but_overwrites_nothing(good):

@@ -154,6 +154,8 @@ def test_a_replaced_or_deleted_ledger_is_attached_again(foreign, tmp_path):
     start(foreign, "--poll")
     os.replace(other.database, foreign.database)
     wait_for(lambda: ids(foreign) == {"a"} and texts(foreign) == {"theirs"})
+    wait_for(lambda: "the ledger was emptied or replaced" in log(foreign))
+    foreign.sync()
     foreign.assert_verified()
 
     foreign.delete_ledger()

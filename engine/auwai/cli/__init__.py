@@ -3,6 +3,7 @@
 import gc
 import os
 import sys
+from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
@@ -91,36 +92,23 @@ class Auwai(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             try:
-                return super().invoke(ctx)
-            finally:
-                _flush()
+                result = super().invoke(ctx)
+            except BaseException:
+                with suppress(OSError):  # which must not hide a failure
+                    output.flush()
+                raise
+            output.flush()
+            return result
         except BrokenPipeError:  # the reader has what it wanted
-            _discard_output()
+            output.discard()
             ctx.exit(0)
         except (click.ClickException, click.exceptions.Exit, click.Abort, SystemExit):
             raise
         except BaseException as error:
             interrupted = is_interruption(error)
             cause = "interrupted" if interrupted else _describe(error)
-            output.error("; ".join([cause, *_notes(error)]))
+            output.error("; ".join([cause, *getattr(error, "__notes__", ())]))
             ctx.exit(130 if interrupted else 1)
-
-
-def _flush() -> None:
-    try:
-        sys.stdout.flush()
-    except OSError:
-        _discard_output()
-        raise
-
-
-def _discard_output() -> None:
-    """Python flushes once more as it exits."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-
-
-def _notes(error: BaseException | None) -> list[str]:
-    return getattr(error, "__notes__", None) or _notes(error.__context__) if error else []
 
 
 def is_interruption(error: BaseException | None) -> bool:

@@ -1,6 +1,5 @@
 """Declaring a command that works on the ledger."""
 
-import sys
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
@@ -77,8 +76,14 @@ def ledger_command(
             # A change needs no earlier set-up, so that a fresh clone can be gated.
             for_change = arguments.get("base") is not None and checkout.around(Path.cwd())
             with open_ledger(session, turn, create=create or bool(for_change)) as ledger:
-                function(ledger, **arguments)
-                sys.stdout.flush()  # if that fails, the ledger can still say what it has kept
+                try:
+                    function(ledger, **arguments)
+                except BrokenPipeError:
+                    if arguments.get("fail_under") is None and not arguments.get("check"):
+                        raise
+                    output.discard()
+                    function(ledger, **arguments)  # a gate owes its verdict, even to `| head`
+                output.flush()  # if that fails, the ledger can still say what it has kept
 
         declared = command(name, example)(actor_options(opened))
         declared.params.sort(key=lambda parameter: parameter.name in ("session", "turn"))

@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
 from itertools import islice
 from typing import Any, TextIO
 
@@ -80,9 +81,23 @@ def json_lines(values: Iterable[object]) -> None:
         json(value)
 
 
+def flush() -> None:
+    try:
+        sys.stdout.flush()
+    except OSError:
+        discard()  # or Python tries again as it exits, and complains
+        raise
+
+
+def discard() -> None:
+    """Send all further output nowhere."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
 def note(message: str) -> None:
     """A hint or a progress message, on standard error."""
-    sys.stdout.flush()
+    with suppress(BrokenPipeError):  # the note may be about a failure
+        sys.stdout.flush()
     print(plain(message), file=sys.stderr)
 
 

@@ -82,10 +82,10 @@ def _anew(work: Workspace) -> Run:
     work.warn(f"the ledger was damaged, and is made anew; the damaged file is kept as {kept}")
     if not salvaged.is_whole:
         work.warn(
-            f"its log could be read whole only up to event {salvaged.events:,}; later work is back "
-            "as far as the rest of it, the logs in git's folder and the files in .auwai/ had it"
+            f"its log breaks off at event {salvaged.events + 1:,}; what followed is back as far as "
+            "other pages, the logs in git's folder and the files in .auwai/ had it"
         )
-    work.accept_loss()
+        work.accept_loss()
     run = Run(work)
     run.counts = tried.counts
     run.catch_up(())
@@ -123,8 +123,8 @@ def _replacing(work: Workspace, kept: Path) -> Iterator[_Replacement]:
             target.backup("main", new, "main") as copying,
         ):
             copying.step(0)  # takes the lock
-            database.save_copy(damaged, kept)
             with _discarding_on_error(kept):
+                database.save_copy(damaged, kept)
                 yield _Replacement(damaged, new)
             copying.step()
         return
@@ -147,5 +147,5 @@ def _discarding_on_error(kept: Path) -> Iterator[None]:
     try:
         yield
     except BaseException:
-        kept.unlink()
+        kept.unlink(missing_ok=True)
         raise

@@ -135,7 +135,7 @@ class _Watcher:
         batch = self.hints.take(_POLL_SECONDS[self.mode])
         before, stamps = self.stamps, self._look()
         if any(disk.MISSING == stamps[path] != before.get(path) for path in stamps):
-            self._wait_out_deletion()
+            wait_out_deletion(self.lock.path.parent)
             stamps = self._look()
         elif stamps != before and not batch.inputs:
             self._wait_until_quiet(self.repo.folder / inputs.NAMES[0])
@@ -195,18 +195,9 @@ class _Watcher:
             if stamp == disk.MISSING or inputs.holds_still(path, stamp):
                 return
 
-    def _wait_out_deletion(self) -> None:
-        """Until files stop vanishing: to make one during `rm -r` would keep the folder alive."""
-        names = _lasting_names(self.lock.path.parent)
-        while names:
-            time.sleep(_DELETION_SECONDS)
-            before, names = names, names & _lasting_names(self.lock.path.parent)
-            if names == before:
-                return
-
     def _require_attached(self, stamps: Stamps) -> None:
         if not self.lock.holds():
-            self._wait_out_deletion()
+            wait_out_deletion(self.lock.path.parent)
             gone = f"{FOLDER}/{presence.LOCK}" if self.repo.folder.is_dir() else f"{FOLDER}/"
         elif stamps.get(self.database) == disk.MISSING and not self.database.parent.is_dir():
             gone = f"the ledger's folder, {self.database.parent},"
@@ -346,6 +337,16 @@ class _Watcher:
             with suppress(OSError):  # a full disk is no reason to stop watching
                 self.lock.publish(self.state)
                 self.published = self.state
+
+
+def wait_out_deletion(folder: Path, pause: Callable[[float], object] = time.sleep) -> None:
+    """Until files stop vanishing: to make one during `rm -r` would keep the folder alive."""
+    names = _lasting_names(folder)
+    while names:
+        pause(_DELETION_SECONDS)
+        before, names = names, names & _lasting_names(folder)
+        if names == before:
+            return
 
 
 def _lasting_names(folder: Path) -> set[str]:
