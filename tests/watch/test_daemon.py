@@ -160,6 +160,8 @@ def test_a_replaced_or_deleted_ledger_is_attached_again(foreign, tmp_path):
 
     foreign.delete_ledger()
     wait_for(lambda: ids(foreign) == {"a"} and not texts(foreign))
+    wait_for(lambda: log(foreign).count("the ledger was emptied or replaced") == 2)
+    foreign.sync()
     foreign.assert_verified()
 
 
