@@ -195,12 +195,14 @@ class Ledger:
 
     def close(self) -> None:
         with database.explained(self._path):
-            self._work.db.close()
+            self._work.close()
 
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *exception: object) -> None:
+    def __exit__(self, type: object, error: BaseException | None, traceback: object) -> None:
+        if error and self._work.has_recorded:
+            error.add_note("what was recorded before that is kept, so do not record it again")
         self.close()
 
     @contextmanager
@@ -218,9 +220,10 @@ class Ledger:
                 yield work
 
     def _stream(self, rows: Callable[[database.Database], Iterator[Row]]) -> Iterator[Row]:
-        """From a connection of its own, so that the caller can write while iterating."""
-        with database.explained(self._path), closing(database.connect_to_read(self._path)) as db:
-            yield from rows(db)
+        from auwai.ledger.streaming import stream
+
+        db = self._work.db
+        return iter(list(rows(db))) if db.copy_of else stream(self._path, rows)
 
     # Indexing and syncing
 
@@ -232,8 +235,8 @@ class Ledger:
             return sync(work, full=full, allow_empty=allow_empty)
 
     def rebuild(self) -> SyncResult:
-        """Make every derived table again, from the log and the index."""
-        from auwai.freshness.commands import rebuild
+        """Make every derived table again, from the log and the index. Repairs a damaged ledger."""
+        from auwai.freshness.rebuilding import rebuild
 
         with self._working() as work:
             return rebuild(work)
@@ -622,7 +625,8 @@ class Ledger:
 
         with self._working() as work:
             yield work
-            update_findings_page(work)
+            with work.afterwards("findings.md"):
+                update_findings_page(work)
 
     def diff(self, name: str) -> list[Diff]:
         """What changed since a finding was recorded, or since a target's chunks were read."""
