@@ -104,15 +104,32 @@ def test_codex_keeps_comments_and_hooks_stay_in_one_file(project, servers, event
     assert set_up(project, "codex", ["auwai"]) == ["updated", "created"]
     assert set_up(project, "codex") == ["unchanged"] * 2
     after = load(project, ".codex/config.toml")
-    passed_on = {"env_vars": PASSED_ON}
-    assert after["mcp_servers"].pop("auwai") == {"command": "auwai", "args": ["mcp"]} | passed_on
+    passed_on, serve = {"env_vars": PASSED_ON}, ["mcp", "--numbered", "--max-bytes", "40000"]
+    assert after["mcp_servers"].pop("auwai") == {"command": "auwai", "args": serve} | passed_on
     assert after["hooks"]["PostToolUse"].pop()["hooks"][0]["command"] == "auwai hook"
     assert after == before | {"hooks": {"PostToolUse": []} | before["hooks"]}
     assert path.read_text().startswith("# mine\n")
     set_up(project, "codex", ["uvx", "auwai"])
     after = load(project, ".codex/config.toml")
-    assert after["mcp_servers"]["auwai"] == {"command": "uvx", "args": ["auwai", "mcp"]} | passed_on
+    assert (
+        after["mcp_servers"]["auwai"] == {"command": "uvx", "args": ["auwai", *serve]} | passed_on
+    )
     assert after["hooks"]["PostToolUse"][-1]["hooks"][0]["command"] == "uvx auwai hook"
+
+
+@pytest.mark.parametrize(
+    ("before", "added"),
+    [
+        ([], ["--numbered", "--max-bytes", "20480"]),
+        (["--max-bytes", "9000"], ["--numbered"]),
+        (["--max-bytes=9000", "--numbered"], []),
+    ],
+)
+def test_an_earlier_entry_gains_the_agents_limit_unless_it_has_one(project, before, added):
+    entry = {"command": "uvx", "args": ["auwai", "mcp", *before]}
+    project.write(".github/mcp.json", json.dumps({"mcpServers": {"auwai": entry}}))
+    set_up(project, "copilot")
+    assert load(project, ".github/mcp.json")["mcpServers"]["auwai"]["args"] == entry["args"] + added
 
 
 def test_toml_that_would_change_its_meaning_is_refused(project):
@@ -124,7 +141,7 @@ def test_toml_that_would_change_its_meaning_is_refused(project):
 def test_a_chosen_command_stays_and_one_that_is_gone_is_replaced(project):
     project.run("install", "claude", "--command", "uv run auwai")
     assert set_up(project, "claude") == ["unchanged"] * 3
-    assert load(project, ".mcp.json")["mcpServers"]["auwai"]["args"] == ["run", "auwai", "mcp"]
+    assert load(project, ".mcp.json")["mcpServers"]["auwai"]["args"][:3] == ["run", "auwai", "mcp"]
     set_up(project, "claude", ["/moved away/auwai"])
     assert set_up(project, "claude") == ["updated", "updated", "unchanged"]
     [group] = load(project, ".claude/settings.json")["hooks"]["PostToolUse"]

@@ -10,13 +10,14 @@ from collections import defaultdict
 from collections.abc import Mapping
 from copy import deepcopy
 from functools import partial
+from itertools import chain, takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import tomlkit
 from tomlkit.items import InlineTable
 
-from auwai.adapters import SETUPS
+from auwai.adapters import ADAPTERS, SETUPS
 from auwai.adapters.adapter import Hooks, Server, Setup
 from auwai.agents.settings import Change, Edit, Settings, edited, member, read
 from auwai.repo import Repo
@@ -48,7 +49,9 @@ def changes(repo: Repo, agent: str, command: list[str] | None) -> list[Change]:
     """Writes nothing, so that one bad file leaves all of them as they were."""
     setup = SETUPS[agent]
     edits: dict[str, list[Edit]] = defaultdict(list)
-    edits[setup.server.file].append(partial(_add_server, setup.server, command))
+    limit = next(each.max_bytes for each in ADAPTERS if each.name == agent)
+    options = [["--numbered"], ["--max-bytes", str(limit)]]
+    edits[setup.server.file].append(partial(_add_server, setup.server, command, options))
     edits[_hooks_file(repo, setup)].append(partial(_add_hook, setup.hooks, command))
     return [*(edited(repo, *each) for each in edits.items()), _skill(repo, setup, wanted=True)]
 
@@ -76,24 +79,30 @@ def _hooks_file(repo: Repo, setup: Setup) -> str:
     return setup.server.file if found else setup.hooks.file
 
 
-def _add_server(server: Server, command: list[str] | None, settings: Settings) -> None:
+def _add_server(
+    server: Server, command: list[str] | None, options: list[list[str]], settings: Settings
+) -> None:
     servers = member(settings, server.key, dict)
     program, *arguments = command or launcher()
     if servers.get("auwai") is None:
         # Assigned whole: in a table that is split over the file, tomlkit loses later edits to it.
         entry = tomlkit.inline_table() if isinstance(servers, InlineTable) else dict[str, Any]()
-        entry.update(command=program, args=[*arguments, "mcp"], **deepcopy(server.more))
+        words = [*arguments, "mcp", *chain(*options)]
+        entry.update(command=program, args=words, **deepcopy(server.more))
         servers["auwai"] = entry
         return
     entry = member(servers, "auwai", dict)
     if "url" in entry and not command:
         return
+    old = entry.get("args")
+    words = list(old) if isinstance(old, list) and "mcp" in old else []
+    own = list(takewhile(lambda word: word != "mcp", reversed(words)))[::-1]  # the user's options
+    given = {str(word).partition("=")[0] for word in own}
+    added = [word for option in options if option[0] not in given for word in option]
     if command or not _runs(entry.get("command")):
-        old = entry.get("args")
-        options: list[str] = []  # the user's own, after our subcommand
-        for word in old if isinstance(old, list) and "mcp" in old else ():
-            options = [] if word == "mcp" else [*options, word]
-        entry.update(command=program, args=[*arguments, "mcp", *options])
+        entry.update(command=program, args=[*arguments, "mcp", *own, *added])
+    elif words and added:
+        entry["args"] = [*words, *added]
     for key, value in deepcopy(server.more).items():
         theirs = entry.get(key)
         if theirs is None:

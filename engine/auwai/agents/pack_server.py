@@ -3,17 +3,22 @@
 import asyncio
 from typing import Any
 
-import orjson
 from mcp import types
 from mcp.server.lowlevel import Server
 
 from auwai import __version__
-from auwai.agents import transport
+from auwai.agents import replies, transport
 from auwai.errors import AuwaiError, InputError
 from auwai.packs import Pack
+from auwai.packs.describe import DESCRIPTION_BYTES
+
+# Each tool has an action that overwrites: `update`, and `replace`.
+_HINTS = types.ToolAnnotations(
+    read_only_hint=False, destructive_hint=True, idempotent_hint=False, open_world_hint=False
+)
 
 
-def serve(name: str, session: str | None = None) -> None:
+def serve(name: str, session: str | None = None, max_bytes: int | None = None) -> None:
     """Serve `persist` and `memory` until the client hangs up."""
     pack = Pack(name, session=session)
     pack.tools()  # a pack that cannot load fails here, where a person sees the message
@@ -21,7 +26,8 @@ def serve(name: str, session: str | None = None) -> None:
 
     async def list_tools(_context: Any, _params: Any) -> types.ListToolsResult:
         described = await asyncio.to_thread(pack.tools)
-        return types.ListToolsResult(tools=[types.Tool.model_validate(each) for each in described])
+        listed = [types.Tool.model_validate(each | {"annotations": _HINTS}) for each in described]
+        return types.ListToolsResult(tools=listed)
 
     async def call_tool(_context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
         try:
@@ -30,14 +36,15 @@ def serve(name: str, session: str | None = None) -> None:
             reply = await asyncio.to_thread(tools[params.name], params.arguments or {})
         except (AuwaiError, OSError) as error:
             reply = {"error": str(error)}
-        text = types.TextContent(type="text", text=orjson.dumps(reply).decode())
+        fitting = replies.within(reply, max_bytes) if max_bytes else reply
+        text = types.TextContent(type="text", text=replies.as_text(fitting))
         return types.CallToolResult(content=[text], is_error="error" in reply)
 
     # The low-level server, because the other drops undeclared arguments, and columns are such.
     server = Server(
         f"auwai-{name}",
         version=__version__,
-        instructions=pack.prompt(),
+        instructions=pack.prompt(max_bytes=DESCRIPTION_BYTES),
         on_list_tools=list_tools,
         on_call_tool=call_tool,
     )

@@ -6,7 +6,7 @@ import click
 
 from auwai.adapters import SETUPS
 from auwai.cli import output
-from auwai.cli.options import command
+from auwai.cli.options import command, max_bytes_option
 from auwai.cli.output import count
 from auwai.errors import AuwaiError, describe_unexpected
 from auwai.repo import Repo, find_repo
@@ -106,7 +106,11 @@ def backfill(files: tuple[str, ...], as_json: bool) -> None:
 @click.option(
     "--session", envvar="AUWAI_SESSION", metavar="NAME", help="Who acts; by default, a new name."
 )
-def mcp(pack: str | None, session: str | None, as_json: bool) -> None:
+@max_bytes_option("The most that a result holds; 30,000, or for a pack all.")
+@click.option("--numbered", is_flag=True, help="Give source as text with line numbers, not JSON.")
+def mcp(
+    pack: str | None, session: str | None, max_bytes: int | None, numbered: bool, as_json: bool
+) -> None:
     """Serve the ledger to an agent, over MCP on standard input."""
     try:
         from auwai.agents import ledger_server, pack_server
@@ -115,9 +119,9 @@ def mcp(pack: str | None, session: str | None, as_json: bool) -> None:
             raise
         raise AuwaiError(_NO_SDK) from None
     if pack is None:
-        ledger_server.serve(session)
+        ledger_server.serve(session, max_bytes, numbered)
     else:
-        pack_server.serve(pack, session)
+        pack_server.serve(pack, session, max_bytes)
 
 
 @command("hook", "auwai hook --json < payload.json")

@@ -30,6 +30,11 @@ def command(name: str, example: str) -> Callable[[Callable[..., None]], Command]
     return click.command(name, cls=Command, example=example)
 
 
+def max_bytes_option(help: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Below 1,000 bytes a result has no room for code."""
+    return click.option("--max-bytes", metavar="N", type=click.IntRange(1000, 2**53), help=help)
+
+
 def group(name: str, example: str) -> Callable[[Callable[..., None]], Group]:
     """Declare a group. Add to it with `@the_group.command(NAME, example=...)`."""
     return click.group(name, cls=Group, example=example)

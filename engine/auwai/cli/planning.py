@@ -1,14 +1,21 @@
+import os
 from typing import TYPE_CHECKING
 
 import click
+import orjson
 
 from auwai.cli import output, views
 from auwai.cli.ledger import base_option, ledger_command, reader_options
+from auwai.cli.options import max_bytes_option
 from auwai.cli.output import count, paint
 from auwai.store import DEFAULT_BUDGET, DEFAULT_LEASE, Ledger, Readers
 
 if TYPE_CHECKING:
     from auwai.planning.leases import Segment
+
+# Agents' shells cut what is longer, Copilot's from 20,480 bytes, and `done` would credit it all.
+_PRINTED_BYTES = 20_000
+_WARNING_BYTES = 130  # of one that a file is not UTF-8, without its path
 
 
 @ledger_command("plan", "auwai plan src --budget 8000")
@@ -55,14 +62,24 @@ def plan(
     default=DEFAULT_LEASE,
     help=f"How long until another reader may have it; {DEFAULT_LEASE:,}.",
 )
+@max_bytes_option(f"Hand out no more than this; {_PRINTED_BYTES:,}, or with --json all.")
 @base_option
-def next_(ledger: Ledger, lease: float, base: str | None, as_json: bool) -> None:
+def next_(
+    ledger: Ledger, lease: float, max_bytes: int | None, base: str | None, as_json: bool
+) -> None:
     """Lease the next segment of the plan, and print it."""
-    segment = ledger.next(lease=lease, base=base)
+    segment = ledger.next(
+        lease=lease,
+        max_bytes=max_bytes or (None if as_json else _PRINTED_BYTES),
+        measure=lambda segment: _size(segment, as_json),
+        base=base,
+    )
     if as_json:
         output.json(segment)
     elif segment.segment is not None:
-        _print_segment(segment)
+        for line in _lines(segment):
+            output.line(line)
+        output.note(_advice(segment))
     elif segment.leased:
         output.line(f"No segment is free; other readers hold {segment.leased:,}.")
     else:
@@ -70,15 +87,28 @@ def next_(ledger: Ledger, lease: float, base: str | None, as_json: bool) -> None
         output.line(f"The plan is finished: all of it is {done}.")
 
 
-def _print_segment(segment: "Segment") -> None:
+def _lines(segment: "Segment") -> list[str]:
     noun = "chunk" if segment.base is None else "unit"
     size = f"{count(len(segment.chunks), noun)}, {count(segment.tokens, 'token')}"
     over = ", over the budget" if segment.oversized else ""
     title = f"Segment {segment.segment} ({segment.kind}, {segment.partition}): {size}{over}"
-    output.line(paint(title, bold=True))
-    output.line()
-    views.handed(segment.chunks)
-    output.note(f"When it is read: `auwai done {segment.segment}`. {segment.pending:,} more wait.")
+    pieces = (line for each in segment.chunks for line in ["", *views.handed_lines(each)])
+    return [paint(title, bold=True), *pieces]
+
+
+def _advice(segment: "Segment") -> str:
+    rest = " The rest of this segment follows, and" if segment.more else ""
+    return f"When it is read: `auwai done {segment.segment}`.{rest} {segment.pending:,} more wait."
+
+
+def _size(segment: "Segment", as_json: bool) -> int:
+    """With standard error, which a shell shows in the same space."""
+    garbled = {each.path for each in segment.chunks if "\ufffd" in (each.text or "")}
+    warnings = sum(_WARNING_BYTES + len(output.plain(path).encode()) for path in garbled)
+    if as_json:
+        return warnings + len(orjson.dumps(segment)) + 1
+    lines = (*_lines(segment), _advice(segment))
+    return warnings + sum(len(output.plain(line).encode()) + len(os.linesep) for line in lines)
 
 
 @ledger_command("done", "auwai done 3 --session reader-1")
@@ -89,6 +119,8 @@ def done(ledger: Ledger, segment: int, base: str | None, as_json: bool) -> None:
     result = ledger.done(segment, base=base)
     if as_json:
         output.json(result)
+    elif result.unfinished:
+        output.line("That was one part, and it counts with the last: `auwai next` goes on.")
     elif result.chunks or result.changed:
         what = (
             f"{count(result.units, 'unit')} as reviewed"

@@ -46,6 +46,7 @@ def idle(config: Config, paths: Collection[str]) -> Iterator[str]:
     """A warning for each pattern that matches none of `paths`."""
     keys = {"[index] include": config.include, "[index] exclude": config.exclude}
     keys |= {f"[scopes] {scope}": patterns for scope, patterns in config.scope_globs.items()}
+    keys |= {"[plan] first": config.plan_first, "[plan] last": config.plan_last}
 
     def matches_any(pattern: str) -> bool:
         alone = (pattern.removeprefix("!"),)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from auwai.formats.source import as_text, digest
+from auwai.formats.source import as_text, digest, is_utf8
 from auwai.ledger import anchors, codec, queries
 from auwai.ledger.database import Database, as_json
 from auwai.ledger.event_types import READ, ReadEntry, Reads
@@ -109,11 +109,16 @@ def matching(db: Database, tree: Tree, sightings: Iterable[Sighting]) -> dict[Ch
             skip = chunk.start_line + first - seen.first_line
             theirs = list(seen.lines[skip : skip + last - first + 1])
             text = tree.text(chunk) and tree.as_saved(chunk)
-            if text is not None and as_text(text).split("\n")[first : last + 1] == theirs:
+            if text is not None and _are_same(text.split(b"\n")[first : last + 1], theirs):
                 shown[chunk].append((first, last))
                 if _has_lost_an_end(tree, chunk, seen):
                     shortened.add(chunk)
     return {chunk: spans for chunk, spans in shown.items() if chunk not in shortened}
+
+
+def _are_same(saved: list[bytes], shown: list[str]) -> bool:
+    """Bytes that are not UTF-8 all look alike when shown, so an edit to them could not be told."""
+    return list(map(as_text, saved)) == shown and all(map(is_utf8, saved))
 
 
 def _has_lost_an_end(tree: Tree, chunk: Chunk, seen: Sighting) -> bool:

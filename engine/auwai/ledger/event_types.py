@@ -220,11 +220,21 @@ class HandedUnit(NamedTuple):
     step: ReviewEntry
 
 
+class HandedPart(NamedTuple):
+    """Of a chunk or a unit that comes in several. The session has confirmed all before `start`."""
+
+    id: str
+    digest: str  # of the whole text, and of what it would earn
+    start: int  # in characters
+    resume: int  # where the next part starts; 0 after the last
+
+
 class Lease(NamedTuple):
     segment: int
     expires: str
     chunks: list[ReadEntry]  # what `done` will credit
     units: list[HandedUnit] = []  # noqa: RUF012
+    part: HandedPart | None = None
 
 
 class SegmentId(NamedTuple):
@@ -234,6 +244,7 @@ class SegmentId(NamedTuple):
 class Finish(NamedTuple):
     segment: int
     holder: str | None
+    stays_leased: bool = False
 
 
 PLAN_CREATED = EventType("plan", "created", NewPlan)

@@ -35,10 +35,11 @@ def apply_segments(db: Database, event: Event, body: MoreSegments, dirty: set[st
 
 
 def apply_lease(db: Database, event: Event, body: Lease, dirty: set[str]) -> None:
-    handed = (as_json(codec.encode(each)) for each in (body.chunks, body.units))
+    handed = (as_json(codec.encode(each)) for each in (body.chunks, body.units, body.part))
     db.execute(
-        "REPLACE INTO handouts (segment, session, chunks, units) VALUES (?, ?, ?, ?)",
-        (body.segment, event.session or "", *handed),
+        """REPLACE INTO handouts (segment, session, author, agent, chunks, units, part)
+           VALUES (?, ?, ?, ?, ?, ?, ?)""",
+        (body.segment, event.session or "", event.author, event.agent, *handed),
     )
     _set_status(db, body.segment, "leased", event.session, body.expires)
 
@@ -56,7 +57,8 @@ def apply_finish(db: Database, event: Event, body: Finish, dirty: set[str]) -> N
         "UPDATE handouts SET done = 1 WHERE segment = ? AND session = ?",
         (body.segment, body.holder or ""),
     )
-    _set_status(db, body.segment, "done", body.holder)
+    if not body.stays_leased:
+        _set_status(db, body.segment, "done", body.holder)
 
 
 def _set_status(

@@ -54,9 +54,10 @@ class Pack:
         """The user's `name` and `timezone`, where they are set."""
         return shared_user(self._home)
 
-    def prompt(self) -> str:
-        """The shared user data and the state files, as Markdown for a system prompt."""
-        return describe.prompt(self._home, self._manifest())
+    def prompt(self, *, max_bytes: int | None = None) -> str:
+        """The shared user data and the state files, as Markdown for a system prompt. For a file
+        that would take it past `max_bytes`, it says how to get that instead."""
+        return describe.prompt(self._home, self._manifest(), max_bytes)
 
     def tools(self) -> list[dict[str, Any]]:
         """The `name`, `description` and `inputSchema` of both tools, for a model."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path
+from textwrap import shorten
 from typing import Any
 
 from auwai.packs import memory, persist
@@ -12,6 +13,8 @@ from auwai.packs.home import shared_user
 from auwai.packs.manifest import Manifest
 from auwai.packs.tables import Table, unique_keys
 
+DESCRIPTION_BYTES = 2000  # Claude Code cuts a tool's description, and instructions, at 2 KB
+_NAME_LENGTH = 200
 _ACTIONS = f"""Actions:
 - practice: save a practice record. recent_practice: the latest ones, of a skill_type if given.
 - save: add a row to `table`; with `upsert`, change the row that has that unique key instead.
@@ -21,23 +24,36 @@ Put column values in `data`. Dates are ISO 8601 text. In `where`, give each colu
 tests such as {{"gte": 3}} ({", ".join(OPERATORS)}); a list of such objects matches any of them."""
 
 
-def prompt(home: Path, manifest: Manifest) -> str:
-    parts = [f"# {manifest.display_name}"]
+def prompt(home: Path, manifest: Manifest, max_bytes: int | None = None) -> str:
+    opening = [f"# {manifest.display_name}"]
     if user := shared_user(home):
-        parts.append("\n".join(f"User's {field}: {value}" for field, value in user.items()))
-    for target, file in memory.FILES.items():
-        if text := memory.read(home, manifest, target).strip():
-            parts.append(f"## {file}\n\n{text}")
-    return "\n\n".join(parts) + "\n"
+        opening.append("\n".join(f"User's {field}: {value}" for field, value in user.items()))
+    notes = {target: memory.read(home, manifest, target).strip() for target in memory.FILES}
+
+    def joined() -> str:
+        files = (f"## {memory.FILES[target]}\n\n{text}" for target, text in notes.items() if text)
+        return "\n\n".join([*opening, *files]) + "\n"
+
+    # Whole or not at all: a model that took a part for the whole would replace the file with it.
+    for target in sorted(filter(notes.get, notes), key=lambda each: -len(notes[each])):
+        if max_bytes and len(joined().encode()) > max_bytes:
+            notes[target] = f"Before you start, call `memory` with action read, target {target}."
+    if max_bytes and len(joined().encode()) > max_bytes:
+        opening = [shorten(each, _NAME_LENGTH) for each in opening]
+    return joined()
 
 
 def tools(home: Path, manifest: Manifest) -> list[dict[str, Any]]:
     with open_current(home, manifest) as (db, _):
         owned = owned_tables(db, manifest)
         lines = [_table(name, table, unique_keys(db, table)) for name, table in owned.items()]
-    about = [f"Save and read the records of {manifest.display_name}.", _ACTIONS]
-    about += ["Tables:" if lines else "This pack has no tables.", *lines]
-    names = {"enum": list(owned)} if owned else {}
+    name = shorten(manifest.display_name, _NAME_LENGTH)
+    about = f"Save and read the records of {name}.\n{_ACTIONS}\n"
+    heading = "Tables:" if lines else "This pack has no tables."
+    tables = "\n".join([heading, *lines, *_contract(manifest, owned)])
+    names: dict[str, Any] = {"enum": list(owned)} if owned else {}
+    if len((about + tables).encode()) > DESCRIPTION_BYTES:
+        names["description"], tables = tables, "The argument `table` describes the tables."
     one_or_many = [{"type": "string"}, {"type": "array", "items": {"type": "string"}}]
     persist_arguments = {
         "action": {"type": "string", "enum": list(persist.ACTIONS)},
@@ -59,7 +75,7 @@ def tools(home: Path, manifest: Manifest) -> list[dict[str, Any]]:
         f" the user, `memory` for where the work stands. Each holds {memory.MAX_BYTES:,} bytes."
     )
     return [
-        _tool("persist", "\n".join([*about, *_contract(manifest, owned)]), persist_arguments),
+        _tool("persist", about + tables, persist_arguments),
         _tool("memory", notes, memory_arguments, "target"),
     ]
 

@@ -1,12 +1,12 @@
 """The chunks of the tree, as the material of a plan."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from auwai.formats import source
 from auwai.formats.tokens import estimate_tokens
 from auwai.ledger import anchors, chosen_reads, credit, queries
-from auwai.ledger.credit import Evidence
+from auwai.ledger.credit import Evidence, Span
 from auwai.ledger.database import Database
 from auwai.ledger.event_types import Lease, ReadEntry
 from auwai.ledger.journal import Journal
@@ -14,11 +14,11 @@ from auwai.ledger.producer import is_own_index
 from auwai.ledger.queries import Chunk
 from auwai.ledger.readers import ANYONE, Readers
 from auwai.ledger.texts import Tree
-from auwai.planning.material import Credited, Handout
+from auwai.planning.material import Credited, Offer
 from auwai.planning.packing import Item
-from auwai.review import diffs, handed, shown, targets, triage
+from auwai.review import diffs, shown, targets, triage
 from auwai.review.diffs import Text
-from auwai.review.handed import Handed
+from auwai.review.handed import Handed, encoding_note
 from auwai.workspace import Workspace
 
 
@@ -26,11 +26,13 @@ class Shortcut(NamedTuple):
     base: str | None  # the hash of the text that was read
     diff: str
     tokens: int
+    note: str | None
 
 
 class Chunks:
     def __init__(self, work: Workspace, with_diffs: bool, readers: Readers) -> None:
         self._work, self._with_diffs, self._readers = work, with_diffs, readers
+        self._offered: dict[str, tuple[Chunk, bytes | None]] = {}
 
     def place(self, written: str | None) -> str:
         return targets.place(self._work, written)
@@ -57,15 +59,14 @@ class Chunks:
             left = [chunk for chunk in chosen_reads.judged(db, again, own) if not chunk.read]
         return [chunk.id for chunk in left]
 
-    def hand_out(self, ids: list[str], max_bytes: int | None) -> Handout | set[str]:
+    def offers(self, ids: list[str]) -> list[Offer] | set[str]:
         db, tree = self._work.db, self._work.tree()
-        chunks = queries.chunks_by_id(db, ids)
-        result, entries = [], []
+        chunks, offers = queries.chunks_by_id(db, ids), {}
         for chunk in chunks:
             text = tree.text(chunk)
             if text is None and is_own_index(db):
                 return {chunk.path for chunk in chunks}
-            self._work.warn_unless_utf8(chunk.path, text)
+            self._offered[chunk.id] = chunk, text
             entry = ReadEntry(anchors.of_chunk(db, chunk.id))
             if text is not None and (digest := source.digest(text)) != chunk.hash:
                 entry = entry._replace(shown=digest)  # another producer's hash may outlive an edit
@@ -73,15 +74,23 @@ class Chunks:
             if short := self._with_diffs and self._as_diff(chunk, text):
                 entry = entry._replace(via="diff", base=short.base)
                 printed, tokens = short.diff, short.tokens
-            entries.append(entry)
-            place = (chunk.id, chunk.path, chunk.start_line, chunk.end_line, chunk.symbol)
-            findings = queries.open_findings_on(db, chunk)
-            result.append(
-                Handed(*place, tokens, chunk.label, chunk.changed, printed, bool(short), findings)
+            handed = Handed(
+                *(chunk.id, chunk.path, chunk.start_line, chunk.end_line, chunk.symbol, tokens),
+                *(chunk.label, chunk.changed, printed, bool(short)),
+                findings=queries.open_findings_on(db, chunk),
+                note=short.note if short else encoding_note(text),
             )
-        fitting = handed.count_fitting(result, max_bytes)
-        shown.remember(self._work, shown.whole(chunks[:fitting]))
-        return Handout(result[:fitting], Lease(0, "", entries[:fitting]))
+            offers[chunk.id] = Offer(handed, entry)
+        return [offers[id] for id in ids]
+
+    def remember(self, pieces: list[Handed]) -> None:
+        parts: dict[Chunk, Sequence[Span]] = {}
+        for piece in pieces:
+            chunk, text = self._offered[piece.id]
+            self._work.warn_unless_utf8(chunk.path, text)
+            # Of an unfinished text, only note where it stands, so that a line number is checked.
+            parts |= {chunk: []} if piece.chars_after else shown.whole([chunk])
+        shown.remember(self._work, parts)
 
     def _as_diff(self, chunk: Chunk, text: bytes | None) -> Shortcut | None:
         """The chunk as a diff from what was read, if that is less than half its size.
@@ -100,7 +109,9 @@ class Chunks:
         diff = diffs.unified(Text.at(chunk.start_line, before[1]), Text.at(chunk.start_line, text))
         tokens = estimate_tokens(diff.encode())
         # A copy of what was read has an empty diff, and nobody has seen it in its new place.
-        return Shortcut(before[0], diff, tokens) if diff and tokens * 2 < chunk.tokens else None
+        if not diff or tokens * 2 >= chunk.tokens:
+            return None
+        return Shortcut(before[0], diff, tokens, encoding_note(before[1], text))
 
     def credit(self, journal: Journal, lease: Lease) -> Credited:
         db, tree = self._work.db, self._work.tree()

@@ -1,6 +1,7 @@
 """Handing segments out, and taking them back."""
 
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import orjson
@@ -8,14 +9,14 @@ import orjson
 from auwai import freshness
 from auwai.errors import InputError, TargetError
 from auwai.formats.fields import now, seconds_after
-from auwai.ledger import codec
 from auwai.ledger import event_types as types
 from auwai.ledger.database import Database
-from auwai.ledger.event_types import Finish, Lease, SegmentId
+from auwai.ledger.event_types import Finish, SegmentId
 from auwai.ledger.journal import Journal
-from auwai.planning import material, plans
-from auwai.planning.material import Handout, Material
+from auwai.planning import handouts, material, plans
+from auwai.planning.material import Material, Offer
 from auwai.planning.plans import Plan
+from auwai.review import parts
 from auwai.review.handed import Handed
 from auwai.workspace import Workspace
 
@@ -36,6 +37,7 @@ class Segment:
     tokens: int = 0
     chunks: list[Handed] = field(default_factory=list)
     base: str | None = None  # if the chunks are the units of a change
+    more: bool = False  # this is not all of the segment: the rest follows after `done`
 
 
 @dataclass(frozen=True)
@@ -45,12 +47,17 @@ class Done:
     tokens: int
     changed: int  # since they were handed out; they rejoin the plan
     units: int = 0  # as `chunks`, if they were the units of a change
+    unfinished: bool = False  # it was a part of a chunk, which counts only with its last part
 
 
-def next_segment(
-    work: Workspace, seconds: float, max_bytes: int | None = None, base: str | None = None
-) -> Segment:
-    if not 0 <= seconds <= _LONGEST_LEASE:
+class Request(NamedTuple):
+    seconds: float
+    max_bytes: int | None
+    measure: Callable[[Segment], int] | None
+
+
+def next_segment(work: Workspace, request: Request, base: str | None = None) -> Segment:
+    if not 0 <= request.seconds <= _LONGEST_LEASE:
         raise InputError("a lease lasts from 0 seconds to a year")
     db = work.db
     surveyed = False
@@ -62,21 +69,27 @@ def next_segment(
         with freshness.writing(work) as journal:
             if db.value("SELECT max(id) FROM plans") != plan.id:
                 continue
-            id, wanted = _free_segment(journal, plan, to_read)
+            earlier = handouts.of_earlier_plans(db, plan.id, work.actor.session)
+            held = {id for each in earlier for id in each.ids()}
+            id, wanted = _free_segment(journal, plan, to_read, held)
             if id is None and (surveyed or plan.base is not None):
-                plans.extend(journal, plan, to_read)
-                id, wanted = _free_segment(journal, plan, to_read)
+                missed = plans.extend(work, journal, plan, to_read, held)
+                id, wanted = _free_segment(journal, plan, to_read, held)
                 if id is None:
-                    return Segment(None, plan.id, *_progress(db, plan), base=plan.base)
+                    pending, leased = _progress(db, plan)
+                    leased += sum(not missed.isdisjoint(each.ids()) for each in earlier)
+                    return Segment(None, plan.id, pending, leased, base=plan.base)
             if id is not None:
-                handout = to_read.hand_out(wanted, max_bytes)
-                if isinstance(handout, Handout):
-                    return _lease(journal, plan, id, handout, seconds)
-                behind = handout
+                offers = to_read.offers(wanted)
+                if isinstance(offers, list):
+                    segment = _lease(journal, plan, id, offers, request)
+                    to_read.remember(segment.chunks)
+                    return segment
+                behind = offers
         # Either the plan ran out, and new code may have appeared; or a file changed under it.
         freshness.ensure(work, behind or freshness.Extent.EVERYTHING)
         surveyed = surveyed or id is None
-        misses += id is not None and to_read.wanted(wanted) == wanted
+        misses += id is not None and len(to_read.wanted(wanted)) == len(wanted)
     raise InputError("the source does not match the index; run `auwai index`")
 
 
@@ -90,8 +103,11 @@ def _current_plan(work: Workspace, base: str | None) -> Plan:
     return plan
 
 
-def _free_segment(journal: Journal, plan: Plan, to_read: Material) -> tuple[int | None, list[str]]:
-    """The session's own segment, else an expired one, else the first that waits."""
+def _free_segment(
+    journal: Journal, plan: Plan, to_read: Material, held: Collection[str]
+) -> tuple[int | None, list[str]]:
+    """The session's own segment, else an expired one, else the first that waits; and what is left
+    of it. What is `held` rejoins the plan at its end, if it is unread then."""
     db = journal.db
     while row := db.row(
         """SELECT id, chunk_ids FROM segments
@@ -103,22 +119,38 @@ def _free_segment(journal: Journal, plan: Plan, to_read: Material) -> tuple[int 
            ORDER BY position LIMIT 1""",
         plan.id,
     ):
-        if wanted := to_read.wanted(orjson.loads(row[1])):
-            return row[0], wanted
+        planned = [id for id in orjson.loads(row[1]) if id not in held]
+        if wanted := set(to_read.wanted(planned)):
+            return row[0], [id for id in planned if id in wanted]
         journal.append(types.SKIPPED, SegmentId(row[0]))
     return None, []
 
 
-def _lease(journal: Journal, plan: Plan, id: int, handout: Handout, seconds: float) -> Segment:
-    db, expires = journal.db, seconds_after(now(), round(seconds, 3))
-    journal.append(types.LEASED, handout.lease._replace(segment=id, expires=expires))
-    kind, partition, oversized = db.row(
-        "SELECT kind, partition, oversized FROM segments WHERE id = ?", id
+def _lease(journal: Journal, plan: Plan, id: int, offers: list[Offer], request: Request) -> Segment:
+    db, expires = journal.db, seconds_after(now(), round(request.seconds, 3))
+    status, kind, partition, oversized = db.row(
+        "SELECT status, kind, partition, oversized FROM segments WHERE id = ?", id
     )
-    tokens = sum(each.tokens for each in handout.handed)
     pending, leased = _progress(db, plan)
-    about = (kind, partition, bool(oversized), expires, tokens)
-    return Segment(id, plan.id, pending, leased, *about, handout.handed, plan.base)
+    if status == "pending":
+        pending, leased = pending - 1, leased + 1
+    empty = Segment(id, plan.id, pending, leased, kind, partition, bool(oversized), expires)
+
+    def holding(pieces: list[Handed]) -> Segment:
+        more = len(pieces) < len(offers) or bool(pieces[-1].chars_after)
+        tokens = sum(each.tokens for each in pieces)
+        return replace(empty, tokens=tokens, chunks=pieces, base=plan.base, more=more)
+
+    limit, measure = None, request.measure or (lambda segment: len(orjson.dumps(segment)))
+    if request.max_bytes is not None:
+        limit = parts.Limit(request.max_bytes, lambda pieces: measure(holding(pieces)))
+    start = handouts.resume_at(db, id, journal.actor.session, offers[0])
+    pieces = parts.fitting([each.handed for each in offers], limit, start)
+    if not pieces and request.measure:
+        raise InputError(f"no part of {offers[0].handed.path} fits in a result; raise --max-bytes")
+    pieces = pieces or parts.fitting([offers[0].handed], None, start)  # the API promises one
+    journal.append(types.LEASED, handouts.lease_of(id, expires, offers, pieces))
+    return holding(pieces)
 
 
 def _progress(db: Database, plan: Plan) -> tuple[int, int]:
@@ -126,48 +158,31 @@ def _progress(db: Database, plan: Plan) -> tuple[int, int]:
     return db.value(query, plan.id, "pending"), db.value(query, plan.id, "leased")
 
 
-class _Held(NamedTuple):
-    holder: str
-    lease: Lease
-    done: bool
-
-
-def _held(work: Workspace, id: int) -> _Held:
-    """What the session was handed. With no session, the segment's only handout will do."""
-    db, session = work.db, work.actor.session or ""
-    if not 0 < id < 2**63 or not db.row("SELECT 1 FROM segments WHERE id = ?", id):
-        raise TargetError(f"there is no segment {id}; `auwai next` hands one out")
-    handouts = db.rows("SELECT session, chunks, units, done FROM handouts WHERE segment = ?", id)
-    for holder, chunks, units, done in handouts:
-        if holder == session or (not session and len(handouts) == 1):
-            lease = {"chunks": orjson.loads(chunks), "units": orjson.loads(units)}
-            return _Held(
-                holder, codec.decode(Lease, lease | {"segment": id, "expires": ""}), bool(done)
-            )
-    holders = ", ".join(holder or "a reader with no session" for holder, *_ in handouts)
-    raise TargetError(
-        f"segment {id} was handed to {holders}; pass the same --session as to `auwai next`"
-        if handouts
-        else f"segment {id} has not been handed out; get one with `auwai next`"
-    )
-
-
 def done(work: Workspace, id: int, base: str | None = None) -> Done:
-    db = work.db
-    paths = {entry.at.path for entry in _held(work, id).lease.chunks}
+    db, session = work.db, work.actor.session
+    paths = {entry.at.path for entry in handouts.to_finish(db, id, session).lease.chunks}
     plan = plans.by_id(db, db.value("SELECT plan FROM segments WHERE id = ?", id))
     if plan is None or base not in (None, plan.base):
         raise TargetError(f"segment {id} is not of the change from {base}; leave out --base")
     to_read = material.of_plan(work, plan.base, plan.diffs, plan.readers)
     with freshness.writing(work, paths) as journal:
-        holder, lease, already = _held(work, id)
+        holder, lease, already = handout = handouts.to_finish(db, id, session)
         if already:
             return Done(id, 0, 0, 0)
+        if holder.session != session:
+            journal.actor = holder
+        if lease.part and lease.part.resume:
+            # Nobody else could go on from here, so the reader keeps the segment.
+            journal.append(types.DONE, Finish(id, holder.session, stays_leased=True))
+            return Done(id, 0, 0, 0, unfinished=True)
         number, tokens = to_read.credit(journal, lease)
-        journal.append(types.DONE, Finish(id, holder or None))
-        ids = {*(entry.at.id for entry in lease.chunks), *(unit.id for unit in lease.units)}
-        planned = orjson.loads(db.value("SELECT chunk_ids FROM segments WHERE id = ?", id))
-        if to_read.wanted(set(planned) - ids):
+        planned, is_anothers = db.row(
+            "SELECT chunk_ids, status = 'leased' AND session IS NOT ? FROM segments WHERE id = ?",
+            *(holder.session, id),
+        )
+        left = to_read.wanted(set(orjson.loads(planned)) - handout.ids())
+        journal.append(types.DONE, Finish(id, holder.session, bool(left and is_anothers)))
+        if left and not is_anothers:
             journal.append(types.RELEASED, SegmentId(id))
         changed = len(lease.chunks) + len(lease.units) - number
         return Done(id, number, tokens, changed, number if lease.units else 0)

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 from typing import NamedTuple, Protocol
 
-from auwai.ledger.event_types import Lease
+from auwai.ledger.event_types import HandedUnit, Lease, ReadEntry
 from auwai.ledger.journal import Journal
 from auwai.ledger.readers import Readers
 from auwai.planning.packing import Item
@@ -11,9 +11,9 @@ from auwai.review.handed import Handed
 from auwai.workspace import Workspace
 
 
-class Handout(NamedTuple):
-    handed: list[Handed]
-    lease: Lease  # what `done` will credit; its segment and time are still to be filled in
+class Offer(NamedTuple):
+    handed: Handed
+    earns: ReadEntry | HandedUnit  # what `done` will credit, once all of it was handed out
 
 
 class Credited(NamedTuple):
@@ -31,8 +31,11 @@ class Material(Protocol):
     def wanted(self, ids: Collection[str]) -> list[str]:
         """Those that are still to be read, and that this reader can add something to."""
 
-    def hand_out(self, ids: list[str], max_bytes: int | None) -> Handout | set[str]:
-        """Or the files that the ledger turns out to be behind on."""
+    def offers(self, ids: list[str]) -> list[Offer] | set[str]:
+        """In that order; or the files that the ledger turns out to be behind on."""
+
+    def remember(self, pieces: list[Handed]) -> None:
+        """Note that the session was shown these, of the last offers."""
 
     def credit(self, journal: Journal, lease: Lease) -> Credited:
         """Mark what was handed out. Counts what is as it was then."""

@@ -13,6 +13,7 @@ from auwai.ledger.event_types import PlannedSegment
 _FULL_ENOUGH = 0.85
 # Below this, fuller segments are worth more than reading order.
 _LEAST_AVERAGE = 0.8
+_SCOPE_ORDER = {"source": 0, "config": 1, "test": 2, "docs": 3}
 
 
 class Item(NamedTuple):
@@ -21,11 +22,27 @@ class Item(NamedTuple):
     scope: str
     tokens: int
     changed: bool
+    priority: int = 0  # the lowest first
 
 
 def pack(items: list[Item], budget: int, first_id: int = 1) -> Iterator[PlannedSegment]:
-    """`items` come in reading order. What changed since it was read goes first."""
-    ordered = sorted(items, key=lambda item: (not item.changed, *posixpath.split(item.path)))
+    """`items` come in reading order. None is put before one of an earlier rank."""
+    ordered = sorted(items, key=lambda item: (_rank(item), posixpath.split(item.path)))
+    segments: list[list[Item]] = []
+    for _, of_rank in groupby(ordered, _rank):
+        left = deque(of_rank)
+        if segments and (used := _weight(segments[-1])) < budget * _FULL_ENOUGH:
+            while left and (used := used + _weight([left[0]])) <= budget:
+                segments[-1].append(left.popleft())
+        segments += _of_one_rank(list(left), budget)
+    return (_describe(id, segment, budget) for id, segment in enumerate(segments, first_id))
+
+
+def _rank(item: Item) -> tuple[bool, int, int]:
+    return not item.changed, item.priority, _SCOPE_ORDER.get(item.scope, len(_SCOPE_ORDER))
+
+
+def _of_one_rank(ordered: list[Item], budget: int) -> list[list[Item]]:
     fitting = [item for item in ordered if item.tokens <= budget]
     position = {item.id: number for number, item in enumerate(ordered)}
     segments = list(_in_order(fitting, budget))
@@ -34,14 +51,13 @@ def pack(items: list[Item], budget: int, first_id: int = 1) -> Iterator[PlannedS
     segments += ([item] for item in ordered if item.tokens > budget)
     for segment in segments:
         segment.sort(key=lambda item: position[item.id])
-    segments.sort(key=lambda segment: position[segment[0].id])
-    return (_describe(id, segment, budget) for id, segment in enumerate(segments, first_id))
+    return sorted(segments, key=lambda segment: position[segment[0].id])
 
 
 def _in_order(items: list[Item], budget: int) -> Iterator[list[Item]]:
     segment: list[Item] = []
     used = 0
-    for _, in_folder in groupby(items, lambda i: (i.changed, posixpath.dirname(i.path))):
+    for _, in_folder in groupby(items, lambda i: posixpath.dirname(i.path)):
         for position, (_, in_file) in enumerate(
             groupby(folder := list(in_folder), lambda i: i.path)
         ):

@@ -1,8 +1,9 @@
 """Making a plan, and keeping it complete as the code changes."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
+from functools import cache, partial
 from pathlib import Path
 
 import apsw
@@ -12,6 +13,7 @@ from auwai import freshness
 from auwai.errors import InputError
 from auwai.formats import disk
 from auwai.formats.fields import MAX_COUNT
+from auwai.indexer import patterns
 from auwai.ledger.database import Database
 from auwai.ledger.event_types import (
     PLAN_CREATED,
@@ -26,6 +28,7 @@ from auwai.ledger.readers import ANYONE, Readers
 from auwai.planning import material
 from auwai.planning.material import Material
 from auwai.planning.packing import Item, pack
+from auwai.repo import Config
 from auwai.workspace import Workspace
 
 CACHE = "plan.sqlite"
@@ -60,7 +63,7 @@ def create(
     with freshness.writing(work, freshness.Extent.EVERYTHING if base is None else ()) as journal:
         id = (work.db.value("SELECT max(id) FROM plans") or 0) + 1
         plan = Plan(id, to_read.place(written), budget, bool(diffs), 0, 0, 0, 0, base, readers)
-        segments = _new_segments(work.db, plan, to_read.waiting(plan.path))
+        segments = _new_segments(work, plan, to_read.waiting(plan.path))
         choice = ReaderChoice(
             list(readers.by), list(readers.not_by), readers.human, readers.at_least
         )
@@ -90,20 +93,25 @@ def by_id(db: Database, id: int | None) -> Plan | None:
     return Plan(id, path, budget, bool(diffs), segments, chunks, tokens, oversized, base, readers)
 
 
-def extend(journal: Journal, plan: Plan, to_read: Material) -> None:
-    """Add segments for what is unread, and in no open segment."""
+def extend(
+    work: Workspace, journal: Journal, plan: Plan, to_read: Material, withheld: Collection[str]
+) -> set[str]:
+    """Add segments for what is unread, and in no open segment. Returns those of the `withheld` ids
+    that would have been among it."""
     items = list(to_read.waiting(plan.path))
     if plan.readers != ANYONE:
         wanted = set(to_read.wanted([item.id for item in items]))
         items = [item for item in items if item.id in wanted]
-    for batch in _new_segments(journal.db, plan, items):
+    for batch in _new_segments(work, plan, (item for item in items if item.id not in withheld)):
         journal.append(PLAN_EXTENDED, MoreSegments(plan.id, batch))
+    return {item.id for item in items if item.id in withheld}
 
 
 def _new_segments(
-    db: Database, plan: Plan, items: Iterable[Item]
+    work: Workspace, plan: Plan, items: Iterable[Item]
 ) -> Iterator[list[PlannedSegment]]:
-    held = set(
+    db, config = work.db, work.repo.config
+    planned = set(
         db.column(
             """SELECT value FROM segments, json_each(chunk_ids)
                WHERE plan = ? AND status IN ('pending', 'leased')""",
@@ -111,8 +119,19 @@ def _new_segments(
         )
     )
     first = (db.value("SELECT max(id) FROM segments") or 0) + 1
-    free = [item for item in items if item.id not in held]
+    free = [item for item in items if item.id not in planned]
+    if config.plan_first or config.plan_last:
+        priority = cache(partial(_priority, config))
+        free = [item._replace(priority=priority(item.path)) for item in free]
     return batches(pack(free, plan.budget, first), _SEGMENTS_PER_EVENT)
+
+
+def _priority(config: Config, path: str) -> int:
+    """Below 0 for `[plan] first`, above for `last`; within each, by the first pattern to match."""
+    for globs, lowest in ((config.plan_first, -len(config.plan_first)), (config.plan_last, 1)):
+        if patterns.match(globs, path):
+            return next(n for n, glob in enumerate(globs, lowest) if patterns.match((glob,), path))
+    return 0
 
 
 def write_cache(db: Database, path: Path) -> None:

@@ -5,13 +5,13 @@ from collections.abc import Collection, Iterator
 from auwai.ledger.event_types import HandedUnit, Lease
 from auwai.ledger.journal import Journal
 from auwai.ledger.readers import ANYONE, Readers
-from auwai.planning.material import Credited, Handout
+from auwai.planning.material import Credited, Offer
 from auwai.planning.packing import Item
-from auwai.review import handed
 from auwai.review.change import current, found, marking, units
 from auwai.review.change.progress import Progress
 from auwai.review.change.seen import Seen
 from auwai.review.change.steps import Step
+from auwai.review.handed import Handed
 from auwai.workspace import Workspace
 
 
@@ -20,6 +20,7 @@ class Units:
         self._work, self._readers = work, readers
         self._change = current.load(work, base)
         self._by_id = {each.id: each for each in self._change.differences}
+        self._offered: dict[str, Step] = {}
 
     def place(self, written: str | None) -> str:
         return current.place(self._work, self._change, written)
@@ -42,15 +43,19 @@ class Units:
             left = [each for each in left if not own.is_reviewed(each)]
         return [each.id for each in left]
 
-    def hand_out(self, ids: list[str], max_bytes: int | None) -> Handout:
+    def offers(self, ids: list[str]) -> list[Offer]:
         work, chosen = self._work, [self._by_id[id] for id in ids]
         steps = units.left_for_us(work, Progress(work.db, self._readers), chosen)
         findings = found.by_difference(work.db, chosen)
-        result = [step.handed(findings[step.difference]) for step in steps]
-        fitting = handed.count_fitting(result, max_bytes)
-        Seen(work, self._change).remember(steps[:fitting])
-        entries = [HandedUnit(step.difference.id, step.entry()) for step in steps[:fitting]]
-        return Handout(result[:fitting], Lease(0, "", [], entries))
+        self._offered = {step.difference.id: step for step in steps}
+        return [
+            Offer(step.handed(findings[step.difference]), HandedUnit(id, step.entry()))
+            for id, step in self._offered.items()
+        ]
+
+    def remember(self, pieces: list[Handed]) -> None:
+        ended = [self._offered[each.id] for each in pieces if not each.chars_after]
+        Seen(self._work, self._change).remember(ended)
 
     def credit(self, journal: Journal, lease: Lease) -> Credited:
         # Each review names the two texts that were handed out, so it cannot count for others.

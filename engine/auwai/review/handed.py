@@ -1,10 +1,8 @@
 """What a reader is handed: a chunk, or a unit of a change."""
 
 from dataclasses import dataclass
-from itertools import accumulate
 
-import orjson
-
+from auwai.formats.source import is_utf8
 from auwai.ledger.queries import Finding
 
 
@@ -21,15 +19,18 @@ class Handed:
     text: str | None  # None if the source is not at hand
     is_diff: bool  # `text` is a diff
     findings: list[Finding]
-    # Only for a unit:
-    kind: str | None = None
+    kind: str | None = None  # only for a unit
     note: str | None = None  # what its text does not say
     is_note: bool = False  # `text` is only that
+    # Only for a part of a text that is too long for one result; the lines are then the part's:
+    chars_before: int = 0
+    chars_after: int = 0
 
 
-def count_fitting(handed: list[Handed], max_bytes: int | None) -> int:
-    """How many fit as JSON; one at least."""
-    if max_bytes is None:
-        return len(handed)
-    sizes = accumulate(len(orjson.dumps(each)) for each in handed)
-    return max(1, sum(size <= max_bytes for size in sizes))
+def encoding_note(*texts: bytes | None) -> str | None:
+    """It stands beside the text, since a result may have no room for a warning about each file."""
+    return None if all(is_utf8(text) for text in texts if text) else "not UTF-8, so shown wrongly"
+
+
+def joined_notes(*notes: str | None) -> str | None:
+    return "; ".join(filter(None, notes)) or None
