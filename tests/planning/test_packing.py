@@ -2,7 +2,8 @@ import random
 
 import pytest
 
-from auwai.planning.packing import Item, pack
+from auwai.planning.packing import pack
+from auwai.planning.shelf import Item
 
 
 def items(sizes, per_file=5):

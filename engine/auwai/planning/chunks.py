@@ -1,13 +1,14 @@
 """The chunks of the tree, as the material of a plan."""
 
 from collections.abc import Collection, Iterator, Sequence
+from itertools import repeat
 from typing import NamedTuple
 
 from auwai.formats import source
 from auwai.formats.tokens import estimate_tokens
 from auwai.ledger import anchors, chosen_reads, credit, queries
 from auwai.ledger.credit import Evidence, Span
-from auwai.ledger.database import Database
+from auwai.ledger.database import Database, among, under
 from auwai.ledger.event_types import Lease, ReadEntry
 from auwai.ledger.journal import Journal
 from auwai.ledger.producer import is_own_index
@@ -15,15 +16,18 @@ from auwai.ledger.queries import Chunk
 from auwai.ledger.readers import ANYONE, Readers
 from auwai.ledger.texts import Tree
 from auwai.planning.material import Credited, Offer
-from auwai.planning.packing import Item
-from auwai.review import diffs, shown, targets, triage
+from auwai.planning.shelf import Item
+from auwai.review import diffs, shown, targets
 from auwai.review.diffs import Text
 from auwai.review.handed import Handed, encoding_note
+from auwai.review.predecessors import Predecessors
 from auwai.workspace import Workspace
+
+_MOST_TOKENS = 2**32  # of a chunk, so that a plan's sum is still a count
 
 
 class Shortcut(NamedTuple):
-    base: str | None  # the hash of the text that was read
+    base: str  # the hash of the text that was read
     diff: str
     tokens: int
     note: str | None
@@ -38,15 +42,15 @@ class Chunks:
         return targets.place(self._work, written)
 
     def waiting(self, path: str) -> Iterator[Item]:
-        work, tree = self._work, self._work.tree()
-        scopes = work.repo.config.counted_scopes
-        for chunk in chosen_reads.chunks_under(work.db, path, self._readers, unread=True):
-            if chunk.scope in scopes:
-                short = (
-                    self._with_diffs and chunk.changed and self._as_diff(chunk, tree.text(chunk))
-                )
-                tokens = short.tokens if short else chunk.tokens
-                yield Item(chunk.id, chunk.path, chunk.scope, min(tokens, 2**32), chunk.changed)
+        work, tree, earlier = self._work, self._work.tree(), Predecessors(self._work)
+
+        def shortened(item: Item) -> Item:
+            [chunk] = queries.chunks(work.db, "c.id = ?", item.id)
+            short = self._as_diff(earlier, chunk, tree.text(chunk))
+            return item._replace(tokens=short.tokens) if short else item
+
+        items = _unread(work.db, path, work.repo.config.counted_scopes, self._readers)
+        return (shortened(i) if i.changed else i for i in items) if self._with_diffs else items
 
     def wanted(self, ids: Collection[str]) -> list[str]:
         db, readers = self._work.db, self._readers
@@ -60,7 +64,7 @@ class Chunks:
         return [chunk.id for chunk in left]
 
     def offers(self, ids: list[str]) -> list[Offer] | set[str]:
-        db, tree = self._work.db, self._work.tree()
+        db, tree, earlier = self._work.db, self._work.tree(), Predecessors(self._work)
         chunks, offers = queries.chunks_by_id(db, ids), {}
         for chunk in chunks:
             text = tree.text(chunk)
@@ -71,7 +75,7 @@ class Chunks:
             if text is not None and (digest := source.digest(text)) != chunk.hash:
                 entry = entry._replace(shown=digest)  # another producer's hash may outlive an edit
             printed, tokens = None if text is None else source.as_text(text), chunk.tokens
-            if short := self._with_diffs and self._as_diff(chunk, text):
+            if short := self._with_diffs and self._as_diff(earlier, chunk, text):
                 entry = entry._replace(via="diff", base=short.base)
                 printed, tokens = short.diff, short.tokens
             handed = Handed(
@@ -92,26 +96,28 @@ class Chunks:
             parts |= {chunk: []} if piece.chars_after else shown.whole([chunk])
         shown.remember(self._work, parts)
 
-    def _as_diff(self, chunk: Chunk, text: bytes | None) -> Shortcut | None:
+    def _as_diff(self, earlier: Predecessors, chunk: Chunk, text: bytes | None) -> Shortcut | None:
         """The chunk as a diff from what was read, if that is less than half its size.
 
         Both texts must match their hashes, or the diff could hide a change.
         """
         if not chunk.changed or text is None or source.digest(text) != chunk.hash:
             return None
-        before = triage.predecessor(self._work, chunk, text)
-        if before is None or source.digest(before[1]) != before[0]:
+        before = earlier.of(chunk, text)
+        if before is None or source.digest(before.text) != before.hash:
             return None
         if self._readers != ANYONE:  # the reader must have read the old text in person
             own = self._work.as_reader(self._readers)
-            if not chosen_reads.has_read_text(self._work.db, before[0] or "", own):
+            if not chosen_reads.has_read_text(self._work.db, before.hash, own):
                 return None
-        diff = diffs.unified(Text.at(chunk.start_line, before[1]), Text.at(chunk.start_line, text))
+        diff = diffs.unified(
+            Text.at(chunk.start_line, before.text), Text.at(chunk.start_line, text)
+        )
         tokens = estimate_tokens(diff.encode())
         # A copy of what was read has an empty diff, and nobody has seen it in its new place.
         if not diff or tokens * 2 >= chunk.tokens:
             return None
-        return Shortcut(before[0], diff, tokens, encoding_note(before[1], text))
+        return Shortcut(before.hash, diff, tokens, encoding_note(before.text, text))
 
     def credit(self, journal: Journal, lease: Lease) -> Credited:
         db, tree = self._work.db, self._work.tree()
@@ -129,6 +135,25 @@ class Chunks:
             c for each in earned for c in queries.chunks(db, anchored, each.at.id, each.at.hash)
         }
         return Credited(len(read), sum(chunk.tokens for chunk in read))
+
+
+def _unread(db: Database, path: str, scopes: Collection[str], readers: Readers) -> Iterator[Item]:
+    if readers != ANYONE:
+        return (
+            Item(each.id, each.path, each.scope, min(each.tokens, _MOST_TOKENS), each.changed)
+            for each in chosen_reads.chunks_under(db, path, readers, unread=True)
+            if each.scope in scopes
+        )
+    # Making a `Chunk` of each would take longer than all the rest of a plan.
+    place, bounds = under("c.path", path)
+    rows = db.execute(
+        f"""SELECT c.id, c.path, c.scope, min(c.tokens, {_MOST_TOKENS}), v.stale
+            FROM chunks c CROSS JOIN coverage v ON v.chunk = c.key
+            WHERE {place} AND NOT v.read AND c.scope IN (SELECT value FROM json_each(?))
+            ORDER BY c.path, c.start_line, c.end_line DESC, c.id""",
+        (*bounds, among(scopes)),
+    )
+    return map(tuple.__new__, repeat(Item), rows)
 
 
 def _as_shown(entry: ReadEntry, chunk: Chunk | None, tree: Tree) -> bool:

@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 from auwai.ledger.event_types import HandedUnit, Lease, ReadEntry
 from auwai.ledger.journal import Journal
 from auwai.ledger.readers import Readers
-from auwai.planning.packing import Item
+from auwai.planning.shelf import Item
 from auwai.review.handed import Handed
 from auwai.workspace import Workspace
 

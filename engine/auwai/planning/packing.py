@@ -1,123 +1,127 @@
 """Packing unread chunks into segments."""
 
 import posixpath
+from array import array
 from bisect import bisect_left, insort
-from collections import Counter, deque
-from collections.abc import Iterator
-from itertools import groupby
-from typing import NamedTuple
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, MutableSequence, Sequence
+from operator import itemgetter
 
 from auwai.ledger.event_types import PlannedSegment
+from auwai.planning.shelf import Item, Shelf
 
 # A segment this full is closed rather than have the next file or folder cut in two.
 _FULL_ENOUGH = 0.85
 # Below this, fuller segments are worth more than reading order.
 _LEAST_AVERAGE = 0.8
-_SCOPE_ORDER = {"source": 0, "config": 1, "test": 2, "docs": 3}
+
+Positions = MutableSequence[int]  # on the shelf
 
 
-class Item(NamedTuple):
-    id: str
-    path: str
-    scope: str
-    tokens: int
-    changed: bool
-    priority: int = 0  # the lowest first
-
-
-def pack(items: list[Item], budget: int, first_id: int = 1) -> Iterator[PlannedSegment]:
+def pack(
+    items: Iterable[Item],
+    budget: int,
+    first_id: int = 1,
+    priority: Callable[[str], int] = lambda path: 0,
+) -> Iterator[PlannedSegment]:
     """`items` come in reading order. None is put before one of an earlier rank."""
-    ordered = sorted(items, key=lambda item: (_rank(item), posixpath.split(item.path)))
-    segments: list[list[Item]] = []
-    for _, of_rank in groupby(ordered, _rank):
-        left = deque(of_rank)
-        if segments and (used := _weight(segments[-1])) < budget * _FULL_ENOUGH:
-            while left and (used := used + _weight([left[0]])) <= budget:
-                segments[-1].append(left.popleft())
-        segments += _of_one_rank(list(left), budget)
-    return (_describe(id, segment, budget) for id, segment in enumerate(segments, first_id))
+    shelf = Shelf(items, priority)
+    segments: list[Positions] = []
+    for rank in shelf.ranks():
+        taken = 0
+        if segments and shelf.weight(segments[-1]) < budget * _FULL_ENOUGH:
+            taken = _fill(shelf, segments[-1], rank, 0, budget)
+        segments += _of_one_rank(shelf, rank[taken:], budget)
+    return (_describe(shelf, id, each, budget) for id, each in enumerate(segments, first_id))
 
 
-def _rank(item: Item) -> tuple[bool, int, int]:
-    return not item.changed, item.priority, _SCOPE_ORDER.get(item.scope, len(_SCOPE_ORDER))
+def _positions(values: Iterable[int] = ()) -> Positions:
+    return array("I", values)
 
 
-def _of_one_rank(ordered: list[Item], budget: int) -> list[list[Item]]:
-    fitting = [item for item in ordered if item.tokens <= budget]
-    position = {item.id: number for number, item in enumerate(ordered)}
-    segments = list(_in_order(fitting, budget))
-    if _weight(fitting) < len(segments) * budget * _LEAST_AVERAGE:
-        segments = min(segments, _by_size(fitting, budget, position), key=len)
-    segments += ([item] for item in ordered if item.tokens > budget)
-    for segment in segments:
-        segment.sort(key=lambda item: position[item.id])
-    return sorted(segments, key=lambda segment: position[segment[0].id])
+def _fill(shelf: Shelf, segment: Positions, queue: Sequence[int], head: int, budget: int) -> int:
+    """Add from `head` on while there is room. Returns the new head."""
+    free = budget - shelf.weight(segment)
+    while head < len(queue) and (free := free - shelf.weights[queue[head]]) >= 0:
+        segment.append(queue[head])
+        head += 1
+    return head
 
 
-def _in_order(items: list[Item], budget: int) -> Iterator[list[Item]]:
-    segment: list[Item] = []
-    used = 0
-    for _, in_folder in groupby(items, lambda i: posixpath.dirname(i.path)):
-        for position, (_, in_file) in enumerate(
-            groupby(folder := list(in_folder), lambda i: i.path)
-        ):
-            file = list(in_file)
-            whole = _weight(folder if position == 0 else file)
+def _of_one_rank(shelf: Shelf, rank: range, budget: int) -> list[Positions]:
+    weights = shelf.weights
+    fitting = _positions(n for n in rank if weights[n] <= budget)
+    segments = list(_in_order(shelf, fitting, budget))
+    if shelf.weight(fitting) < len(segments) * budget * _LEAST_AVERAGE:
+        segments = min(segments, _by_size(shelf, fitting, budget), key=len)
+    if len(fitting) < len(rank):
+        segments += (_positions([n]) for n in rank if weights[n] > budget)
+    return sorted(segments, key=itemgetter(0))
+
+
+def _in_order(shelf: Shelf, positions: Sequence[int], budget: int) -> Iterator[Positions]:
+    segment, used = _positions(), 0
+    for files in shelf.folders(positions):
+        weights = list(map(shelf.weight, files))
+        for number, (file, weight) in enumerate(zip(files, weights, strict=True)):
+            whole = weight if number else sum(weights)
             if used + whole > budget and used >= budget * _FULL_ENOUGH:
                 yield segment
-                segment, used = [], 0
-            for item in file:
-                weight = _weight([item])
-                if used + weight > budget:
-                    yield segment
-                    segment, used = [], 0
-                segment.append(item)
+                segment, used = _positions(), 0
+            if used + weight <= budget:
+                segment.extend(file)
                 used += weight
+                continue
+            for position in file:
+                if used + shelf.weights[position] > budget:
+                    yield segment
+                    segment, used = _positions(), 0
+                segment.append(position)
+                used += shelf.weights[position]
     if segment:
         yield segment
 
 
-def _by_size(items: list[Item], budget: int, position: dict[str, int]) -> list[list[Item]]:
+def _by_size(shelf: Shelf, positions: Sequence[int], budget: int) -> list[Positions]:
     """Large chunks go where they fit best, the largest first; small ones fill the gaps in order."""
-    small_size = budget * (1 - _FULL_ENOUGH)
-    small = deque(item for item in items if _weight([item]) <= small_size)
-    large = [item for item in items if _weight([item]) > small_size]
-    segments: list[list[Item]] = []
+    weights, small_size = shelf.weights, budget * (1 - _FULL_ENOUGH)
+    small = _positions(n for n in positions if weights[n] <= small_size)
+    large = (n for n in positions if weights[n] > small_size)
+    segments: list[Positions] = []
     gaps: list[tuple[int, int]] = []  # free tokens and segment, ascending
-    for item in sorted(large, key=lambda item: -item.tokens):
-        weight = _weight([item])
+    for position in sorted(large, key=weights.__getitem__, reverse=True):
+        weight = weights[position]
         best = bisect_left(gaps, (weight, 0))
         if best == len(gaps):
             gaps.append((budget, len(segments)))
-            segments.append([])
+            segments.append(_positions())
         free, number = gaps.pop(best)
-        segments[number].append(item)
+        segments[number].append(position)
         if free - weight > small_size:
             insort(gaps, (free - weight, number))
-    for segment in sorted(segments, key=lambda each: min(position[item.id] for item in each)):
-        free = budget - _weight(segment)
-        while small and _weight([small[0]]) <= free:
-            segment.append(small.popleft())
-            free -= _weight(segment[-1:])
-    return segments + list(_in_order(list(small), budget))
+    head = 0
+    for segment in sorted(segments, key=min):
+        head = _fill(shelf, segment, small, head, budget)
+    return [
+        *(_positions(sorted(each)) for each in segments),
+        *_in_order(shelf, small[head:], budget),
+    ]
 
 
-def _weight(items: list[Item]) -> int:
-    """A chunk whose producer counted no tokens still takes room."""
-    return sum(item.tokens or 1 for item in items)
-
-
-def _describe(id: int, items: list[Item], budget: int) -> PlannedSegment:
+def _describe(shelf: Shelf, id: int, positions: Positions, budget: int) -> PlannedSegment:
     kinds: Counter[str] = Counter()
-    for item in items:
-        kinds[item.scope] += item.tokens
-    paths = {item.path for item in items}
+    chunk_ids, paths, has_changed = [], set(), False
+    for run, ids, tokens in shelf.contents(positions):
+        kinds[run.scope] += tokens
+        chunk_ids += ids
+        paths.add(run.path)
+        has_changed |= run.changed
     common = posixpath.commonpath(paths)
     return PlannedSegment(
         id=id,
-        kind="changed" if any(item.changed for item in items) else kinds.most_common(1)[0][0],
+        kind="changed" if has_changed else kinds.most_common(1)[0][0],
         partition=common if len(paths) == 1 else f"{common}/",
         tokens=kinds.total(),
         oversized=kinds.total() > budget,
-        chunk_ids=[item.id for item in items],
+        chunk_ids=chunk_ids,
     )

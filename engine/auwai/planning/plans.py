@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import lru_cache, partial
 from pathlib import Path
 
 import apsw
@@ -27,7 +27,8 @@ from auwai.ledger.journal import Journal, batches
 from auwai.ledger.readers import ANYONE, Readers
 from auwai.planning import material
 from auwai.planning.material import Material
-from auwai.planning.packing import Item, pack
+from auwai.planning.packing import pack
+from auwai.planning.shelf import Item
 from auwai.repo import Config
 from auwai.workspace import Workspace
 
@@ -119,11 +120,9 @@ def _new_segments(
         )
     )
     first = (db.value("SELECT max(id) FROM segments") or 0) + 1
-    free = [item for item in items if item.id not in planned]
-    if config.plan_first or config.plan_last:
-        priority = cache(partial(_priority, config))
-        free = [item._replace(priority=priority(item.path)) for item in free]
-    return batches(pack(free, plan.budget, first), _SEGMENTS_PER_EVENT)
+    free = (item for item in items if item.id not in planned) if planned else items
+    priority = lru_cache(1)(partial(_priority, config))
+    return batches(pack(free, plan.budget, first, priority), _SEGMENTS_PER_EVENT)
 
 
 def _priority(config: Config, path: str) -> int:
@@ -136,11 +135,12 @@ def _priority(config: Config, path: str) -> int:
 
 def write_cache(db: Database, path: Path) -> None:
     """Copy the current plan and its segments into a database of their own."""
-    with closing(apsw.Connection(":memory:")) as cache:
+    with disk.replacing(path) as draft, closing(apsw.Connection(draft.name)) as copy:
+        # The draft is synced and renamed as a whole, so it needs no journal.
+        copy.execute("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN").fetchall()
         for table, column in (("plans", "id"), ("segments", "plan")):
-            cache.execute(db.value("SELECT sql FROM sqlite_schema WHERE name = ?", table))
-            for row in db.rows(
-                f"SELECT * FROM {table} WHERE {column} = (SELECT max(id) FROM plans)"
-            ):
-                cache.execute(f"INSERT INTO {table} VALUES ({', '.join('?' * len(row))})", row)
-        disk.replace(path, cache.serialize("main") or b"")
+            copy.execute(db.value("SELECT sql FROM sqlite_schema WHERE name = ?", table))
+            query = f"SELECT * FROM {table} WHERE {column} = (SELECT max(id) FROM plans)"
+            for row in db.execute(query):
+                copy.execute(f"INSERT INTO {table} VALUES ({', '.join('?' * len(row))})", row)
+        copy.execute("COMMIT")

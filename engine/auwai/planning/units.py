@@ -6,7 +6,7 @@ from auwai.ledger.event_types import HandedUnit, Lease
 from auwai.ledger.journal import Journal
 from auwai.ledger.readers import ANYONE, Readers
 from auwai.planning.material import Credited, Offer
-from auwai.planning.packing import Item
+from auwai.planning.shelf import Item
 from auwai.review.change import current, found, marking, units
 from auwai.review.change.progress import Progress
 from auwai.review.change.seen import Seen
