@@ -5,7 +5,8 @@ import sys
 
 import pytest
 
-from tests.packs.support import column, write_config
+from auwai.packs import Pack
+from tests.packs.support import column, write_config, write_pack
 
 mcp = pytest.importorskip("mcp")
 
@@ -27,7 +28,9 @@ def test_a_client_gets_the_pack_and_can_correct_itself(coach):
             assert "User's name: Ana" in client.instructions
             assert "Level: not assessed yet" in client.instructions
             assert "secret" not in client.instructions
-            tools = {tool.name: tool.description for tool in (await client.list_tools()).tools}
+            listed = (await client.list_tools()).tools
+            assert [tool.annotations.open_world_hint for tool in listed] == [False, False]
+            tools = {tool.name: tool.description for tool in listed}
             assert list(tools) == ["persist", "memory"]
             for part in ("word TEXT required", "unique: word", "with: coach.", "grammar, spelling"):
                 assert part in tools["persist"]
@@ -47,3 +50,21 @@ def test_a_client_gets_the_pack_and_can_correct_itself(coach):
     asyncio.run(converse())
     assert column("session_id", "samples", "coach") == ["over-mcp"]
     assert "Likes films" in coach.prompt()
+
+
+def test_many_tables_are_described_where_no_client_cuts_them_off():
+    names = [f"table_{number}" for number in range(80)]
+    schema = "".join(f"CREATE TABLE {name} (id INTEGER PRIMARY KEY, body TEXT);" for name in names)
+    write_pack(schema, names, display_name="名" * 1000)
+    persist, memory = Pack("demo").tools()
+    assert max(len(tool["description"].encode()) for tool in (persist, memory)) <= 2000
+    about = persist["inputSchema"]["properties"]["table"]["description"]
+    assert all(name in about for name in names)
+    assert len(Pack("demo").prompt(max_bytes=2000).encode()) <= 2000
+
+
+def test_a_note_too_long_for_the_instructions_is_left_for_the_model_to_read(coach):
+    coach.memory({"action": "replace", "target": "user", "content": "Likes films. " * 200})
+    prompt = coach.prompt(max_bytes=2000)
+    assert "Likes films" not in prompt and "action read, target user" in prompt
+    assert "Level: not assessed yet" in prompt

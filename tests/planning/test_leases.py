@@ -1,3 +1,4 @@
+import shutil
 from contextlib import closing
 
 import apsw
@@ -125,6 +126,68 @@ def test_a_handout_outlives_its_plan(project, plan):
     assert [each.path for each in finish(project)] == ["b.py", "c.py"]
 
 
+def test_a_new_plan_leaves_out_what_is_held_until_it_comes_back(project, plan):
+    held = project.call("next", session="x")
+    project.call("plan")
+    segment = project.call("next", session="y")
+    assert paths(segment) == ["b.py", "c.py"]
+    project.call("done", segment.segment, session="y")
+    nothing = project.call("next", session="y")
+    assert (nothing.segment, nothing.leased) == (None, 1)
+    project.call("release", held.segment)
+    assert [each.path for each in finish(project, "y")] == ["a.py"]
+
+
+@pytest.mark.parametrize(("session", "lease"), [("x", 600), ("y", 0)])
+def test_a_new_plan_does_not_wait_for_ones_own_lease_or_a_lapsed_one(project, plan, session, lease):
+    project.call("next", session="x", lease=lease)
+    project.call("plan")
+    assert paths(project.call("next", session=session)) == ["a.py", "b.py", "c.py"]
+
+
+def test_done_without_a_session_credits_the_holder(project, plan, monkeypatch):
+    monkeypatch.setenv("AUWAI_AUTHOR", "holder@example.com")
+    with project.ledger(session="x", agent=True) as ledger:
+        segment = ledger.next().segment
+    monkeypatch.setenv("AUWAI_AUTHOR", "other@example.com")
+    assert project.call("done", segment).chunks == 1
+    reads = project.sql("SELECT session, author, agent FROM reads")
+    assert reads == [("x", "holder@example.com", 1)]
+
+
+def test_done_without_a_session_does_not_choose_between_two_holders(project, plan):
+    project.call("next", session="x", lease=0)
+    with pytest.raises(TargetError, match="handed to x, y"):
+        project.call("done", project.call("next", session="y").segment)
+
+
+@pytest.mark.parametrize(
+    ("settings", "order"),
+    [
+        ("", "old/b.py src/a.py src/z/auth.py tests/test_a.py README.md"),
+        (
+            '[plan]\nfirst = ["auth.py", "*.md"]\nlast = ["old/"]\n',
+            "src/z/auth.py README.md src/a.py tests/test_a.py old/b.py",
+        ),
+    ],
+)
+def test_source_comes_first_unless_the_settings_say_otherwise(project, settings, order):
+    for number, path in enumerate(order.split()):
+        project.write(path, function(f"f{number}", length=3))
+    project.write(".auwai/config.toml", settings)
+    project.call("index")
+    project.call("plan")
+    assert [each.path for each in finish(project)] == order.split()
+
+
+def test_a_priority_that_matches_nothing_is_pointed_out(project, plan):
+    project.write(".auwai/config.toml", '[plan]\nfirst = ["auht/"]\n')
+    said = []
+    with project.ledger(warn=said.append) as ledger:
+        ledger.index()
+    assert said == [".auwai/config.toml: auht/ in [plan] first matches no file"]
+
+
 def test_the_cache_holds_the_current_plan(project, plan):
     def cached():
         with closing(apsw.Connection(str(project.folder / "plan.sqlite"))) as db:
@@ -226,3 +289,29 @@ def test_a_diff_earns_nothing_if_its_base_was_undone_meanwhile(project, plan):
     project.write("a.py", function("a", edit=20))
     assert project.call("done", segment.segment).chunks == 0
     assert not project.call("next").chunks[0].is_diff
+
+
+def test_each_of_many_nameless_chunks_finds_its_own_old_text(project):
+    def paragraphs(edit):
+        lines = (f"word{n} of {n // 40}{edit * (n % 40 == 20)}" for n in range(6000))
+        return "".join(line + "\n" * (1 + (n % 40 == 39)) for n, line in enumerate(lines))
+
+    project.write("a.txt", paragraphs(""))
+    project.call("index")
+    assert project.call("read", "a.txt").chunks > 40
+    project.write("a.txt", paragraphs("!"))
+    project.call("plan", diffs=True)
+    assert sum(each.is_diff for each in finish(project)) > 30
+
+
+def test_old_texts_come_from_git_if_the_ledger_lacks_them(project):
+    project.write("a.py", "\n\n".join(function(name) for name in "abc"))
+    project.commit()
+    project.call("index")
+    project.call("read", "a.py")
+    project.write("a.py", "\n\n".join(function(name, edit=20) for name in "abc"))
+    project.call("index")
+    project.sql("DELETE FROM texts")
+    shutil.rmtree(project.root / ".git/auwai")
+    project.call("plan", diffs=True)
+    assert [each.is_diff for each in project.call("next").chunks] == [True] * 3

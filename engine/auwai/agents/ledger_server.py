@@ -3,6 +3,7 @@
 import asyncio
 import inspect
 import os
+import threading
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -52,7 +53,8 @@ class Calls:
         self._folder, self._client = folder, client
         self._session, self._is_named = session or f"mcp-{os.urandom(4).hex()}", bool(session)
         self._models = {name: _arguments(tool) for name, tool in _TOOLS.items()}
-        self._readers: set[str] = set()  # the sessions that have called `next`
+        self._readers: list[str] = []  # the sessions that have called `next`, the latest first
+        self._lock = threading.Lock()
 
     def described(self) -> list[types.Tool]:
         return [_described(name, model, self._client) for name, model in self._models.items()]
@@ -76,12 +78,13 @@ class Calls:
         if "client" in inspect.signature(tool).parameters:
             arguments["client"] = self._client
         if tool is tools.next:
-            self._readers.add(named or self._session)
+            with self._lock:
+                self._readers = list(dict.fromkeys([named or self._session, *self._readers]))
         root = find_root(self._folder)
         # A change needs no earlier set-up, so that it can be reviewed in a fresh clone.
         create = arguments.get("base") is not None and bool(checkout.around(root))
 
-        def as_session(session: str | None) -> Reply:
+        def as_session(session: str) -> Reply:
             with Ledger(
                 root, session=session, agent=True, create=create, timeout=_PATIENCE, warn=warn
             ) as ledger:
@@ -90,8 +93,10 @@ class Calls:
         try:
             return as_session(named or self._session)
         except TargetError:
-            if tool is tools.done and not named and self._readers - {self._session}:
-                return as_session(None)  # a subagent left its name out: act for the holder
+            # A subagent may have left its name out. Never act for another client's reader.
+            for reader in self._readers if tool is tools.done and not named else ():
+                with suppress(TargetError):
+                    return as_session(reader)
             raise
 
     def hang_up(self) -> None:

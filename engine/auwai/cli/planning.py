@@ -103,7 +103,9 @@ def _advice(segment: "Segment") -> str:
 
 def _size(segment: "Segment", as_json: bool) -> int:
     """With standard error, which a shell shows in the same space."""
-    garbled = {each.path for each in segment.chunks if "\ufffd" in (each.text or "")}
+    from auwai.review.handed import NOT_UTF8
+
+    garbled = {each.path for each in segment.chunks if NOT_UTF8 in (each.note or "")}
     warnings = sum(_WARNING_BYTES + len(output.plain(path).encode()) for path in garbled)
     if as_json:
         return warnings + len(orjson.dumps(segment)) + 1

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from auwai.formats.source import is_utf8
 from auwai.ledger.queries import Finding
 
+NOT_UTF8 = "not UTF-8, so partly garbled"
+
 
 @dataclass(frozen=True)
 class Handed:
@@ -29,7 +31,7 @@ class Handed:
 
 def encoding_note(*texts: bytes | None) -> str | None:
     """It stands beside the text, since a result may have no room for a warning about each file."""
-    return None if all(is_utf8(text) for text in texts if text) else "not UTF-8, so shown wrongly"
+    return None if all(is_utf8(text) for text in texts if text) else NOT_UTF8
 
 
 def joined_notes(*notes: str | None) -> str | None:
