@@ -147,7 +147,8 @@ def _arguments(tool: Tool) -> type[BaseModel]:
         for each in inspect.signature(tool).parameters.values()
         if each.annotation not in (Ledger, Client)
     }
-    if tool in _ACTING or tool is tools.show:  # what a session was shown decides what it may mark
+    # What a session was shown decides what it may mark.
+    if tool in (*_ACTING, tools.show, finding_tools.diff):
         fields["session"] = (str | None, Field(None, description=_SESSION))
     return create_model(tool.__name__, __config__=ConfigDict(extra="forbid"), **fields)
 

@@ -137,7 +137,7 @@ def _piece(excerpt: Excerpt) -> Handed:
 
 def _numbered_page(pieces: Sequence[Handed], page: Page) -> str:
     more = f"More follows: call again with offset {page.next_offset}."
-    return plain.text(more if page.next_offset else "This is the end.", pieces, with_ids=True)
+    return plain.text(more if page.next_offset else "This is the last page.", pieces, with_ids=True)
 
 
 def plan(
