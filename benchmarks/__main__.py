@@ -16,6 +16,7 @@ from benchmarks import (
     growth,
     indexing,
     ledger,
+    numbered,
     rereading,
     results,
     sharing,
@@ -37,6 +38,7 @@ PARTS = (
     "changes",
     "backfill",
     "growth",
+    "numbered",
 )
 _TIMED = PARTS.index("daemon")  # those before it give `Figure`s
 
@@ -76,6 +78,7 @@ def main(parts: tuple[str, ...], quick: bool, linux: Path | None, out: Path) -> 
     work["changes"] = lambda folder: changes.measure(folder, quick)
     work["backfill"] = lambda folder: backfill.measure(folder, quick)
     work["growth"] = lambda folder: growth.measure(folder, quick)
+    work["numbered"] = lambda folder: numbered.measure(folder, quick)
     if missing := set(parts) - work.keys():
         raise click.UsageError(f"{missing.pop()} is not run with --quick, and linux needs --linux")
 

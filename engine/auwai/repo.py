@@ -18,6 +18,7 @@ _KEYS: dict[str, dict[str, type]] = {
     "index": {"include": list, "exclude": list, "max_file_bytes": int},
     "scopes": dict.fromkeys(SCOPES, list),
     "coverage": {"scopes": list},
+    "plan": {"first": list, "last": list},
     "sharing": {"logs": bool, "ref_prefix": str},
 }
 
@@ -31,6 +32,8 @@ class Config(NamedTuple):
     counted_scopes: tuple[str, ...] = SCOPES[:4]
     logs: bool = True
     ref_prefix: str = "refs/auwai/"
+    plan_first: tuple[str, ...] = ()
+    plan_last: tuple[str, ...] = ()
 
 
 class Repo(NamedTuple):
@@ -108,6 +111,7 @@ def _config(document: dict[str, Any]) -> Config:
             table[key] = _setting(f"[{section}] {key}", value, _KEYS[section][key])
     settings = {**document.get("index", {}), "scope_globs": document.get("scopes", {})}
     settings |= document.get("sharing", {})
+    settings |= {f"plan_{key}": value for key, value in document.get("plan", {}).items()}
     if "ref_prefix" in settings:
         if not re.fullmatch(r"refs(/\w[\w-]*)+/?", settings["ref_prefix"], re.ASCII):
             raise ValueError(

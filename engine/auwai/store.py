@@ -377,14 +377,15 @@ class Ledger:
         base: str,
         *targets: str,
         whole: bool = False,
-        max_bytes: int | None = None,
+        remember: bool = True,
         readers: Readers = ANYONE,
     ) -> list[Handed]:
-        """Units as `next` hands them out; with `whole`, each diff amid its whole function."""
+        """Units as `next` hands them out; with `whole`, each diff amid its whole function. To pass
+        on only some of them, turn `remember` off, and ask again for those by id."""
         from auwai.review.change.units import show
 
         with self._working() as work:
-            return show(work, base, targets, in_full=whole, max_bytes=max_bytes, readers=readers)
+            return show(work, base, targets, in_full=whole, remember=remember, readers=readers)
 
     def search(self, words: str, *, raw: bool = False, limit: int = 50) -> list[Chunk]:
         """The best matches first. `raw` takes FTS5's query syntax."""
@@ -495,18 +496,25 @@ class Ledger:
             return create(work, path, budget, diffs, base, readers)
 
     def next(
-        self, *, lease: float = DEFAULT_LEASE, max_bytes: int | None = None, base: str | None = None
+        self,
+        *,
+        lease: float = DEFAULT_LEASE,
+        max_bytes: int | None = None,
+        measure: Callable[[Segment], int] | None = None,
+        base: str | None = None,
     ) -> Segment:
         """Lease a segment to this session for `lease` seconds. With `max_bytes`, hand out only
-        the chunks that fit as JSON, one at least; the rest wait again after `done`. With a `base`,
-        the plan must be of that change."""
-        from auwai.planning.leases import next_segment
+        the chunks that fit, or a part of one; the rest follows after `done`. `measure` gives the
+        size of a segment as you will show it, by default as JSON. With a `base`, the plan must be
+        of that change."""
+        from auwai.planning.leases import Request, next_segment
 
         with self._working() as work:
-            return next_segment(work, lease, max_bytes, base)
+            return next_segment(work, Request(lease, max_bytes, measure), base)
 
     def done(self, segment: int, *, base: str | None = None) -> Done:
-        """Mark as read exactly the text that this session was handed."""
+        """Mark as read exactly the text that this session was handed. Without a session, act for
+        the one that it was handed to."""
         from auwai.planning.leases import done
 
         with self._working() as work:

@@ -11,7 +11,8 @@ WITH_WORKFLOWS = ["reviewing.md", "team.md"]
 
 
 @pytest.mark.parametrize(
-    "page", ["guide.md", "reviewing.md", "team.md", "audit.md", "chunking.md", "packs.md"]
+    "page",
+    ["guide.md", "reviewing.md", "team.md", "audit.md", "chunking.md", "packs.md", "plans.md"],
 )
 def test_the_commands_print_what_the_guide_says(page, tmp_path):
     assert console.steps(page)

@@ -16,7 +16,8 @@ from auwai.exchange.locating import UNPLACED, Basis, Located, Origin, code_of
 from auwai.exchange.receipts import Receipt, receipt_of
 from auwai.ledger import findings
 from auwai.ledger.database import Database, among
-from auwai.review import diffs, old_text, triage
+from auwai.review import diffs, old_text
+from auwai.review.lineage import Lineage
 from auwai.workspace import Workspace
 
 
@@ -77,7 +78,7 @@ class Matcher:
         self, work: Workspace, origin: Origin, met: dict[str, list[str]], *, is_repeat: bool
     ) -> None:
         self._work, self._origin, self._met, self._is_repeat = work, origin, met, is_repeat
-        self._tree = work.tree()
+        self._lineage = Lineage(work)
         self._free: dict[str, Earlier] = {}
         self._matches: dict[Arrival, Match] = {}
 
@@ -150,7 +151,7 @@ class Matcher:
         if earlier.is_here or not earlier.hash:
             return earlier.symbol
         part = findings.parts(self._work.db, earlier.id)[0]
-        chunk = triage.successor(self._work, self._tree, part)
+        chunk = self._lineage.successor(part)
         return chunk.symbol if chunk else earlier.symbol
 
     def _code(self, earlier: Earlier) -> str:

@@ -20,7 +20,7 @@ from auwai.planning.shelf import Item
 from auwai.review import diffs, shown, targets
 from auwai.review.diffs import Text
 from auwai.review.handed import Handed, encoding_note
-from auwai.review.predecessors import Predecessors
+from auwai.review.lineage import Lineage
 from auwai.workspace import Workspace
 
 _MOST_TOKENS = 2**32  # of a chunk, so that a plan's sum is still a count
@@ -42,11 +42,11 @@ class Chunks:
         return targets.place(self._work, written)
 
     def waiting(self, path: str) -> Iterator[Item]:
-        work, tree, earlier = self._work, self._work.tree(), Predecessors(self._work)
+        work, lineage = self._work, Lineage(self._work)
 
         def shortened(item: Item) -> Item:
             [chunk] = queries.chunks(work.db, "c.id = ?", item.id)
-            short = self._as_diff(earlier, chunk, tree.text(chunk))
+            short = self._as_diff(lineage, chunk, lineage.tree.text(chunk))
             return item._replace(tokens=short.tokens) if short else item
 
         items = _unread(work.db, path, work.repo.config.counted_scopes, self._readers)
@@ -64,10 +64,10 @@ class Chunks:
         return [chunk.id for chunk in left]
 
     def offers(self, ids: list[str]) -> list[Offer] | set[str]:
-        db, tree, earlier = self._work.db, self._work.tree(), Predecessors(self._work)
+        db, lineage = self._work.db, Lineage(self._work)
         chunks, offers = queries.chunks_by_id(db, ids), {}
         for chunk in chunks:
-            text = tree.text(chunk)
+            text = lineage.tree.text(chunk)
             if text is None and is_own_index(db):
                 return {chunk.path for chunk in chunks}
             self._offered[chunk.id] = chunk, text
@@ -75,7 +75,7 @@ class Chunks:
             if text is not None and (digest := source.digest(text)) != chunk.hash:
                 entry = entry._replace(shown=digest)  # another producer's hash may outlive an edit
             printed, tokens = None if text is None else source.as_text(text), chunk.tokens
-            if short := self._with_diffs and self._as_diff(earlier, chunk, text):
+            if short := self._with_diffs and self._as_diff(lineage, chunk, text):
                 entry = entry._replace(via="diff", base=short.base)
                 printed, tokens = short.diff, short.tokens
             handed = Handed(
@@ -96,14 +96,14 @@ class Chunks:
             parts |= {chunk: []} if piece.chars_after else shown.whole([chunk])
         shown.remember(self._work, parts)
 
-    def _as_diff(self, earlier: Predecessors, chunk: Chunk, text: bytes | None) -> Shortcut | None:
+    def _as_diff(self, lineage: Lineage, chunk: Chunk, text: bytes | None) -> Shortcut | None:
         """The chunk as a diff from what was read, if that is less than half its size.
 
         Both texts must match their hashes, or the diff could hide a change.
         """
         if not chunk.changed or text is None or source.digest(text) != chunk.hash:
             return None
-        before = earlier.of(chunk, text)
+        before = lineage.predecessor(chunk, text)
         if before is None or source.digest(before.text) != before.hash:
             return None
         if self._readers != ANYONE:  # the reader must have read the old text in person

@@ -4,10 +4,11 @@ import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
+from itertools import chain
+from typing import NamedTuple
 
 from auwai.ledger import anchors, coverage, queries
-from auwai.ledger.coverage import Gone
 from auwai.ledger.database import among
 from auwai.ledger.places import Part
 from auwai.ledger.queries import Chunk
@@ -53,24 +54,22 @@ class _Present:
         return best, scores[best]
 
 
-class _Past:
+class Earlier(NamedTuple):
+    hash: str
+    text: bytes
+
+
+class _Versions:
     """The read versions of one symbol that are gone, the latest last."""
 
-    def __init__(self, work: Workspace) -> None:
-        self._work = work
-        self.gone: list[Gone] = []
-
-    @cached_property
-    def _versions(self) -> list[tuple[str | None, bytes]]:
-        ordered = sorted(self.gone, key=lambda each: (each.time, each.hash or ""))
-        found = ((each.hash, old_text.find(self._work, each.hash)) for each in ordered)
-        return [(hash, text) for hash, text in found if text is not None]
+    def __init__(self, versions: list[Earlier]) -> None:
+        self._versions = versions
 
     @cached_property
     def _alike(self) -> Lookalikes:
-        return Lookalikes([_words(text) for _, text in self._versions])
+        return Lookalikes([_words(each.text) for each in self._versions])
 
-    def closest(self, text: bytes) -> tuple[str | None, bytes] | None:
+    def closest(self, text: bytes) -> Earlier | None:
         count = len(self._versions)
         if count < 2:
             return self._versions[0] if count else None
@@ -81,22 +80,45 @@ class _Past:
         ]
 
 
+class _Past:
+    """What was read in one file, and is gone."""
+
+    def __init__(self, work: Workspace, path: str) -> None:
+        self._work = work
+        self._hashes = defaultdict[str, list[str]](list)
+        gone = coverage.read_and_gone(work.db, among([path]))
+        for each in sorted(gone, key=lambda each: (each.time, each.hash or "")):
+            if each.hash:
+                self._hashes[each.symbol].append(each.hash)
+        self._versions: dict[str, _Versions] = {}
+
+    def versions(self, symbol: str) -> _Versions:
+        if symbol not in self._versions:
+            texts = ((hash, self._text(hash)) for hash in self._hashes.get(symbol, ()))
+            found = [Earlier(hash, text) for hash, text in texts if text is not None]
+            self._versions[symbol] = _Versions(found)
+        return self._versions[symbol]
+
+    def _text(self, hash: str) -> bytes | None:
+        text = old_text.at_hand(self._work, hash)
+        return self._all_texts.get(hash) if text is None else text
+
+    @cached_property
+    def _all_texts(self) -> dict[str, bytes]:
+        """At once, since each search of git's history parses the file again."""
+        return old_text.find_all(self._work, set(chain(*self._hashes.values())))
+
+
 class Lineage:
     """Keeps what it learns of the last few files, so it holds for one state of the ledger."""
 
     def __init__(self, work: Workspace) -> None:
         self._work, self.tree = work, work.tree()
         self._present = lru_cache(_FILES_KEPT)(self._load_present)
-        self._past = lru_cache(_FILES_KEPT)(self._load_past)
+        self._past = lru_cache(_FILES_KEPT)(partial(_Past, work))
 
     def _load_present(self, path: str) -> _Present:
         return _Present(list(queries.chunks(self._work.db, "c.path = ?", path)), self.tree.text)
-
-    def _load_past(self, path: str) -> defaultdict[str, _Past]:
-        by_symbol = defaultdict[str, _Past](lambda: _Past(self._work))
-        for gone in coverage.read_and_gone(self._work.db, among([path])):
-            by_symbol[gone.symbol].gone.append(gone)
-        return by_symbol
 
     def successor(self, part: Part) -> Chunk | None:
         """The chunk now at its path and symbol, else the most similar in the file."""
@@ -124,6 +146,6 @@ class Lineage:
         named = sorted((c for c in hits if c.symbol == symbol), key=lambda c: c.start_line)
         return _Present(named, self.tree.text) if len({c.path for c in named}) == 1 else None
 
-    def predecessor(self, chunk: Chunk, text: bytes) -> tuple[str | None, bytes] | None:
-        """The hash and text of the read chunk that this one most likely grew from."""
-        return self._past(chunk.path)[chunk.symbol].closest(text)
+    def predecessor(self, chunk: Chunk, text: bytes) -> Earlier | None:
+        """The read chunk that this one most likely grew from."""
+        return self._past(chunk.path).versions(chunk.symbol).closest(text)

@@ -4,6 +4,7 @@ import re
 
 from auwai.formats import source
 from auwai.ledger import texts
+from auwai.ledger.database import among
 from auwai.ledger.producer import is_own_index
 from auwai.sharing import folder, old_texts
 from auwai.workspace import Workspace
@@ -20,25 +21,31 @@ def at_hand(work: Workspace, hash: str | None) -> bytes | None:
 
 
 def find(work: Workspace, hash: str | None) -> bytes | None:
-    if (text := at_hand(work, hash)) is not None or not hash or not is_own_index(work.db):
-        return text
+    return find_all(work, {hash}).get(hash) if hash else None
+
+
+def find_all(work: Workspace, hashes: set[str]) -> dict[str, bytes]:
+    found = {hash: text for hash in hashes if (text := at_hand(work, hash)) is not None}
+    if len(found) == len(hashes) or not is_own_index(work.db):
+        return found
     for path, time, commits in work.db.rows(
-        """SELECT path, min(time), group_concat(DISTINCT at) FROM (
+        """WITH wanted AS (SELECT value FROM json_each(?))
+           SELECT path, min(time), group_concat(DISTINCT at) FROM (
                SELECT a.path, r.time, e.data ->> 'commit' AS at
                FROM anchors a JOIN reads r ON r.anchor = a.key
                               JOIN events e ON coalesce(e.origin, e.hash) = +r.event
-               WHERE a.hash = ?1
+               WHERE a.hash IN wanted
                UNION SELECT a.path, f.time, f.record ->> 'commit'
-               FROM anchors a JOIN findings f ON f.anchor = a.key WHERE a.hash = ?1
+               FROM anchors a JOIN findings f ON f.anchor = a.key WHERE a.hash IN wanted
                UNION SELECT a.path, f.time, f.record ->> 'commit'
                FROM anchors a JOIN finding_places p ON p.anchor = a.key
-                              JOIN findings f ON f.id = p.finding WHERE a.hash = ?1)
+                              JOIN findings f ON f.id = p.finding WHERE a.hash IN wanted)
            WHERE path <> '' GROUP BY path""",
-        hash,
+        among(hashes - found.keys()),
     ):
-        if found := in_history(work, path, {hash}, time, str(commits)):
-            return found[hash]
-    return None
+        if missing := hashes - found.keys():
+            found |= in_history(work, path, missing, time, str(commits))
+    return found
 
 
 def in_history(

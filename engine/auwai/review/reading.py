@@ -17,6 +17,7 @@ from auwai.ledger.journal import Journal, batches
 from auwai.ledger.queries import Chunk, Finding
 from auwai.ledger.readers import Reader, Readers
 from auwai.review import shown, targets
+from auwai.review.handed import encoding_note
 from auwai.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -42,6 +43,7 @@ class Excerpt:
     first_line: int
     text: str | None  # None if the source is not at hand
     findings: list[Finding]
+    note: str | None = None  # what its text does not say
 
 
 def show(work: Workspace, target: str, *, remember: bool) -> list[Excerpt]:
@@ -57,7 +59,8 @@ def show(work: Workspace, target: str, *, remember: bool) -> list[Excerpt]:
                 None if text is None else as_text(b"\n".join(text.split(b"\n")[first : last + 1]))
             )
             findings = queries.open_findings_on(work.db, chunk)
-            excerpts.append(Excerpt(chunk, chunk.start_line + first, part, findings))
+            note = encoding_note(text)
+            excerpts.append(Excerpt(chunk, chunk.start_line + first, part, findings, note))
         if remember:
             remember_shown(work, excerpts, selection.folder)
         return excerpts

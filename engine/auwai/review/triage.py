@@ -13,7 +13,6 @@ from auwai.ledger.database import among, under
 from auwai.ledger.findings import line_in
 from auwai.ledger.places import Part
 from auwai.ledger.queries import Chunk, Finding
-from auwai.ledger.texts import Tree
 from auwai.review import diffs, old_text, placing, recording, shown, targets
 from auwai.review.diffs import Text
 from auwai.review.finding_filter import Filter
@@ -91,14 +90,6 @@ def tell_of_withdrawals(work: Workspace) -> None:
             db.set_meta(withdrawals_told=last)
 
 
-def predecessor(work: Workspace, chunk: Chunk, text: bytes) -> tuple[str | None, bytes] | None:
-    return Lineage(work).predecessor(chunk, text)
-
-
-def successor(work: Workspace, tree: Tree, part: Part) -> Chunk | None:
-    return Lineage(work).successor(part)
-
-
 def _unified(old_path: str, new_path: str | None, body: str) -> str:
     new_name = f"b/{new_path}" if new_path else "/dev/null"
     return body and f"--- a/{old_path}\n+++ {new_name}\n{body}"
@@ -161,10 +152,14 @@ def _diff_chunks(work: Workspace, chunks: list[Chunk]) -> list[Diff]:
                 raise TargetError(f"{problem}; read it whole")
             work.warn(problem)
             continue
-        work.warn_unless_utf8(chunk.path, before[1], text)
-        body = diffs.unified(Text.at(chunk.start_line, before[1]), Text.at(chunk.start_line, text))
+        work.warn_unless_utf8(chunk.path, before.text, text)
+        body = diffs.unified(
+            Text.at(chunk.start_line, before.text), Text.at(chunk.start_line, text)
+        )
         unified = _unified(chunk.path, chunk.path, body)
-        found.append(Diff(None, chunk.id, chunk.path, chunk.symbol, before[0], chunk.hash, unified))
+        found.append(
+            Diff(None, chunk.id, chunk.path, chunk.symbol, before.hash, chunk.hash, unified)
+        )
     ids = {each.chunk_id for each in found}
     shown.remember(work, shown.whole([chunk for chunk in changed if chunk.id in ids]))
     return found

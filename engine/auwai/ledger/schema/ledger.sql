@@ -347,5 +347,8 @@ CREATE TABLE handouts (
     chunks  TEXT NOT NULL,       -- JSON: anchors, each with a digest of the text
     done    INTEGER NOT NULL DEFAULT 0,
     units   TEXT NOT NULL,       -- JSON: for a plan of a change, the steps
+    part    TEXT NOT NULL,       -- JSON: how far it is in a text that comes in parts, or null
+    author  TEXT,
+    agent   INTEGER,
     PRIMARY KEY (segment, session)
 );

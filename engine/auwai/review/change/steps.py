@@ -17,7 +17,7 @@ from auwai.review.change import landmarks
 from auwai.review.change.differences import Difference
 from auwai.review.change.progress import Arrivals, Progress
 from auwai.review.diffs import Hunk, Text
-from auwai.review.handed import Handed
+from auwai.review.handed import Handed, encoding_note, joined_notes
 from auwai.workspace import Workspace
 
 _MOST_CANDIDATES = 20
@@ -93,10 +93,13 @@ class Step:
     def handed(self, findings: list[Finding]) -> Handed:
         found = self.difference
         lines = found.side.first_line or 0, found.side.last_line or 0
+        is_note = not (self.is_diff or self.is_source)
+        texts = () if is_note else (self.start_text.joined(), found.new.text.joined())
         return Handed(
             *(found.id, found.path, *lines, found.symbol, self.tokens, None, not self.is_whole),
-            *(self.text, self.is_diff, findings, found.kind, self.note or None),
-            is_note=not (self.is_diff or self.is_source),
+            *(self.text, self.is_diff, findings, found.kind),
+            note=joined_notes(self.note, encoding_note(*texts)),
+            is_note=is_note,
         )
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from auwai.ledger.readers import Readers
-from auwai.review import diffs, handed
+from auwai.review import diffs
 from auwai.review.change import current, found, steps
 from auwai.review.change.differences import Difference, Side
 from auwai.review.change.progress import Progress
@@ -90,7 +90,7 @@ def show(
     names: Sequence[str],
     *,
     in_full: bool,
-    max_bytes: int | None,
+    remember: bool,
     readers: Readers,
 ) -> list[Handed]:
     """As `next` would hand them out; those that are reviewed, whole."""
@@ -104,9 +104,9 @@ def show(
     result = [step.handed(findings[step.difference]) for step in shown]
     if in_full:
         result = [_in_full(each, step.difference) for each, step in zip(result, shown, strict=True)]
-    fitting = handed.count_fitting(result, max_bytes)
-    Seen(work, change).remember(shown[:fitting])
-    return result[:fitting]
+    if remember:
+        Seen(work, change).remember(shown)
+    return result
 
 
 def _in_full(short: Handed, difference: Difference) -> Handed:
