@@ -221,7 +221,7 @@ def test_another_producers_index_exports_to_a_folder(project, tmp_path):
 def test_the_pages_keep_markup_as_text_and_stale_findings_apart(marked):
     marked.call("record", "a.py::other", "<img src=x> [a](b)\n# not_a_heading")
     assert (
-        "&lt;img src=x&gt; \\[a\\](b) # not_a_heading"
+        "&lt;img src=x&gt; \\[a\\](b) \\# not_a_heading"
         in (marked.folder / "findings.md").read_text()
     )
     marked.write("a.py", OTHER)

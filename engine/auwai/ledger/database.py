@@ -338,8 +338,8 @@ def _last_writes(path: Path) -> dict[str, tuple[int, int]]:
 
 
 def temporary_copy(source: apsw.Connection) -> Database:
-    with closed_on_error(_temporary()) as copy, copy.backup("main", source, "main") as copying:
-        copying.step()
+    with closed_on_error(_temporary()) as copy:
+        _copy_pages(source, copy)
     return copy
 
 
@@ -347,10 +347,13 @@ def save_copy(source: apsw.Connection, path: Path) -> None:
     """Page by page, so damaged ones too. `source` must not be writing."""
     for ending in ("", *SIDE_FILES):
         Path(f"{path}{ending}").unlink(missing_ok=True)
-    with (
-        closing(apsw.Connection(str(path))) as copy,
-        copy.backup("main", source, "main") as copying,
-    ):
+    with closing(apsw.Connection(str(path))) as copy:
+        _copy_pages(source, copy)
+
+
+def _copy_pages(source: apsw.Connection, copy: apsw.Connection) -> None:
+    # The backup's own `with` turns a second failure, while it rolls back, into a SystemError.
+    with closing(copy.backup("main", source, "main")) as copying:
         copying.step()
 
 
