@@ -136,6 +136,29 @@ def test_no_commit_is_an_assumption_that_the_user_is_told(project, sha):
     assert project.sql("SELECT DISTINCT session FROM reads") == [("bo",)]
 
 
+@pytest.mark.parametrize("committed", [False, True])
+def test_with_no_commit_a_file_that_has_changed_waits_to_be_confirmed(project, sha, committed):
+    project.write("b.py", "def b():\n    return 1\n")
+    project.commit()
+    project.write("a.py", EDITED)
+    if committed:
+        project.commit()
+    marks = {"auditedFiles": [whole(), whole("b.py")]}
+    imported = take(project, marks)
+    assert (imported.unconfirmed, counts(project)) == (1, {("b.py", "b"): 1})
+    assert "an older text may be what was read: a.py; " in imported.warnings[-1]
+    take(project, marks, commit=sha)
+    assert counts(project) == {("a.py", "one"): 1, ("b.py", "b"): 1}
+
+
+def test_with_no_commit_a_shallow_clone_counts_nothing(project, sha):
+    project.commit()
+    clone = Project(project.root.parent / "clone")
+    clone.git("clone", "--depth=1", project.root.as_uri(), ".")
+    clone.call("index")
+    assert (take(clone, {"auditedFiles": [whole()]}).unconfirmed, counts(clone)) == (1, {})
+
+
 @pytest.mark.parametrize("commit", ["f" * 40, "HEAD", "--all", "beef"])
 def test_a_missing_commit_counts_nothing_unless_told_to(project, sha, commit):
     project.git("branch", "beef")

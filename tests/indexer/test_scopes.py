@@ -16,7 +16,7 @@ PATHS = {
     "vendor": "vendor/a/b.go src/pip/_vendor/a.py third_party/a/tests/b.c web/node_modules/a.js"
     " web/static/js/vendor/a.js tools/vendor/github.com/a/b.go",
     "generated": "Cargo.lock package-lock.json web/pnpm-lock.yaml go.sum a.min.js a.js.map"
-    " api/a.pb.go a_pb2.py",
+    " api/a.pb.go a_pb2.py .vscode/ann.weaudit",
 }
 
 

@@ -134,6 +134,9 @@ def _take(
     """Returns what to warn of."""
     paths, checkout = locating.local_paths(work.repo.root, origin.version, marks)
     known, name, commit = reads.known + found.known, file.name, origin.version.commit
+    if origin.basis is Basis.ASSUMED:
+        reviewed = {paths[mark.path] for mark in marks.reviewed}
+        reads.changed = commits.ever_changed(work.repo.root, reviewed)
     lost = reads.take(marks.reviewed, paths, origin)
     unplaced, doubtful = found.take(marks.remarks, paths, origin)
     warnings = [f"{checkout} is assumed to be a checkout of this repository"] if checkout else []
@@ -164,6 +167,11 @@ def _take(
     if not commit:
         warnings.append(
             f"with no commit to go by, {name} is assumed to be about the files as they are now"
+        )
+    if reads.changed and reads.unconfirmed:
+        warnings.append(
+            f"not counted as read, as an older text may be what was read: {_some(reads.changed)}; "
+            f"run `{again} --commit REV`, or use --assume-current if they have not changed since"
         )
     if not is_own_index(work.db):
         warnings.append(

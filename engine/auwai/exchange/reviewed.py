@@ -20,6 +20,7 @@ class ReadIntake:
     read: set[tuple[str, str | None]] = field(default_factory=set)  # chunks' ids and hashes
     known: int = 0
     unconfirmed: int = 0
+    changed: set[str] = field(default_factory=set)  # files whose marks may be about an older text
 
     def take(self, marks: list[Reviewed], paths: dict[str, str], origin: Origin) -> set[str]:
         """Returns the paths at which no code was found."""
@@ -51,7 +52,8 @@ class ReadIntake:
             span = credit.overlap(piece.start_line, piece.end_line, (first, last))
             if spans := _not_yet_imported(db, piece.anchor, mark.author, span):
                 unread[piece] = spans
-        if origin.basis is Basis.MISSING or (unread and origin.basis is Basis.HINTED):
+        in_doubt = origin.basis is Basis.HINTED or path in self.changed
+        if origin.basis is Basis.MISSING or (unread and in_doubt):
             self.unconfirmed += 1
         elif unread:
             self._credit(unread, mark.author, call)

@@ -45,14 +45,18 @@ def merge_base(root: Path, revision: str) -> str:
         advice = "name a branch, tag or commit, and `git fetch` it if it is not here"
         if named and commits.resolve(root, remote):
             advice = f"did you mean {remote}?"
-        elif _is_shallow(top):
+        elif checkout.is_shallow(top):
             advice += f"; {_DEEPEN}"
         raise InputError(f"git knows no commit named '{revision}'; {advice}")
     if not checkout.head(root):
         raise InputError("this branch has no commit yet; make one, or check out another branch")
     if found := command.ask(root, "merge-base", base, "HEAD"):
         return found.decode().strip()
-    advice = _DEEPEN if _is_shallow(top) else "their histories are unrelated, so name another base"
+    advice = (
+        _DEEPEN
+        if checkout.is_shallow(top)
+        else "their histories are unrelated, so name another base"
+    )
     raise InputError(f"{revision} and HEAD have no merge base; {advice}")
 
 
@@ -70,10 +74,6 @@ def _resolve(root: Path, revision: str) -> str | None:
 
 
 _DEEPEN = "this clone is shallow, so run `git fetch --unshallow`, or set fetch-depth: 0 in CI"
-
-
-def _is_shallow(top: Path) -> bool:
-    return (checkout.common_folder(top) / "shallow").exists()
 
 
 def _refuse_half_merged(root: Path, own: Path) -> None:

@@ -41,6 +41,10 @@ def common_folder(checkout: Path) -> Path:
     return Path(os.path.realpath(_pointed_at(own / "commondir", "") or own))
 
 
+def is_shallow(checkout: Path) -> bool:
+    return (common_folder(checkout) / "shallow").exists()
+
+
 def is_linked_worktree(root: Path, folder: str) -> bool:
     top = around(root)
     return bool(top and common_folder(root / folder) == common_folder(top))

@@ -108,6 +108,20 @@ def only_on_other_branches(root: Path) -> set[str]:
     return set(listed.decode().split())
 
 
+def ever_changed(root: Path, paths: set[str]) -> set[str]:
+    """Those of the files that have had another text, or whose history is not all here."""
+    top = checkout.around(root)
+    if not (top and paths and checkout.head(root)):
+        return set()
+    if checkout.is_shallow(top):
+        return paths
+    # The small "a" leaves out the change that added a file.
+    options = ("--relative", "--name-only", "-z", "--no-renames", "--diff-filter=a")
+    committed = command.run(root, "log", "-m", "--format=", *options, "HEAD", "--")
+    edited = command.run(root, "diff", *options, "HEAD", "--")
+    return paths.intersection(os.fsdecode(committed + edited).split("\0"))
+
+
 def versions(root: Path, path: str, commits: Collection[str], since: str) -> Iterator[bytes]:
     """What a file held in these commits, and on this branch from the time `since` on."""
     if not checkout.around(root):

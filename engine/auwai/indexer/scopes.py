@@ -25,7 +25,7 @@ _LOCK_FILES = _words(
 )
 _GENERATED_ENDINGS = _words(
     ".lock .lockfile .min.js .min.mjs .min.css .js.map .mjs.map .cjs.map .css.map .ts.map"
-    " .pb.go .pb.cc .pb.h _pb2.py _pb2.pyi _pb2_grpc.py .designer.cs .g.cs .g.dart"
+    " .pb.go .pb.cc .pb.h _pb2.py _pb2.pyi _pb2_grpc.py .designer.cs .g.cs .g.dart .weaudit"
 )
 _TEST_FOLDERS = _words(
     "test tests __tests__ __mocks__ __snapshots__ testdata e2e selftests androidtest unittests"
