@@ -206,15 +206,22 @@ class Ledger:
         self.close()
 
     @contextmanager
-    def _working(self) -> Iterator[Workspace]:
+    def _working(self, readers: Readers = ANYONE) -> Iterator[Workspace]:
         """For a use case that asks `freshness` itself for what it relies on."""
         with database.explained(self._path):
             yield self._work
+            if readers.by or readers.not_by:  # by now, teammates' logs are taken in
+                from auwai.ledger.reader_names import doubts
+
+                for doubt in doubts(self._work.db, readers):
+                    self._work.warn(doubt)
 
     @contextmanager
-    def _viewing(self, source: freshness.Source = Extent.MARKED) -> Iterator[Workspace]:
+    def _viewing(
+        self, source: freshness.Source = Extent.MARKED, readers: Readers = ANYONE
+    ) -> Iterator[Workspace]:
         """One state to answer from, in which nothing counts as read that has changed on disk."""
-        with self._working() as work:
+        with self._working(readers) as work:
             freshness.ensure(work, source)
             with work.db.snapshot():
                 yield work
@@ -309,7 +316,7 @@ class Ledger:
     ) -> Status | ChangeStatus:
         """With `refresh`, look for new and changed code in every file first, as a gate should.
         With a `base`, how much of the change is reviewed."""
-        with self._working() as work:
+        with self._working(readers) as work:
             if base is not None:
                 from auwai.review.change import summary
 
@@ -339,11 +346,11 @@ class Ledger:
         if base is not None:
             from auwai.review.change import summary
 
-            with self._working() as work:
+            with self._working(readers) as work:
                 return summary.tree(summary.standing(work, base, path, readers), depth, rows)
         from auwai.ledger import summaries
 
-        with self._viewing() as work:
+        with self._viewing(readers=readers) as work:
             scopes = work.repo.config.counted_scopes
             return summaries.tree(work.db, targets.place(work, path), scopes, depth, rows, readers)
 
@@ -352,7 +359,7 @@ class Ledger:
     ) -> Iterator[Chunk]:
         from auwai.ledger.chosen_reads import chunks_under
 
-        with self._viewing() as work:
+        with self._viewing(readers=readers) as work:
             place = targets.place(work, path)
         return self._stream(lambda db: chunks_under(db, place, readers, unread=unread))
 
@@ -369,7 +376,7 @@ class Ledger:
         one's diff; with `unreviewed`, only from the text that was last reviewed."""
         from auwai.review.change.units import listed
 
-        with self._working() as work:
+        with self._working(readers) as work:
             return listed(work, base, path, unreviewed=unreviewed, patch=patch, readers=readers)
 
     def show_units(
@@ -492,7 +499,7 @@ class Ledger:
         plan replaces the last."""
         from auwai.planning.plans import create
 
-        with self._working() as work:
+        with self._working(readers) as work:
             return create(work, path, budget, diffs, base, readers)
 
     def next(
@@ -658,7 +665,7 @@ class Ledger:
         from auwai.reports.subject import subject_of
         from auwai.review.change import own_output
 
-        with self._working() as work:
+        with self._working(readers) as work:
             with subject_of(work, base, readers) as subject:
                 content: bytes = import_module(f"auwai.reports.{format}").render(subject)
             own_output.remember(work, content)

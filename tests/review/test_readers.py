@@ -124,3 +124,23 @@ def test_dates_as_people_type_them(written, meant):
 def test_a_date_in_doubt_is_refused(written, cause):
     with pytest.raises(InputError, match=cause):
         parse_date(written, NOW)
+
+
+@pytest.mark.parametrize(
+    ("name", "meant"),
+    [
+        ("second", "second@example.com"),
+        ("secnd@example.com", "second@example.com"),
+        ("second@example.org", "second@example.com"),
+        ("SECOND@example.com", None),
+        ("bot", None),
+        ("new@example.com", None),  # an author who has read nothing yet
+    ],
+)
+def test_a_mistyped_name_is_pointed_out(project, read_as, name, meant):
+    expected = [f"nobody has read anything as {name}; did you mean {meant}?"] if meant else []
+    for method in ("status", "map", "chunks", "plan"):
+        warnings = []
+        with project.ledger(warn=warnings.append) as ledger:
+            getattr(ledger, method)(readers=Readers(not_by=[name]))
+        assert warnings == expected
