@@ -56,6 +56,27 @@ def _ours(root: Path, subject: str, edited: str, runs: int) -> Iterator[Figure]:
     yield measure(subject, "refresh after a one-file edit", "auwai", max(runs, 3), refresh)
 
 
+def _planning_and_reading(root: Path, subject: str, folder: str, runs: int) -> Iterator[Figure]:
+    def unread(path: str) -> int:
+        status = run([AUWAI, "status", path, "--json"], root).json()
+        return int(status["chunks"] - status["read_chunks"])
+
+    def plan(_: int) -> Run:
+        wanted = unread(".")
+        done = run([AUWAI, "plan", "--json"], root)
+        expect(done.json()["chunks"], wanted)
+        return done
+
+    def read(_: int) -> Run:
+        expect(unread(folder) > 0, True)
+        done = run([AUWAI, "read", folder, "--json"], root)
+        expect(unread(folder), 0)
+        return done
+
+    yield measure(subject, "plan", "auwai", runs, plan)
+    yield measure(subject, f"read {folder}", "auwai", 1, read)
+
+
 def _rival(root: Path, subject: str, edited: str, runs: int, program: Path) -> Iterator[Figure]:
     def checked(command: str, symbol: str) -> Callable[[int], Run]:
         def once(number: int) -> Run:
@@ -94,6 +115,7 @@ def figures(folder: Path, cache: Path, quick: bool) -> Iterator[Figure]:
     if quick:
         yield from editing.figures(root, subject, edited, 1)
         yield from editing.change_figures(root, subject, "json/*.py", (2,), 1)
+        yield from _planning_and_reading(root, subject, "json", 1)
     else:
         shutil.rmtree(root / ".auwai")
         yield from _rival(root, subject, edited, 5, _install_rival(cache / RIVAL))
@@ -111,6 +133,7 @@ def linux_figures(folder: Path, tarball: Path) -> Iterator[Figure]:
     yield from _ours(root, subject, "kernel/fork.c", 1)
     yield from editing.figures(root, subject, "kernel/fork.c", 9)
     yield from editing.change_figures(root, subject, "fs/**/*.c", (10, 100, 1000), 7)
+    yield from _planning_and_reading(root, subject, "drivers/net", 3)
 
     def bare(_: int) -> Run:
         done = run([*FLOOR, "tree-sitter"], root)
