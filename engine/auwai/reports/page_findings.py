@@ -20,8 +20,9 @@ def rows(work: Workspace, found: list[Finding], room: Room) -> list[dict[str, An
     """The gravest first."""
     ordered = sorted(found, key=lambda finding: severity_rank(finding.severity))
     first = sorted(ordered, key=lambda finding: not is_standing(finding))
+    tree = work.tree()
     code = {
-        finding.id: [_fitted(each, room) for each in code_of(work, finding)]
+        finding.id: [_fitted(each, room) for each in code_of(work, tree, finding)]
         for finding in first[: page_room.MAX_FINDINGS_WITH_CODE]
     }
     successors = {

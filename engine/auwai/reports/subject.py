@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from auwai import freshness
@@ -13,6 +14,7 @@ from auwai.ledger.database import among
 from auwai.ledger.queries import Chunk, Finding
 from auwai.ledger.readers import Readers
 from auwai.ledger.summaries import Status
+from auwai.ledger.texts import Tree
 from auwai.review import overview, triage
 from auwai.review.change import found, summary
 from auwai.workspace import Workspace
@@ -26,6 +28,11 @@ class Subject:
     work: Workspace
     readers: Readers
     change: Standing | None  # None for the tree
+
+    @cached_property
+    def tree(self) -> Tree:
+        """Shared, so that a file is not read again for each of its findings."""
+        return self.work.tree()
 
     def status(self) -> Status | ChangeStatus:
         if self.change:

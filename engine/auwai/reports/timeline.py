@@ -54,11 +54,13 @@ def earlier_visits(
 ) -> dict[tuple[str, str], list[Visit]]:
     """By path and symbol, these readers' standing reads of texts that have changed since."""
     query = f"""SELECT {_COLUMNS} FROM anchors a CROSS JOIN reads r ON r.anchor = a.key
-                WHERE (a.hash = ? OR a.path = ? AND +a.hash IS NULL)
-                  AND a.symbol = ? AND +a.chunk IS NULL AND NOT r.undone"""
+                WHERE {{}} AND a.symbol = ? AND +a.chunk IS NULL AND NOT r.undone"""
+    # Apart, since with an OR every text would cost a walk along its whole file.
+    by_hash, by_path = query.format("a.hash = ?"), query.format("a.path = ? AND +a.hash IS NULL")
     found: dict[tuple[str, str], list[Visit]] = defaultdict(list)
     for gone in coverage.read_and_gone(db, among(paths)):
-        made = (_visit(list(row)) for row in db.rows(query, gone.hash, gone.path, gone.symbol))
+        rows = db.rows(by_hash if gone.hash else by_path, gone.hash or gone.path, gone.symbol)
+        made = (_visit(list(row)) for row in rows)
         found[gone.path, gone.symbol] += (each for each in made if readers.allow(each.reader))
     return dict(found)
 

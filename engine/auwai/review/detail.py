@@ -58,13 +58,13 @@ def show(work: Workspace, id: str) -> Detail:
     finding = triage.fresh(work, id)
     with work.db.snapshot():
         (finding,) = triage.with_successors(work, [finding])
-        return Detail(finding, code_of(work, finding), _history(work, finding.id))
+        return Detail(finding, code_of(work, work.tree(), finding), _history(work, finding.id))
 
 
-def code_of(work: Workspace, finding: Finding) -> list[Code]:
+def code_of(work: Workspace, tree: Tree, finding: Finding) -> list[Code]:
     """One for each place; for a range that has changed, one for each of its chunks."""
     parts = [] if finding.unit == "file" else findings.parts(work.db, finding.id)
-    tree, found = work.tree(), list[Code]()
+    found: list[Code] = []
     for part in (each for each in parts if each.path and each.line):
         code = _code(work, tree, part)
         if part.continues and found and (whole := _joined(tree, found[-1], code)):

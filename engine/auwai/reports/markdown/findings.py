@@ -100,7 +100,7 @@ def in_full(subject: Subject, level: int, number: int, finding: Finding) -> Line
     yield from (f"- **{name}:** {value}" for name, value in facts.items() if value)
     if finding.text and finding.text != _title(finding):
         yield from paragraphs(finding.text)
-    for each in detail.code_of(subject.work, finding):
+    for each in detail.code_of(subject.work, subject.tree, finding):
         yield from _code(each)
     for name, said in (("Purpose", finding.purpose), ("Recommendation", finding.recommendation)):
         if said:
