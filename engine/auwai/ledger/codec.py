@@ -27,15 +27,16 @@ class _Field(NamedTuple):
 
 def encode(value: Any) -> Any:
     if isinstance(value, list):
-        return list(map(encode, value))
+        # A list holds one type, and a plan's holds a million ids.
+        return list(value if value and isinstance(value[0], str) else map(encode, value))
     if not hasattr(value, "_fields"):
         return value
     data: dict[str, Any] = {}
-    for field, each in zip(_fields(value.__class__), value, strict=True):
-        if field.key == _INLINE:
+    for (key, default, _, _), each in zip(_fields(value.__class__), value, strict=True):
+        if key == _INLINE:
             data |= encode(each)
-        elif each != field.default:
-            data[field.key] = encode(each) if isinstance(each, list | tuple) else each
+        elif each != default:
+            data[key] = encode(each) if isinstance(each, (list, tuple)) else each
     return data
 
 

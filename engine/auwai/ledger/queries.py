@@ -40,6 +40,9 @@ class Chunk:
     read: bool
     changed: bool  # since it was read
 
+    def __hash__(self) -> int:
+        return hash(self.id)  # of all the fields, it would weigh on a large read
+
 
 @dataclass(frozen=True, slots=True)
 class Location:

@@ -146,11 +146,13 @@ def _unread(db: Database, path: str, scopes: Collection[str], readers: Readers) 
         )
     # Making a `Chunk` of each would take longer than all the rest of a plan.
     place, bounds = under("c.path", path)
+    # No two of our own chunks start on one line, and without ties the index gives the order.
+    ties = "" if is_own_index(db) else ", c.end_line DESC, c.id"
     rows = db.execute(
         f"""SELECT c.id, c.path, c.scope, min(c.tokens, {_MOST_TOKENS}), v.stale
             FROM chunks c CROSS JOIN coverage v ON v.chunk = c.key
             WHERE {place} AND NOT v.read AND c.scope IN (SELECT value FROM json_each(?))
-            ORDER BY c.path, c.start_line, c.end_line DESC, c.id""",
+            ORDER BY c.path, c.start_line{ties}""",
         (*bounds, among(scopes)),
     )
     return map(tuple.__new__, repeat(Item), rows)

@@ -110,7 +110,8 @@ def _by_size(shelf: Shelf, positions: Sequence[int], budget: int) -> list[Positi
 
 def _describe(shelf: Shelf, id: int, positions: Positions, budget: int) -> PlannedSegment:
     kinds: Counter[str] = Counter()
-    chunk_ids, paths, has_changed = [], set(), False
+    chunk_ids: list[str] = []
+    paths, has_changed = set(), False
     for run, ids, tokens in shelf.contents(positions):
         kinds[run.scope] += tokens
         chunk_ids += ids

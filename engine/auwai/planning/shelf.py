@@ -2,16 +2,19 @@
 
 import posixpath
 from array import array
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import groupby, repeat
+from itertools import accumulate, groupby
 from operator import attrgetter
 from sys import intern
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import orjson
 
 from auwai.ledger.database import as_json
 from auwai.ledger.journal import batches
+
+Value = TypeVar("Value")
 
 _SCOPE_ORDER = {"source": 0, "config": 1, "test": 2, "docs": 3}
 _LONGEST_RUN = 200  # its ids are unpacked together, for each segment that has any of them
@@ -37,20 +40,26 @@ class Run(NamedTuple):
     tokens: Sequence[int]
 
 
+class _Part(NamedTuple):
+    """Of some positions, the slice that lies in one run."""
+
+    run: Run
+    start: int  # the position of the run's first item
+    begin: int
+    end: int
+
+
 class Shelf:
     """An item is known by its position. Changed code is first; then the lowest priority, then
-    source; within one such rank, items go by folder and file."""
+    source; within one such rank, items go by folder and file. Positions are given ascending."""
 
     def __init__(self, items: Iterable[Item], priority: Callable[[str], int]) -> None:
         self._runs = sorted(_runs(items, priority), key=attrgetter("rank", "folder", "path"))
-        self._starts: list[int] = []
-        self._run_of = array("I")
+        self._starts = list(accumulate((len(run.tokens) for run in self._runs), initial=0))
         # A chunk whose producer counted no tokens still takes room.
         self.weights = array("q")
-        for number, run in enumerate(self._runs):
-            self._starts.append(len(self.weights))
-            self._run_of.extend(repeat(number, len(run.tokens)))
-            self.weights.extend([tokens or 1 for tokens in run.tokens])
+        for run in self._runs:
+            self.weights.extend([n or 1 for n in run.tokens] if 0 in run.tokens else run.tokens)
 
     def ranks(self) -> Iterator[range]:
         end = 0
@@ -58,24 +67,35 @@ class Shelf:
             start, end = end, end + sum(len(run.tokens) for run in runs)
             yield range(start, end)
 
-    def weight(self, positions: Iterable[int]) -> int:
-        return sum(map(self.weights.__getitem__, positions))
+    def weight(self, positions: Sequence[int]) -> int:
+        return sum(_picked(self.weights, positions))
 
-    def folders(self, positions: Iterable[int]) -> Iterator[list[Sequence[int]]]:
+    def folders(self, positions: Sequence[int]) -> Iterator[list[Sequence[int]]]:
         """For each folder, the positions in each of its files."""
-        for _, in_folder in groupby(self._by_run(positions), lambda part: part[0].folder):
-            files = groupby(in_folder, lambda part: part[0].path)
-            yield [array("I", [n for _, _, run in file for n in run]) for _, file in files]
+        for _, in_folder in groupby(self._parts(positions), attrgetter("run.folder")):
+            files = (list(parts) for _, parts in groupby(in_folder, attrgetter("run.path")))
+            yield [positions[file[0].begin : file[-1].end] for file in files]
 
-    def contents(self, positions: Iterable[int]) -> Iterator[tuple[Run, list[str], int]]:
+    def contents(self, positions: Sequence[int]) -> Iterator[tuple[Run, Sequence[str], int]]:
         """Each run that has some of them, with their ids and their tokens."""
-        for run, start, chosen in self._by_run(positions):
-            ids, offsets = orjson.loads(run.ids), [position - start for position in chosen]
-            yield run, [ids[n] for n in offsets], sum(map(run.tokens.__getitem__, offsets))
+        for run, start, begin, end in self._parts(positions):
+            chosen = positions[begin:end]
+            ids, tokens = orjson.loads(run.ids), run.tokens
+            yield run, _picked(ids, chosen, start), sum(_picked(tokens, chosen, start))
 
-    def _by_run(self, positions: Iterable[int]) -> Iterator[tuple[Run, int, Iterator[int]]]:
-        for number, chosen in groupby(positions, self._run_of.__getitem__):
-            yield self._runs[number], self._starts[number], chosen
+    def _parts(self, positions: Sequence[int]) -> Iterator[_Part]:
+        end = 0
+        while (begin := end) < len(positions):
+            number = bisect_right(self._starts, positions[begin]) - 1
+            end = bisect_left(positions, self._starts[number + 1], begin)
+            yield _Part(self._runs[number], self._starts[number], begin, end)
+
+
+def _picked(values: Sequence[Value], positions: Sequence[int], start: int = 0) -> Sequence[Value]:
+    """The values at these positions, where the first value is at `start`."""
+    if positions and positions[-1] - positions[0] == len(positions) - 1:
+        return values[positions[0] - start : positions[-1] - start + 1]
+    return [values[position - start] for position in positions]
 
 
 def _runs(items: Iterable[Item], priority: Callable[[str], int]) -> Iterator[Run]:

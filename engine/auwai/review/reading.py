@@ -130,11 +130,12 @@ def read_seen(work: Workspace, sightings: Sequence[Sighting], call: str | None) 
         return _result(work.db, parts)
 
 
-def _result(db: Database, touched: Collection[Chunk], changed: int = 0) -> ReadResult:
+def _result(db: Database, touched: dict[Chunk, list[Span]], changed: int = 0) -> ReadResult:
+    in_part = (c.id for c, spans in touched.items() if (0, c.end_line - c.start_line) not in spans)
     partial = db.value(
         """SELECT count(*) FROM json_each(?) CROSS JOIN chunks c ON c.id = value
            JOIN coverage v ON v.chunk = c.key WHERE NOT v.read""",
-        among(chunk.id for chunk in touched),
+        among(in_part),
     )
     return ReadResult(len(touched), sum(chunk.tokens for chunk in touched), partial, changed)
 
