@@ -33,6 +33,7 @@ NPM = (
 )
 _FORMATTERS = ("black==25.1.0",)
 _PRETTIER = "3.6.2"
+_MOST_HANDED = 1.1  # times the size of `git diff`
 
 
 def git(root: Path, *arguments: str) -> str:
@@ -75,22 +76,33 @@ def _downloaded(folder: Path) -> Iterator[tuple[str, str, list[Path]]]:
 
 def _review(root: Path) -> dict[str, Any]:
     """Of the last commit."""
-    with store.Ledger(root, session="listing") as ledger:
-        units = ledger.changes("HEAD~", patch=True)
-    handed = printed = 0
+    # A copy for the command, which hands out less at a time and so would cut the API's leases.
+    printed = _printed(shutil.copytree(root, root.with_name(f"{root.name}-command")))
     with store.Ledger(root) as ledger:
+        units = ledger.changes("HEAD~", patch=True)
         ledger.plan(base="HEAD~")
+        handed = 0
         while (segment := ledger.next()).segment is not None:
             handed += sum(len((each.text or "").encode()) for each in segment.chunks)
-            printed += len(
-                subprocess.check_output([AUWAI, "next"], cwd=root, stderr=subprocess.DEVNULL)
-            )
             ledger.done(segment.segment)
         expect(ledger.status(base="HEAD~").percent, 100)
     size = len(git(root, "diff", "HEAD~").encode())
+    expect(handed <= _MOST_HANDED * size, True)
     lines = list(_changed_lines(git(root, "diff", "--unified=0", "HEAD~")))
     ratios = {"handed": round(handed / size, 2), "printed": round(printed / size, 2)}
     return {"units": len(units), "diff_bytes": size, **ratios, **_accounted(root, lines, units)}
+
+
+def _printed(root: Path) -> int:
+    """The bytes that `auwai next` prints, headings included, until the change is reviewed."""
+    printed = 0
+    with store.Ledger(root) as ledger:
+        ledger.plan(base="HEAD~")
+        while ledger.status(base="HEAD~").percent < 100:
+            page = subprocess.check_output([AUWAI, "next"], cwd=root, stderr=subprocess.DEVNULL)
+            printed += len(page)
+            ledger.done(int(page.split()[1]))  # "Segment 3 ..."
+    return printed
 
 
 def _changed_lines(diff: str) -> Iterator[tuple[str, str, int, str]]:

@@ -58,7 +58,8 @@ def _ours(root: Path, subject: str, edited: str, runs: int) -> Iterator[Figure]:
 
 def _planning_and_reading(root: Path, subject: str, folder: str, runs: int) -> Iterator[Figure]:
     def unread(path: str) -> int:
-        status = run([AUWAI, "status", path, "--json"], root).json()
+        # As a gate, so that it looks at every file.
+        status = run([AUWAI, "status", path, "--fail-under", "0", "--json"], root).json()
         return int(status["chunks"] - status["read_chunks"])
 
     def plan(_: int) -> Run:
