@@ -32,6 +32,24 @@ def test_every_public_name_can_be_imported():
     assert [getattr(store, name).__name__ for name in store.__all__] == store.__all__
 
 
+@pytest.mark.parametrize(
+    "command", ["sync", "status", "search red", "show a.py", "read a.py", "record a.py:2 Note"]
+)
+def test_everyday_commands_load_nothing_heavy(project, command):
+    project.write("a.py", "def f():\n    return 1\n")
+    project.run("index")
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", *AUWAI[1:], *command.split()],
+        cwd=project.root,
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    heavy = ("auwai.reports.subject", "auwai.review.change.pairing", "pydantic", "pygments")
+    assert "apsw" in done.stderr
+    assert [name for name in heavy if name in done.stderr] == []
+
+
 def test_a_tour_for_people_prints_no_control_characters(project):
     project.write("a.py", f"def f():\n    return '{NASTY}'\n")
     project.write(f"{NASTY}.py", "x = 1\n")

@@ -49,6 +49,22 @@ def test_search_covers_findings_and_files_that_were_just_edited(listed):
 
 
 @pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("Uses MD5", "md5 USES"),
+        ('Sends "a\\b"\ttwice', '"a\\b" twice'),
+        ("Con\ufb01g is \uff37eak", "config weak"),
+        ("Stra\u00dfe", "STRASSE"),
+        ("\u5bc6\u7801", "\u5bc6\u7801"),
+    ],
+)
+def test_search_finds_what_grep_finds(lead, text, words):
+    lead.call("record", "login.py:2", text)
+    assert [each.text for each in lead.call("findings", grep=words)] == [text]
+    assert [each.symbol for each in lead.call("search", words)] == ["login"]
+
+
+@pytest.mark.parametrize(
     ("options", "meant"),
     [({"by": ["second"]}, "second@example.com"), ({"tags": ["mony"]}, "Money")],
 )

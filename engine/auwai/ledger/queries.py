@@ -229,6 +229,13 @@ def _text(fields: dict[str, Any], name: str) -> str | None:
     return value or None if isinstance(value, str) else None if value is None else as_json(value)
 
 
+def findings_that_may_say(db: Database, word: str) -> list[Finding]:
+    """The standing ones, less most of those that lack `word`: lower-case ASCII letters or digits.
+    Text beyond ASCII may fold to it, and so is kept."""
+    has_it = "(instr(lower(record), ?) OR length(record) < octet_length(record))"
+    return findings(db, f"{STANDING} AND {has_it}", word)
+
+
 def open_findings_on(db: Database, chunk: Chunk) -> list[Finding]:
     condition = f"""{STANDING} AND NOT stale AND id IN (
         SELECT f.id FROM chunks c JOIN anchors a ON a.chunk = c.key
@@ -255,7 +262,8 @@ def count_findings(db: Database, path: str = "") -> FindingCounts:
                        count(*) FILTER (WHERE status = 'open' AND stale),
                        count(*) FILTER (WHERE status = 'withdrawn'),
                        count(*) FILTER (WHERE status = 'elsewhere'),
-                       count(*) FILTER (WHERE {REGRESSED}) FROM findings WHERE {place}""",
+                       count(*) FILTER (WHERE {REGRESSED})
+                FROM findings INDEXED BY findings_path WHERE {place}""",
             *bounds,
         )
     )

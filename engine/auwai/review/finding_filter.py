@@ -1,9 +1,11 @@
 """Choosing among findings, and pointing out a severity that looks misspelt."""
 
+import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from auwai.ledger.queries import Finding
+from auwai.ledger.database import Database
+from auwai.ledger.queries import Finding, findings_that_may_say
 from auwai.ledger.readers import Reader
 from auwai.workspace import Workspace
 
@@ -66,6 +68,12 @@ def has_words(finding: Finding, words: str) -> bool:
     said = [finding.title, finding.text, finding.recommendation, finding.purpose]
     text = _plain(" ".join(filter(None, [*said, *(each.text for each in finding.comments)])))
     return all(word in text for word in _plain(words).split())
+
+
+def with_words(db: Database, words: str) -> list[Finding]:
+    """The standing findings that have all the words. SQL sifts first: decoding is the cost."""
+    longest = max(re.findall("[a-z0-9]*", _plain(words)), key=len)
+    return [each for each in findings_that_may_say(db, longest) if has_words(each, words)]
 
 
 def _plain(text: str) -> str:

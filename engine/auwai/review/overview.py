@@ -79,8 +79,7 @@ def search(work: Workspace, words: str, *, raw: bool, limit: int) -> list[Chunk]
             return hits
         from auwai.review import finding_filter, triage
 
-        standing = queries.findings(work.db, queries.STANDING)
-        found = [each for each in standing if finding_filter.has_words(each, words)]
+        found = finding_filter.with_words(work.db, words)
         ids = {
             each.successor or each.chunk_id or "" for each in triage.with_successors(work, found)
         }
