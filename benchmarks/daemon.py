@@ -4,6 +4,7 @@ import os
 import shutil
 import statistics
 import time
+import warnings
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -35,7 +36,7 @@ def measure(folder: Path, quick: bool) -> dict[str, float]:
 def _watched(root: Path, chunks: int) -> Iterator[tuple[Path, psutil.Process]]:
     root = root.resolve()
     write_index(root / ".auwai" / "chunks.jsonl", chunks)
-    health, _ = daemon.start(root, ["daemon", "run", str(root)])
+    health, _ = daemon.start(root, ["daemon", "run", str(root)], warnings.warn)
     try:
         yield root, psutil.Process(health.pid)
         health = daemon.status(root)
