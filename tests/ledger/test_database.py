@@ -1,6 +1,8 @@
 import shutil
 import subprocess
+from contextlib import closing
 
+import apsw
 import pytest
 
 from auwai.errors import LedgerError
@@ -55,3 +57,12 @@ def test_nothing_is_written_to_a_deleted_ledger(project):
         project.delete_ledger()
         with pytest.raises(LedgerError, match="deleted or replaced"):
             ledger.read("a")
+
+
+def test_a_new_ledger_keeps_its_cache_to_32_megabytes(tmp_path):
+    new = database.connect(tmp_path / "new.sqlite", create=True)
+    for db in (new, database.scratch(database.PAGE_SIZE)):
+        with closing(db), db.writing():
+            rows = [(str(number),) for number in range(50)]
+            db.executemany("INSERT INTO texts VALUES (?, zeroblob(1000000))", rows)
+            assert db.status(apsw.SQLITE_DBSTATUS_CACHE_USED)[0] < 34_000_000

@@ -28,6 +28,7 @@ QUIET_SECONDS = 2.0  # of waiting for a lock, before saying for whom
 SIDE_FILES = ("-wal", "-shm", "-journal")  # SQLite makes and deletes these beside a database
 _SUFFIXES = (".sqlite", ".sqlite3", ".db")
 _LONG_WAL_BYTES = 32 * 1024 * 1024
+_CACHE_KILOBYTES = 32_000
 
 
 class Database(apsw.Connection):
@@ -56,7 +57,12 @@ class Database(apsw.Connection):
         self.limit(apsw.SQLITE_LIMIT_ATTACHED, 0)
         self.set_busy_handler(self._wait)
         with closed_on_error(self):
-            self.execute("PRAGMA cache_size = -32000")
+            self.pragma("cache_size", -_CACHE_KILOBYTES)
+
+    def set_page_size(self, size: int) -> None:
+        """SQLite keeps the cache's limit in pages, so larger ones would multiply it."""
+        self.pragma("page_size", size)
+        self.pragma("cache_size", -_CACHE_KILOBYTES)
 
     def _wait(self, attempts: int) -> bool:
         if attempts == 0:
@@ -249,7 +255,7 @@ def connect(
             # another process is making right now.
             if existed and path.suffix not in _SUFFIXES:
                 raise _foreign(path)
-            db.pragma("page_size", PAGE_SIZE)
+            db.set_page_size(PAGE_SIZE)
             _use_wal(db)
             with db.writing():
                 if _is_blank(db):
@@ -360,7 +366,7 @@ def _copy_pages(source: apsw.Connection, copy: apsw.Connection) -> None:
 def scratch(page_size: int = 4096) -> Database:
     """An empty ledger that spills to a temporary file."""
     db = _temporary()
-    db.pragma("page_size", page_size)
+    db.set_page_size(page_size)
     _create(db)
     return db
 
