@@ -37,6 +37,14 @@ def test_code_that_was_edited_renamed_or_moved_is_not_removed(abc):
     assert removed(abc) == 0
 
 
+def test_among_hundreds_that_moved_only_the_one_that_did_not_is_removed(abc):
+    names = [f"step_{number}" for number in range(520)]
+    abc.write("old.py", module(*names))
+    abc.read_all()
+    abc.put({"old.py": None, "new.py": module(*names[1:], **dict.fromkeys(names, 2))})
+    assert removed(abc) == 1
+
+
 def test_a_review_of_the_removal_settles_it(abc):
     abc.read_all()
     abc.write("m.py", module("a", "c"))

@@ -23,6 +23,7 @@ from auwai.review.reading import ReadResult
 from auwai.workspace import Workspace
 
 _ALIKE = 0.5
+_FEW_NAMES = 500
 
 # A chunk that was read in one go with the one that is gone cannot have taken its place.
 _MAY_SUCCEED = """NOT EXISTS (
@@ -69,12 +70,14 @@ def find(work: Workspace, within: str = "") -> list[Removed]:
         return []
     found: dict[_Gone, bytes] = {}
     place = targets.Named(within)
-    for path, in_file in groupby(_without_namesake(work), lambda each: each.path):
+    gone = _without_namesake(work)
+    names = _worth_searching(work, {each.version.symbol for each in gone})
+    for path, in_file in groupby(gone, lambda each: each.path):
         present = _Present(work, path)
         for each in _unreviewed(work, list(in_file)) if place.holds_path(path) else ():
             # The ledger has a text only if it saw it in the tree: not so another clone's branch.
             text = old_text.at_hand(work, each.version.hash)
-            if text is not None and not _has_successor(work, present, each, text):
+            if text is not None and not _has_successor(work, present, names, each, text):
                 found[each] = text
     elsewhere = _on_other_branches(work, [event for each in found for event in each.events])
     return [
@@ -133,12 +136,23 @@ def _unreviewed(work: Workspace, in_file: list[_Gone]) -> list[_Gone]:
     ]
 
 
-def _has_successor(work: Workspace, present: _Present, gone: _Gone, text: bytes) -> bool:
+def _worth_searching(work: Workspace, names: set[str]) -> set[str]:
+    """Of many, those that some chunk has: a search steps over all removed names that share a word
+    with it, so one pass over the chunks is quicker."""
+    if len(names) <= _FEW_NAMES:
+        return names
+    query = "SELECT symbol FROM chunks WHERE symbol IN (SELECT value FROM json_each(?))"
+    return set(work.db.column(query, among(names)))
+
+
+def _has_successor(
+    work: Workspace, present: _Present, names: set[str], gone: _Gone, text: bytes
+) -> bool:
     """Under another name in its file, or under its name in another."""
     db, tree, name, old = work.db, work.tree(), gone.version.symbol, likeness.of_code(text)
     namesakes = (
         chunk
-        for chunk in queries.search(db, name, raw=False, limit=20)
+        for chunk in (queries.search(db, name, raw=False, limit=20) if name in names else ())
         if chunk.symbol == name
         and likeness.likeness(old, likeness.of_code(tree.text(chunk) or b"")) >= _ALIKE
     )
