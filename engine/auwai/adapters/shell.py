@@ -6,6 +6,7 @@ import re
 import shlex
 from collections.abc import Callable, Iterator
 from getopt import GetoptError, gnu_getopt
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -101,8 +102,8 @@ def _output(stages: list[list[str]], places: Places, cwd: Path) -> list[Block]:
     (first, names), *rest = map(_stage, stages)
     if any(more for _, more in rest):
         raise ValueError("a later stage ignores the pipe")
-    paths = [path for name in names for path in _expand(places, cwd, name)][:_MOST_FILES]
-    files = [_file(places, path) for path in paths]
+    paths = (path for name in names for path in _expand(places, cwd, name))
+    files = [_file(places, path) for path in islice(paths, _MOST_FILES)]
     if len(files) == 1 or (first is list and not rest):
         blocks = [first(file) for file in files]
     elif Path(stages[0][0]).name in ("head", "tail") and not rest:
