@@ -5,7 +5,7 @@ from itertools import groupby
 
 from auwai.ledger import queries
 from auwai.ledger.queries import Finding
-from auwai.reports.markdown.syntax import code, page, table, text
+from auwai.reports.markdown_syntax import code, page, table, text
 from auwai.workspace import Workspace
 
 FINDINGS, MAP = "findings.md", "map.md"

@@ -12,7 +12,7 @@ from auwai.ledger.queries import Chunk
 from auwai.ledger.readers import Reader, Readers
 from auwai.ledger.summaries import Status, percent_of
 from auwai.reports.markdown import findings, scope
-from auwai.reports.markdown.syntax import Lines, code, heading, table, text
+from auwai.reports.markdown_syntax import Lines, code, heading, table, text
 from auwai.reports.subject import Subject
 from auwai.review import overview
 

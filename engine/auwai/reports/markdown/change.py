@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from auwai.formats.phrases import count, place, share
 from auwai.ledger.queries import Finding
 from auwai.reports.markdown import findings, scope
-from auwai.reports.markdown.syntax import Lines, code, heading, table, text
+from auwai.reports.markdown_syntax import Lines, code, heading, table, text
 from auwai.reports.subject import Subject
 from auwai.review.change import summary
 from auwai.review.change.differences import Difference

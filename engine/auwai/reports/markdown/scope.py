@@ -8,7 +8,7 @@ from auwai.formats.fields import now
 from auwai.formats.phrases import count
 from auwai.git import change, checkout
 from auwai.repo import FOLDER
-from auwai.reports.markdown.syntax import Lines, code, text
+from auwai.reports.markdown_syntax import Lines, code, text
 from auwai.reports.subject import Subject
 from auwai.review.change import own_output
 
