@@ -70,11 +70,15 @@ def find(work: Workspace, within: str = "") -> list[Removed]:
         return []
     found: dict[_Gone, bytes] = {}
     place = targets.Named(within)
-    gone = _without_namesake(work)
-    names = _worth_searching(work, {each.version.symbol for each in gone})
-    for path, in_file in groupby(gone, lambda each: each.path):
+    unreviewed = {
+        path: _unreviewed(work, list(in_file))
+        for path, in_file in groupby(_without_namesake(work), lambda each: each.path)
+        if place.holds_path(path)
+    }
+    names = _worth_searching(work, {each.version.symbol for each in chain(*unreviewed.values())})
+    for path, in_file in unreviewed.items():
         present = _Present(work, path)
-        for each in _unreviewed(work, list(in_file)) if place.holds_path(path) else ():
+        for each in in_file:
             # The ledger has a text only if it saw it in the tree: not so another clone's branch.
             text = old_text.at_hand(work, each.version.hash)
             if text is not None and not _has_successor(work, present, names, each, text):
