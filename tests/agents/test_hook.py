@@ -1,7 +1,5 @@
 import json
 import shutil
-import subprocess
-import sys
 from contextlib import closing, contextmanager
 
 import apsw
@@ -18,7 +16,6 @@ from tests.agents.support import (
     send,
     symbols_read,
 )
-from tests.support import AUWAI
 
 A, B = "a0 a1 a2 a3 a4 a5", "b0 b1 b2"
 
@@ -176,10 +173,8 @@ def test_the_hook_never_fails_and_never_starts_a_ledger(project):
 
 def test_a_payload_that_earns_nothing_does_not_load_the_ledger(indexed):
     def imports(seen):
-        command = [sys.executable, "-X", "importtime", *AUWAI[1:], "hook"]
-        return subprocess.run(
-            command, input=json.dumps(seen), capture_output=True, text=True
-        ).stderr
+        traced = {"PYTHONPROFILEIMPORTTIME": "1"}
+        return indexed.run("hook", input=json.dumps(seen), env=traced).stderr
 
     assert "apsw" not in imports(payload(indexed, "Grep", {}, {"content": module("a", 6)}))
     assert "apsw" not in imports(claude_bash(indexed, "ls | head"))

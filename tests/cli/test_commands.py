@@ -38,13 +38,7 @@ def test_every_public_name_can_be_imported():
 def test_everyday_commands_load_nothing_heavy(project, command):
     project.write("a.py", "def f():\n    return 1\n")
     project.run("index")
-    done = subprocess.run(
-        [sys.executable, "-X", "importtime", *AUWAI[1:], *command.split()],
-        cwd=project.root,
-        capture_output=True,
-        text=True,
-        check=True,
-    )
+    done = project.run(*command.split(), env={"PYTHONPROFILEIMPORTTIME": "1"})
     heavy = ("auwai.reports.subject", "auwai.review.change.pairing", "pydantic", "pygments")
     assert "apsw" in done.stderr
     assert [name for name in heavy if name in done.stderr] == []
