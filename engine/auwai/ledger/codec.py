@@ -4,7 +4,7 @@ A field with its default value is left out. The fields of one named `at` stand a
 Keys that the type does not have are ignored, so a later release may add some.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from types import NoneType, UnionType
 from typing import Any, NamedTuple, TypeVar, get_args, get_origin
@@ -26,18 +26,30 @@ class _Field(NamedTuple):
 
 
 def encode(value: Any) -> Any:
-    if isinstance(value, list):
-        # A list holds one type, and a plan's holds a million ids.
-        return list(value if value and isinstance(value[0], str) else map(encode, value))
-    if not hasattr(value, "_fields"):
-        return value
-    data: dict[str, Any] = {}
-    for (key, default, _, _), each in zip(_fields(value.__class__), value, strict=True):
+    if not isinstance(value, list):
+        return _as_objects([value])[0] if hasattr(value, "_fields") else value
+    # A list holds one type.
+    if value and hasattr(value[0], "_fields"):
+        return _as_objects(value)
+    return list(map(encode, value) if value and isinstance(value[0], list) else value)
+
+
+def _as_objects(values: Sequence[Any]) -> list[dict[str, Any]]:
+    objects: list[dict[str, Any]] = [{} for _ in values]
+    _fill(objects, values)
+    return objects
+
+
+def _fill(objects: list[dict[str, Any]], values: Sequence[Any]) -> None:
+    """Field by field: in a large read, most fields have their default throughout."""
+    for field, column in zip(_fields(values[0].__class__), zip(*values, strict=True), strict=True):
+        key, default = field.key, field.default
         if key == _INLINE:
-            data |= encode(each)
-        elif each != default:
-            data[key] = encode(each) if isinstance(each, (list, tuple)) else each
-    return data
+            _fill(objects, column)
+        elif column.count(default) < len(column):
+            for data, each in zip(objects, column, strict=True):
+                if each != default:
+                    data[key] = each if field.plain or type(each) is int else encode(each)
 
 
 def decode(kind: type[Body], data: Any) -> Body:

@@ -58,6 +58,9 @@ class _Lines(NamedTuple):
     hash: str | None
 
 
+Packed = tuple[str | None, bytes]  # a row of `texts`
+
+
 def keep(db: Database, root: Path, paths: Iterable[str]) -> None:
     """Keep the text of the chunks in these files that have a read or a finding."""
     tree = Tree(db, root)
@@ -70,20 +73,27 @@ def keep(db: Database, root: Path, paths: Iterable[str]) -> None:
         AND NOT EXISTS (SELECT 1 FROM texts WHERE hash = c.hash) ORDER BY start_line"""
     for path in paths:
         if os.path.isfile(os.path.join(root, path)):
-            chunks = map(_Lines._make, db.rows(wanted, path))
-            _store(db, [(c.hash, text) for c in chunks if (text := tree.text(c)) is not None])
+            store(db, pack(tree, db.rows(wanted, path)))
 
 
 def keep_text(db: Database, hash: str | None, text: bytes) -> None:
-    _store(db, [(hash, text)])
+    store(db, [(hash, _compressed(text))])
 
 
-def _store(db: Database, texts: list[tuple[str | None, bytes]]) -> None:
-    if texts:
-        from isal.isal_zlib import compress  # zlib's format, in under half its time
+def pack(tree: Tree, places: Iterable[tuple[str, int, int, str | None]]) -> list[Packed]:
+    """The texts that are at hand. It needs no ledger, so another process can do it."""
+    texts = ((place.hash, tree.text(place)) for place in map(_Lines._make, places))
+    return [(hash, _compressed(text)) for hash, text in texts if hash and text is not None]
 
-        packed = [(hash, compress(text, 1)) for hash, text in texts]
-        db.executemany("INSERT OR IGNORE INTO texts VALUES (?, ?)", packed)
+
+def store(db: Database, texts: list[Packed]) -> None:
+    db.executemany("INSERT OR IGNORE INTO texts VALUES (?, ?)", texts)
+
+
+def _compressed(text: bytes) -> bytes:
+    from isal.isal_zlib import compress  # zlib's format, in under half its time
+
+    return compress(text, 1)
 
 
 def kept(db: Database, hash: str | None) -> bytes | None:

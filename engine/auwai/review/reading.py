@@ -1,21 +1,24 @@
 """Showing code, marking it as read, taking that back, and labelling it."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING
 
 from auwai import freshness
 from auwai.errors import InputError
 from auwai.formats.fields import later_than, time_order
 from auwai.formats.source import as_text
-from auwai.ledger import anchors, credit, queries
+from auwai.ledger import anchors, credit, queries, texts
 from auwai.ledger.credit import Sighting, Span
 from auwai.ledger.database import Database, among
 from auwai.ledger.event_types import LABEL_SET, READ_UNDONE, LabelEntry, Labels, UndoEntry, Undos
 from auwai.ledger.journal import Journal, batches
 from auwai.ledger.queries import Chunk, Finding
 from auwai.ledger.readers import Reader, Readers
+from auwai.ledger.texts import Packed
 from auwai.review import shown, targets
 from auwai.review.handed import encoding_note
 from auwai.workspace import Workspace
@@ -24,8 +27,9 @@ if TYPE_CHECKING:
     from auwai.indexer.pipeline import Progress
 
 MAX_LABEL = 4096
-_CHUNKS_IN_A_STEP = 5000
-_CACHE_MEGABYTES = 200  # ids and hashes are random, so a large read visits their whole indexes
+_CHUNKS_IN_A_STEP = 1000  # few enough for their index entries to stay in the processor's cache
+_MANY_STEPS = 10  # fewer are over too soon for a progress bar or a second process
+_CACHE_MEGABYTES = 120  # ids and hashes are random, so a large read visits their whole indexes
 
 
 @dataclass(frozen=True)
@@ -109,12 +113,36 @@ def read(work: Workspace, names: Sequence[str], progress: "Progress | None" = No
 def _credit_in_steps(
     work: Workspace, journal: Journal, parts: dict[Chunk, list[Span]], progress: "Progress | None"
 ) -> None:
-    done = 0
-    with work.db.caching(_CACHE_MEGABYTES):
-        for step in batches(parts.items(), _CHUNKS_IN_A_STEP):
-            credit.credit(journal, credit.of_chunks(work.db, work.tree(), dict(step)))
-            if progress and len(parts) > _CHUNKS_IN_A_STEP:
+    steps, done = list(batches(parts, _CHUNKS_IN_A_STEP)), 0
+    with work.db.caching(_CACHE_MEGABYTES), _packing_texts(work, steps) as packed:
+        for step in steps:
+            spans = {chunk: parts[chunk] for chunk in step}
+            credit.credit(journal, credit.of_chunks(work.db, work.tree(), spans), settle=False)
+            texts.store(work.db, next(packed, []))
+            journal.settle()
+            if progress and len(steps) >= _MANY_STEPS:
                 progress(done := done + len(step), len(parts))
+
+
+@contextmanager
+def _packing_texts(work: Workspace, steps: list[list[Chunk]]) -> Iterator[Iterator[list[Packed]]]:
+    """Each step's texts, made ready on another core. `settle` keeps any that are not among them."""
+    if not work.processes or len(steps) < _MANY_STEPS:
+        yield iter(())
+        return
+    from concurrent.futures import BrokenExecutor
+
+    from auwai import processes
+
+    def while_it_lives(results: Iterator[list[Packed]]) -> Iterator[list[Packed]]:
+        with suppress(BrokenExecutor):
+            yield from results
+
+    places = (
+        [(c.path, c.start_line, c.end_line, c.hash) for c in step if not c.read] for step in steps
+    )
+    with processes.mapped(partial(texts.pack, work.tree()), places, 1) as packed:
+        yield while_it_lives(packed)
 
 
 def read_seen(work: Workspace, sightings: Sequence[Sighting], call: str | None) -> ReadResult:
@@ -132,12 +160,12 @@ def read_seen(work: Workspace, sightings: Sequence[Sighting], call: str | None) 
 
 def _result(db: Database, touched: dict[Chunk, list[Span]], changed: int = 0) -> ReadResult:
     in_part = (c.id for c, spans in touched.items() if (0, c.end_line - c.start_line) not in spans)
-    partial = db.value(
+    unfinished = db.value(
         """SELECT count(*) FROM json_each(?) CROSS JOIN chunks c ON c.id = value
            JOIN coverage v ON v.chunk = c.key WHERE NOT v.read""",
         among(in_part),
     )
-    return ReadResult(len(touched), sum(chunk.tokens for chunk in touched), partial, changed)
+    return ReadResult(len(touched), sum(chunk.tokens for chunk in touched), unfinished, changed)
 
 
 def undo(work: Workspace, names: Sequence[str], readers: Readers) -> ReadResult:
