@@ -3,12 +3,12 @@ import random
 import pytest
 
 from auwai.planning.packing import pack
-from auwai.planning.shelf import Item
+from auwai.planning.shelf import Items
 
 
 def items(sizes, per_file=5):
     return [
-        Item(str(n), f"d{n // per_file // 4:04}/f{n // per_file:04}.py", "source", size, False)
+        Items(f"d{n // per_file // 4:04}/f{n // per_file:04}.py", "source", False, [str(n)], [size])
         for n, size in enumerate(sizes)
     ]
 

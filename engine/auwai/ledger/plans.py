@@ -17,21 +17,24 @@ def apply_plan(db: Database, event: Event, body: NewPlan, dirty: set[str]) -> No
 
 
 def apply_segments(db: Database, event: Event, body: MoreSegments, dirty: set[str]) -> None:
-    for segment in body.segments:
-        position = db.value(
-            """UPDATE plans SET segments = segments + 1, chunks = chunks + ?, tokens = tokens + ?
-               WHERE id = ? RETURNING segments""",
-            *(len(segment.chunk_ids), segment.tokens, body.plan),
-        )
-        db.execute(
-            """INSERT INTO segments (id, kind, partition, tokens, oversized, plan, position,
-                                     chunk_ids, status)
-               VALUES (?, ?, ?, ?, ?, ?, ?, ?, 'pending')""",
+    new = body.segments
+    before = db.value(
+        """UPDATE plans SET segments = segments + ?1, chunks = chunks + ?2, tokens = tokens + ?3
+           WHERE id = ?4 RETURNING segments - ?1""",
+        *(len(new), sum(len(s.chunk_ids) for s in new), sum(s.tokens for s in new), body.plan),
+    )
+    db.executemany(
+        """INSERT INTO segments (id, kind, partition, tokens, oversized, chunk_ids, plan, position,
+                                 status)
+           VALUES (?, ?, ?, ?, ?, ?, ?, ? + ?, 'pending')""",
+        (
             (
-                *(segment.id, segment.kind, segment.partition, segment.tokens, segment.oversized),
-                *(body.plan, position, as_json(segment.chunk_ids)),
-            ),
-        )
+                *(s.id, s.kind, s.partition, s.tokens, s.oversized, as_json(s.chunk_ids)),
+                *(body.plan, before, number),
+            )
+            for number, s in enumerate(new, 1)
+        ),
+    )
 
 
 def apply_lease(db: Database, event: Event, body: Lease, dirty: set[str]) -> None:

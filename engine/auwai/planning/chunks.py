@@ -1,8 +1,11 @@
 """The chunks of the tree, as the material of a plan."""
 
 from collections.abc import Collection, Iterator, Sequence
-from itertools import repeat
+from itertools import groupby
+from operator import attrgetter
 from typing import NamedTuple
+
+import orjson
 
 from auwai.formats import source
 from auwai.formats.tokens import estimate_tokens
@@ -16,7 +19,7 @@ from auwai.ledger.queries import Chunk
 from auwai.ledger.readers import ANYONE, Readers
 from auwai.ledger.texts import Tree
 from auwai.planning.material import Credited, Offer
-from auwai.planning.shelf import Item
+from auwai.planning.shelf import Items
 from auwai.review import diffs, shown, targets
 from auwai.review.diffs import Text
 from auwai.review.handed import Handed, encoding_note
@@ -41,16 +44,18 @@ class Chunks:
     def place(self, written: str | None) -> str:
         return targets.place(self._work, written)
 
-    def waiting(self, path: str) -> Iterator[Item]:
+    def waiting(self, path: str) -> Iterator[Items]:
         work, lineage = self._work, Lineage(self._work)
 
-        def shortened(item: Item) -> Item:
-            [chunk] = queries.chunks(work.db, "c.id = ?", item.id)
+        def size(id: str, tokens: int) -> int:
+            [chunk] = queries.chunks(work.db, "c.id = ?", id)
             short = self._as_diff(lineage, chunk, lineage.tree.text(chunk))
-            return item._replace(tokens=short.tokens) if short else item
+            return short.tokens if short else tokens
 
-        items = _unread(work.db, path, work.repo.config.counted_scopes, self._readers)
-        return (shortened(i) if i.changed else i for i in items) if self._with_diffs else items
+        for items in _unread(work.db, path, work.repo.config.counted_scopes, self._readers):
+            if self._with_diffs and items.changed:
+                items = items._replace(tokens=list(map(size, items.ids, items.tokens)))
+            yield items
 
     def wanted(self, ids: Collection[str]) -> list[str]:
         db, readers = self._work.db, self._readers
@@ -137,25 +142,36 @@ class Chunks:
         return Credited(len(read), sum(chunk.tokens for chunk in read))
 
 
-def _unread(db: Database, path: str, scopes: Collection[str], readers: Readers) -> Iterator[Item]:
+def _unread(db: Database, path: str, scopes: Collection[str], readers: Readers) -> Iterator[Items]:
     if readers != ANYONE:
-        return (
-            Item(each.id, each.path, each.scope, min(each.tokens, _MOST_TOKENS), each.changed)
-            for each in chosen_reads.chunks_under(db, path, readers, unread=True)
-            if each.scope in scopes
-        )
-    # Making a `Chunk` of each would take longer than all the rest of a plan.
-    place, bounds = under("c.path", path)
+        unread = chosen_reads.chunks_under(db, path, readers, unread=True)
+        for (file, scope, changed), alike in groupby(
+            unread, attrgetter("path", "scope", "changed")
+        ):
+            if scope in scopes:
+                sizes = {chunk.id: min(chunk.tokens, _MOST_TOKENS) for chunk in alike}
+                yield Items(file, scope, changed, list(sizes), list(sizes.values()))
+        return
+    place, bounds = under("t.partition", path)
     # No two of our own chunks start on one line, and without ties the index gives the order.
     ties = "" if is_own_index(db) else ", c.end_line DESC, c.id"
-    rows = db.execute(
-        f"""SELECT c.id, c.path, c.scope, min(c.tokens, {_MOST_TOKENS}), v.stale
-            FROM chunks c CROSS JOIN coverage v ON v.chunk = c.key
-            WHERE {place} AND NOT v.read AND c.scope IN (SELECT value FROM json_each(?))
-            ORDER BY c.path, c.start_line{ties}""",
+    # The totals tell which files have any, so those that were read are not looked at.
+    for file, scope, changed, columns in db.execute(
+        f"""SELECT t.partition, t.scope, changed.value, (
+                SELECT '[' || json_group_array(id) || ',' || json_group_array(tokens) || ']'
+                FROM (SELECT c.id, min(c.tokens, {_MOST_TOKENS}) AS tokens
+                      FROM chunks c CROSS JOIN coverage v ON v.chunk = c.key
+                      WHERE c.path = t.partition AND c.scope = t.scope
+                        AND NOT v.read AND v.stale = changed.value
+                      ORDER BY c.start_line{ties}))
+            FROM totals t CROSS JOIN json_each('[0, 1]') changed
+            WHERE {place} AND t.partition NOT LIKE '%/'
+              AND +t.scope IN (SELECT value FROM json_each(?))
+              AND iif(changed.value, changed_chunks, chunks - read_chunks - changed_chunks)
+            ORDER BY t.partition""",
         (*bounds, among(scopes)),
-    )
-    return map(tuple.__new__, repeat(Item), rows)
+    ):
+        yield Items(file, scope, bool(changed), *orjson.loads(columns))
 
 
 def _as_shown(entry: ReadEntry, chunk: Chunk | None, tree: Tree) -> bool:

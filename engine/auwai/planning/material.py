@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 from auwai.ledger.event_types import HandedUnit, Lease, ReadEntry
 from auwai.ledger.journal import Journal
 from auwai.ledger.readers import Readers
-from auwai.planning.shelf import Item
+from auwai.planning.shelf import Items
 from auwai.review.handed import Handed
 from auwai.workspace import Workspace
 
@@ -25,7 +25,7 @@ class Material(Protocol):
     def place(self, written: str | None) -> str:
         """The file or folder that a PATH names."""
 
-    def waiting(self, path: str) -> Iterator[Item]:
+    def waiting(self, path: str) -> Iterator[Items]:
         """All that is still to be read there, in reading order."""
 
     def wanted(self, ids: Collection[str]) -> list[str]:

@@ -1,14 +1,15 @@
 """Packing unread chunks into segments."""
 
-import posixpath
 from array import array
 from bisect import bisect_left, insort
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, MutableSequence, Sequence
+from itertools import pairwise
 from operator import itemgetter
+from os.path import commonprefix
 
 from auwai.ledger.event_types import PlannedSegment
-from auwai.planning.shelf import Item, Shelf
+from auwai.planning.shelf import Items, Shelf
 
 # A segment this full is closed rather than have the next file or folder cut in two.
 _FULL_ENOUGH = 0.85
@@ -19,7 +20,7 @@ Positions = MutableSequence[int]  # on the shelf
 
 
 def pack(
-    items: Iterable[Item],
+    items: Iterable[Items],
     budget: int,
     first_id: int = 1,
     priority: Callable[[str], int] = lambda path: 0,
@@ -50,12 +51,14 @@ def _fill(shelf: Shelf, segment: Positions, queue: Sequence[int], head: int, bud
 
 def _of_one_rank(shelf: Shelf, rank: range, budget: int) -> list[Positions]:
     weights = shelf.weights
-    fitting = _positions(n for n in rank if weights[n] <= budget)
+    too_large = [n for n in rank if weights[n] > budget]
+    fitting = _positions()
+    for before, after in pairwise([rank.start - 1, *too_large, rank.stop]):
+        fitting.extend(range(before + 1, after))
     segments = list(_in_order(shelf, fitting, budget))
     if shelf.weight(fitting) < len(segments) * budget * _LEAST_AVERAGE:
         segments = min(segments, _by_size(shelf, fitting, budget), key=len)
-    if len(fitting) < len(rank):
-        segments += (_positions([n]) for n in rank if weights[n] > budget)
+    segments += (_positions([n]) for n in too_large)
     return sorted(segments, key=itemgetter(0))
 
 
@@ -109,7 +112,7 @@ def _by_size(shelf: Shelf, positions: Sequence[int], budget: int) -> list[Positi
 
 
 def _describe(shelf: Shelf, id: int, positions: Positions, budget: int) -> PlannedSegment:
-    kinds: Counter[str] = Counter()
+    kinds = defaultdict[str, int](int)
     chunk_ids: list[str] = []
     paths, has_changed = set(), False
     for run, ids, tokens in shelf.contents(positions):
@@ -117,12 +120,12 @@ def _describe(shelf: Shelf, id: int, positions: Positions, budget: int) -> Plann
         chunk_ids += ids
         paths.add(run.path)
         has_changed |= run.changed
-    common = posixpath.commonpath(paths)
+    common, total = commonprefix(list(paths)), sum(kinds.values())
     return PlannedSegment(
         id=id,
-        kind="changed" if has_changed else kinds.most_common(1)[0][0],
-        partition=common if len(paths) == 1 else f"{common}/",
-        tokens=kinds.total(),
-        oversized=kinds.total() > budget,
+        kind="changed" if has_changed else max(kinds, key=kinds.__getitem__),
+        partition=common if len(paths) == 1 else common.rpartition("/")[0] + "/",
+        tokens=total,
+        oversized=total > budget,
         chunk_ids=chunk_ids,
     )

@@ -28,7 +28,7 @@ from auwai.ledger.readers import ANYONE, Readers
 from auwai.planning import material
 from auwai.planning.material import Material
 from auwai.planning.packing import pack
-from auwai.planning.shelf import Item
+from auwai.planning.shelf import Items
 from auwai.repo import Config
 from auwai.workspace import Workspace
 
@@ -100,16 +100,16 @@ def extend(
     """Add segments for what is unread, and in no open segment. Returns those of the `withheld` ids
     that would have been among it."""
     items = list(to_read.waiting(plan.path))
-    if plan.readers != ANYONE:
-        wanted = set(to_read.wanted([item.id for item in items]))
-        items = [item for item in items if item.id in wanted]
-    for batch in _new_segments(work, plan, (item for item in items if item.id not in withheld)):
+    ids = {id for each in items for id in each.ids}
+    wanted = ids if plan.readers == ANYONE else set(to_read.wanted(ids))
+    left_out = (ids - wanted).union(withheld)
+    for batch in _new_segments(work, plan, (each.without(left_out) for each in items)):
         journal.append(PLAN_EXTENDED, MoreSegments(plan.id, batch))
-    return {item.id for item in items if item.id in withheld}
+    return wanted.intersection(withheld)
 
 
 def _new_segments(
-    work: Workspace, plan: Plan, items: Iterable[Item]
+    work: Workspace, plan: Plan, items: Iterable[Items]
 ) -> Iterator[list[PlannedSegment]]:
     db, config = work.db, work.repo.config
     planned = set(
@@ -120,7 +120,7 @@ def _new_segments(
         )
     )
     first = (db.value("SELECT max(id) FROM segments") or 0) + 1
-    free = (item for item in items if item.id not in planned) if planned else items
+    free = (each.without(planned) for each in items) if planned else items
     priority = lru_cache(1)(partial(_priority, config))
     return batches(pack(free, plan.budget, first, priority), _SEGMENTS_PER_EVENT)
 
@@ -128,7 +128,7 @@ def _new_segments(
 def _priority(config: Config, path: str) -> int:
     """Below 0 for `[plan] first`, above for `last`; within each, by the first pattern to match."""
     for globs, lowest in ((config.plan_first, -len(config.plan_first)), (config.plan_last, 1)):
-        if patterns.match(globs, path):
+        if globs and patterns.match(globs, path):
             return next(n for n, glob in enumerate(globs, lowest) if patterns.match((glob,), path))
     return 0
 

@@ -1,10 +1,9 @@
 """All that a plan holds, in its order. A million chunks take some 50 MB here."""
 
-import posixpath
 from array import array
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import accumulate, groupby
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
+from itertools import accumulate, compress, groupby
 from operator import attrgetter
 from sys import intern
 from typing import NamedTuple, TypeVar
@@ -12,7 +11,6 @@ from typing import NamedTuple, TypeVar
 import orjson
 
 from auwai.ledger.database import as_json
-from auwai.ledger.journal import batches
 
 Value = TypeVar("Value")
 
@@ -20,16 +18,27 @@ _SCOPE_ORDER = {"source": 0, "config": 1, "test": 2, "docs": 3}
 _LONGEST_RUN = 200  # its ids are unpacked together, for each segment that has any of them
 
 
-class Item(NamedTuple):
-    id: str
+class Items(NamedTuple):
+    """Chunks or units of one file, in reading order. An object for each would be most of the
+    time that a large plan takes."""
+
     path: str
     scope: str
-    tokens: int
     changed: bool
+    ids: list[str]
+    tokens: list[int]  # of each
+
+    def without(self, ids: Set[str]) -> "Items":
+        if ids.isdisjoint(self.ids):
+            return self
+        kept = [id not in ids for id in self.ids]
+        return self._replace(
+            ids=list(compress(self.ids, kept)), tokens=list(compress(self.tokens, kept))
+        )
 
 
 class Run(NamedTuple):
-    """Neighbouring items that differ only in id and size."""
+    """`Items`, ranked and packed."""
 
     rank: tuple[bool, int, int]
     folder: str
@@ -53,7 +62,7 @@ class Shelf:
     """An item is known by its position. Changed code is first; then the lowest priority, then
     source; within one such rank, items go by folder and file. Positions are given ascending."""
 
-    def __init__(self, items: Iterable[Item], priority: Callable[[str], int]) -> None:
+    def __init__(self, items: Iterable[Items], priority: Callable[[str], int]) -> None:
         self._runs = sorted(_runs(items, priority), key=attrgetter("rank", "folder", "path"))
         self._starts = list(accumulate((len(run.tokens) for run in self._runs), initial=0))
         # A chunk whose producer counted no tokens still takes room.
@@ -98,11 +107,11 @@ def _picked(values: Sequence[Value], positions: Sequence[int], start: int = 0) -
     return [values[position - start] for position in positions]
 
 
-def _runs(items: Iterable[Item], priority: Callable[[str], int]) -> Iterator[Run]:
+def _runs(items: Iterable[Items], priority: Callable[[str], int]) -> Iterator[Run]:
     ranks: dict[tuple[bool, int, int], tuple[bool, int, int]] = {}
-    for (path, scope, changed), alike in groupby(items, attrgetter("path", "scope", "changed")):
+    for path, scope, changed, ids, tokens in items:
         rank = not changed, priority(path), _SCOPE_ORDER.get(scope, len(_SCOPE_ORDER))
-        place = ranks.setdefault(rank, rank), intern(posixpath.dirname(path)), path, intern(scope)
-        for batch in batches(alike, _LONGEST_RUN):
-            ids, _, _, tokens, _ = zip(*batch, strict=True)
-            yield Run(*place, bool(changed), as_json(ids), array("q", tokens))
+        place = ranks.setdefault(rank, rank), intern(path.rpartition("/")[0]), path, intern(scope)
+        for start in range(0, len(ids), _LONGEST_RUN):
+            part = slice(start, start + _LONGEST_RUN)
+            yield Run(*place, changed, as_json(ids[part]), array("q", tokens[part]))

@@ -6,7 +6,7 @@ from auwai.ledger.event_types import HandedUnit, Lease
 from auwai.ledger.journal import Journal
 from auwai.ledger.readers import ANYONE, Readers
 from auwai.planning.material import Credited, Offer
-from auwai.planning.shelf import Item
+from auwai.planning.shelf import Items
 from auwai.review.change import current, found, marking, units
 from auwai.review.change.progress import Progress
 from auwai.review.change.seen import Seen
@@ -25,14 +25,16 @@ class Units:
     def place(self, written: str | None) -> str:
         return current.place(self._work, self._change, written)
 
-    def waiting(self, path: str) -> Iterator[Item]:
+    def waiting(self, path: str) -> Iterator[Items]:
         progress = Progress(self._work.db, self._readers)
         chosen = [
             each for each in current.under(self._change, path) if not progress.is_reviewed(each)
         ]
         for step in units.left_for_us(self._work, progress, chosen):
             unit, file = step.difference, step.difference.side.file
-            yield Item(unit.id, unit.path, file.scope if file else "source", step.tokens, False)
+            yield Items(
+                unit.path, file.scope if file else "source", False, [unit.id], [step.tokens]
+            )
 
     def wanted(self, ids: Collection[str]) -> list[str]:
         db = self._work.db
