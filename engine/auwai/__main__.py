@@ -1,10 +1,13 @@
 """The entry point. It imports nothing until Ctrl-C is seen to."""
 
 import _signal  # type: ignore[import-not-found]  # `signal` takes a millisecond longer
+import gc
 import sys
 
 
 def main() -> None:
+    # Imports make much, and nearly all of it lives until exit: collecting is wasted time.
+    gc.set_threshold(50_000)
     if _signal.getsignal(_signal.SIGINT) is not _signal.default_int_handler:
         from auwai import cli  # started in the background, where Ctrl-C is ignored
 

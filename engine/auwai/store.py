@@ -16,7 +16,7 @@ from auwai.indexer.settings import Trust
 from auwai.ledger import database, inputs
 from auwai.ledger.events import Actor, Event
 from auwai.ledger.producer import is_own_index
-from auwai.ledger.queries import Chunk, Comment, Finding, Location
+from auwai.ledger.queries import Chunk
 from auwai.ledger.readers import ANYONE, Readers
 from auwai.repo import find_repo
 from auwai.review import targets
@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from auwai.exchange.importing import Imported
     from auwai.exchange.merge import Merged
     from auwai.ledger.credit import Sighting
+    from auwai.ledger.finding_queries import Comment, Finding, Location
     from auwai.ledger.summaries import Partition, Status
     from auwai.ledger.uncounted import File
     from auwai.planning.leases import Done, Segment
@@ -86,6 +87,7 @@ _LATE_TYPES = {
     "exchange.importing": ("Imported",),
     "exchange.merge": ("Merged",),
     "ledger.credit": ("Sighting",),
+    "ledger.finding_queries": ("Comment", "Finding", "Location"),
     "ledger.uncounted": ("File",),
     "ledger.summaries": ("Partition", "Status"),
     "planning.leases": ("Done", "Segment"),

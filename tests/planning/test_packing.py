@@ -51,4 +51,4 @@ def test_files_stay_whole_and_in_order_where_they_can():
 def test_changed_code_comes_first(sizes):
     *rest, last = items(sizes)
     first = next(pack([*rest, last._replace(changed=True)], 1000))
-    assert (first.kind, first.chunk_ids[0]) == ("changed", last.id)
+    assert (first.kind, first.chunk_ids[0]) == ("changed", last.ids[0])

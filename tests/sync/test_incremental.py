@@ -4,8 +4,10 @@ import random
 import pytest
 
 from auwai.errors import InputError
+from auwai.formats import disk
 from auwai.formats.chunks import Parser
 from auwai.ledger import reload
+from auwai.sync import blocks
 from tests.support import chunk, jsonl, wait_for
 
 ROWS = [chunk(f"c{n}", f"d{n // 200}/f{n // 20}.py", start=n % 20 * 5 + 1) for n in range(4000)]
@@ -148,3 +150,35 @@ def test_a_load_in_many_batches_equals_the_same_rows_patched_in(project, monkeyp
     patched = [sorted(project.sql(query)) for query in queries]
     project.sync(full=True)
     assert [sorted(project.sql(query)) for query in queries] == patched
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_blocks_are_found_wherever_a_window_ends(project, parsed, monkeypatch, seed):
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", 1000)
+    monkeypatch.setattr(blocks, "SHORTEST", 250)
+    rng, rows = random.Random(seed), ROWS[:600]
+    project.put_chunks(*rows)
+    project.sync()
+    for step in range(8):
+        # Some lines are longer than the whole window.
+        new = chunk(f"new{step}", note="x" * rng.choice([0, 700, 50_000]))
+        rows.insert(rng.choice([0, len(rows), rng.randrange(len(rows))]), new)
+        content = jsonl(rows)
+        project.write(".auwai/chunks.jsonl", content)
+        parsed.clear()
+        assert (project.sync().added, sum(parsed) < 40) == (1, True)
+        digest = project.sql("SELECT digest FROM inputs WHERE name = 'chunks.jsonl'")
+        assert digest == [(disk.digest_of(content),)]
+    project.assert_verified()
+
+
+def test_an_edit_that_keeps_the_size_is_hashed_once_before_it_is_read(project, monkeypatch):
+    project.put_chunks(chunk("a", hash="1"))
+    project.sync()
+    hashed, digest_file = [], disk.digest_file
+    monkeypatch.setattr(disk, "digest_file", lambda path: hashed.append(path) or digest_file(path))
+    for hash in "23":
+        project.put_chunks(chunk("a", hash=hash))
+        wait_for(lambda: disk.trusted_stamp(os.stat(project.root / ".auwai/chunks.jsonl")))
+        assert [each.hash for each in project.call("chunks")] == [hash]
+    assert [path.name for path in hashed] == ["chunks.jsonl"] * 2

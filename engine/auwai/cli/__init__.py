@@ -146,9 +146,7 @@ def auwai(folder: str | None, verbose: bool) -> None:
 
 
 def main() -> None:
-    # What is imported by now lives until exit; collecting it again and again is wasted time.
-    gc.freeze()
-    gc.set_threshold(50_000)
+    gc.freeze()  # what is imported by now lives until exit
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         auwai(prog_name="auwai")

@@ -1,5 +1,7 @@
 """How chunks, findings, coverage and syncs look to a person."""
 
+from __future__ import annotations
+
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
@@ -11,10 +13,18 @@ from auwai.errors import AuwaiError
 from auwai.formats.phrases import place as place
 from auwai.formats.phrases import share as share
 from auwai.ledger.readers import ANYONE
-from auwai.store import Chunk, Finding, Readers, SyncResult
 
 if TYPE_CHECKING:
-    from auwai.store import ChangeStatus, Detail, Handed, Status
+    from auwai.store import (
+        ChangeStatus,
+        Chunk,
+        Detail,
+        Finding,
+        Handed,
+        Readers,
+        Status,
+        SyncResult,
+    )
 
 _HOLES_SHOWN = 5
 _NOT_AT_HAND = "(the source is not at hand, or differs from the index)"
@@ -83,7 +93,7 @@ def finding_lines(found: Finding, indent: str) -> Iterator[str]:
         yield paint(f"{inside}the code is now chunk {found.successor}", dim=True)
 
 
-def detail(shown: "Detail") -> None:
+def detail(shown: Detail) -> None:
     finding(shown.finding)
     for code in shown.code:
         output.line()
@@ -120,13 +130,13 @@ def kind(name: str) -> Styled:
     return paint(name, fg=_KIND_COLOURS.get(name, "cyan"))
 
 
-def handed(pieces: Iterable["Handed"]) -> None:
+def handed(pieces: Iterable[Handed]) -> None:
     for number, each in enumerate(pieces):
         for line in [""] * bool(number) + handed_lines(each):
             output.line(line)
 
 
-def handed_lines(piece: "Handed", *, highlight: bool = False) -> list[str]:
+def handed_lines(piece: Handed, *, highlight: bool = False) -> list[str]:
     """A chunk or a unit: its heading, its text and its findings."""
     done = "reviewed" if piece.kind else "read"
     change = f"diff from what was {done}" if piece.is_diff else f"changed since it was {done}"
@@ -183,7 +193,7 @@ def _headline(name: str, percent: float, done: str, readers: Readers) -> None:
     output.line(paint(name, bold=True), bar(percent, 30), share(percent), done, readers.in_words())
 
 
-def _open_findings(status: "Status | ChangeStatus") -> str:
+def _open_findings(status: Status | ChangeStatus) -> str:
     found = f"{status.findings:,} open, {status.stale_findings:,} of them stale"
     return found if status.findings else "none open"
 
@@ -195,7 +205,7 @@ def _facts(rows: dict[str, str | int], warnings: dict[str, list[str]]) -> None:
     output.table((paint(f"  {key}", dim=True), value) for key, value in table)
 
 
-def change_coverage(name: str, status: "ChangeStatus", readers: Readers) -> None:
+def change_coverage(name: str, status: ChangeStatus, readers: Readers) -> None:
     _headline(f"{name}, since {status.base}", status.percent, "reviewed", readers)
     left = ", ".join(f"{number:,} {kind}" for kind, number in status.unreviewed_kinds.items())
     units = f"{status.reviewed_units:,} of {status.units:,}, in {count(status.files, 'file')}"
@@ -209,7 +219,7 @@ def change_coverage(name: str, status: "ChangeStatus", readers: Readers) -> None
     _facts(rows, {"in doubt": status.doubts})
 
 
-def coverage(name: str, status: "Status", readers: Readers = ANYONE) -> None:
+def coverage(name: str, status: Status, readers: Readers = ANYONE) -> None:
     _headline(name, status.percent, "read", readers)
     apart = {
         "regressed": status.regressed_findings,

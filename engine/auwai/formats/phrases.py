@@ -3,14 +3,14 @@
 import re
 
 # Controls, and the marks that reorder or hide text: they would be obeyed rather than shown.
-_UNPRINTABLE = re.compile(
+_UNPRINTABLE = (
     "[\x00-\x08\x0a-\x1f\x7f-\x9f\u061c\u200b\u200e\u200f\u2028-\u202e\u2060\u2066-\u2069\ufeff]"
 )
 
 
 def spelt_out(text: str) -> str:
     """As one line, in which nothing is invisible."""
-    return text if text.isprintable() else _UNPRINTABLE.sub(lambda m: ascii(m[0])[1:-1], text)
+    return text if text.isprintable() else re.sub(_UNPRINTABLE, lambda m: ascii(m[0])[1:-1], text)
 
 
 def count(number: int, noun: str) -> str:

@@ -268,7 +268,7 @@ def locate(db: Database, condition: str = "1", *values: Any) -> News:
                 chunk_id, path, symbol or None, line, places.end_of(line, length, end), stale
             )
             joined = places.joined([first, *places.parts(db, id)] if has_others else [first])
-            written = as_json([part[: len(queries.Location.__slots__)] for part in joined])
+            written = as_json([part.as_location() for part in joined])
             stale = any(part.stale for part in joined)
         old = _Location._make(columns)
         status = "open" if old.status == "elsewhere" else old.status

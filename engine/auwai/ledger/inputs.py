@@ -2,6 +2,7 @@
 
 import os
 import time
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -58,10 +59,20 @@ def look(path: Path, seen: InputState) -> InputState | None:
         if disk.stamp_of(stat) == seen.stamp:
             return seen
         stamp = disk.trusted_stamp(stat)
-        same = stat.st_size == seen.size and disk.digest_file(path) == seen.digest
+        same = stat.st_size == seen.size and _digest(path, stamp) == seen.digest
     except FileNotFoundError:
         return seen if seen.digest is None else None
     return seen._replace(stamp=stamp) if same else None
+
+
+def _digest(path: Path, stamp: str | None) -> str:
+    return _digest_once(path, stamp) if stamp else disk.digest_file(path)
+
+
+@lru_cache(len(NAMES))
+def _digest_once(path: Path, stamp: str) -> str:
+    """A command looks at a changed file again at each step that needs it."""
+    return disk.digest_file(path)
 
 
 def look_at_all(repo: Repo, seen: dict[str, InputState]) -> dict[str, InputState | None]:

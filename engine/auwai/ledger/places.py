@@ -23,6 +23,10 @@ class Part(NamedTuple):
     hash: str | None = None  # of the code that it was made on
     offset: int | None = None
 
+    def as_location(self) -> tuple[object, ...]:
+        """The fields of a `Location`."""
+        return self.chunk_id, self.path, self.symbol, self.line, self.end_line, self.stale
+
 
 def anchor_of(place: Line) -> Anchor:
     fields = (place["chunk_id"], place["hash"], place.get("path", ""), place.get("symbol", ""))

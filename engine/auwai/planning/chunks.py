@@ -9,7 +9,7 @@ import orjson
 
 from auwai.formats import source
 from auwai.formats.tokens import estimate_tokens
-from auwai.ledger import anchors, chosen_reads, credit, queries
+from auwai.ledger import anchors, chosen_reads, credit, finding_queries, queries
 from auwai.ledger.credit import Evidence, Span
 from auwai.ledger.database import Database, among, under
 from auwai.ledger.event_types import Lease, ReadEntry
@@ -86,7 +86,7 @@ class Chunks:
             handed = Handed(
                 *(chunk.id, chunk.path, chunk.start_line, chunk.end_line, chunk.symbol, tokens),
                 *(chunk.label, chunk.changed, printed, bool(short)),
-                findings=queries.open_findings_on(db, chunk),
+                findings=finding_queries.open_findings_on(db, chunk),
                 note=short.note if short else encoding_note(text),
             )
             offers[chunk.id] = Offer(handed, entry)

@@ -1,12 +1,12 @@
 """Packing unread chunks into segments."""
 
+import posixpath
 from array import array
 from bisect import bisect_left, insort
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, MutableSequence, Sequence
 from itertools import pairwise
 from operator import itemgetter
-from os.path import commonprefix
 
 from auwai.ledger.event_types import PlannedSegment
 from auwai.planning.shelf import Items, Shelf
@@ -120,11 +120,12 @@ def _describe(shelf: Shelf, id: int, positions: Positions, budget: int) -> Plann
         chunk_ids += ids
         paths.add(run.path)
         has_changed |= run.changed
-    common, total = commonprefix(list(paths)), sum(kinds.values())
+    # In sorted order, what the first and the last share is shared by all.
+    common, total = posixpath.commonpath({min(paths), max(paths)}), sum(kinds.values())
     return PlannedSegment(
         id=id,
         kind="changed" if has_changed else max(kinds, key=kinds.__getitem__),
-        partition=common if len(paths) == 1 else common.rpartition("/")[0] + "/",
+        partition=common if len(paths) == 1 else f"{common}/",
         tokens=total,
         oversized=total > budget,
         chunk_ids=chunk_ids,

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from itertools import groupby
 
-from auwai.ledger import queries
-from auwai.ledger.queries import Finding
+from auwai.ledger import finding_queries, queries
+from auwai.ledger.finding_queries import Finding
 from auwai.reports.markdown_syntax import code, page, table, text
 from auwai.workspace import Workspace
 
@@ -27,7 +27,7 @@ def update_findings_page(work: Workspace) -> None:
 
 
 def findings_page(work: Workspace) -> bytes:
-    found = queries.findings(work.db, queries.STANDING)
+    found = finding_queries.findings(work.db, queries.STANDING)
     stale = [finding for finding in found if finding.stale]
     lines = ["# Findings", "", f"{len(found):,} open, {len(stale):,} of them stale."]
     lines += _by_file([finding for finding in found if not finding.stale], "##")

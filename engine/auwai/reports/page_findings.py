@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from auwai.ledger import queries
-from auwai.ledger.queries import Finding
+from auwai.ledger.finding_queries import Finding
 from auwai.reports import page_room
 from auwai.reports.page_room import Room
 from auwai.review.detail import Code, code_of

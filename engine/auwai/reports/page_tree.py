@@ -9,8 +9,9 @@ from typing import Any
 
 from auwai.formats import source
 from auwai.ledger import chosen_reads, queries, uncounted
+from auwai.ledger.finding_queries import Finding
 from auwai.ledger.producer import is_own_index
-from auwai.ledger.queries import Chunk, Finding
+from auwai.ledger.queries import Chunk
 from auwai.ledger.texts import Tree
 from auwai.reports import page_readers, timeline
 from auwai.reports.page_findings import is_standing

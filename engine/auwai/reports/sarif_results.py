@@ -9,7 +9,8 @@ from auwai.formats import finding_lines, revisions, sarif_names, source
 from auwai.formats.finding_lines import Line
 from auwai.git import checkout
 from auwai.ledger import anchors, findings, queries
-from auwai.ledger.queries import Chunk, Finding
+from auwai.ledger.finding_queries import Finding
+from auwai.ledger.queries import Chunk
 from auwai.repo import FOLDER
 from auwai.reports.line_hashes import line_hashes
 from auwai.review import recording

@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING
 from auwai import freshness
 from auwai.ledger import chosen_reads, queries
 from auwai.ledger.database import among
-from auwai.ledger.queries import Chunk, Finding
+from auwai.ledger.finding_queries import Finding
+from auwai.ledger.queries import Chunk
 from auwai.ledger.readers import Readers
 from auwai.ledger.summaries import Status
 from auwai.ledger.texts import Tree

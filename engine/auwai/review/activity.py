@@ -9,7 +9,7 @@ from typing import NamedTuple
 from auwai import freshness
 from auwai.formats.fields import format_time, time_order
 from auwai.formats.tokens import estimate_tokens
-from auwai.ledger import queries, texts
+from auwai.ledger import finding_queries, texts
 from auwai.ledger.database import Database
 from auwai.ledger.readers import Reader, author_key
 from auwai.workspace import Workspace
@@ -111,7 +111,7 @@ def _reviews(db: Database, start: str, by: Sequence[str]) -> Iterator[_Deed]:
 
 
 def _findings(db: Database, start: str, by: Sequence[str]) -> Iterator[_Deed]:
-    for finding in queries.findings(db, "status <> 'withdrawn'"):
+    for finding in finding_queries.findings(db, "status <> 'withdrawn'"):
         said = [(Reader(finding.author, finding.session, None), finding.created, "findings")]
         said += ((Reader(c.author, c.session, None), c.time, "comments") for c in finding.comments)
         for reader, time, what in said:

@@ -13,8 +13,8 @@ from auwai.formats.source import as_text
 from auwai.ledger import event_types as types
 from auwai.ledger import events, findings, queries
 from auwai.ledger.database import as_json
+from auwai.ledger.finding_queries import Finding
 from auwai.ledger.places import Part
-from auwai.ledger.queries import Finding
 from auwai.ledger.texts import Tree
 from auwai.review import old_text, triage
 from auwai.workspace import Workspace

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from auwai.ledger.database import Database
-from auwai.ledger.queries import Finding, findings_that_may_say
+from auwai.ledger.finding_queries import Finding, findings_that_may_say
 from auwai.ledger.readers import Reader
 from auwai.workspace import Workspace
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from auwai.formats.source import is_utf8
-from auwai.ledger.queries import Finding
+from auwai.ledger.finding_queries import Finding
 
 NOT_UTF8 = "not UTF-8, so partly garbled"
 

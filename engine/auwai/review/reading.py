@@ -11,12 +11,13 @@ from auwai import freshness
 from auwai.errors import InputError
 from auwai.formats.fields import later_than, time_order
 from auwai.formats.source import as_text
-from auwai.ledger import anchors, credit, queries, texts
+from auwai.ledger import anchors, credit, finding_queries, queries, texts
 from auwai.ledger.credit import Sighting, Span
 from auwai.ledger.database import Database, among
 from auwai.ledger.event_types import LABEL_SET, READ_UNDONE, LabelEntry, Labels, UndoEntry, Undos
+from auwai.ledger.finding_queries import Finding
 from auwai.ledger.journal import Journal, batches
-from auwai.ledger.queries import Chunk, Finding
+from auwai.ledger.queries import Chunk
 from auwai.ledger.readers import Reader, Readers
 from auwai.ledger.texts import Packed
 from auwai.review import shown, targets
@@ -62,7 +63,7 @@ def show(work: Workspace, target: str, *, remember: bool) -> list[Excerpt]:
             part = (
                 None if text is None else as_text(b"\n".join(text.split(b"\n")[first : last + 1]))
             )
-            findings = queries.open_findings_on(work.db, chunk)
+            findings = finding_queries.open_findings_on(work.db, chunk)
             note = encoding_note(text)
             excerpts.append(Excerpt(chunk, chunk.start_line + first, part, findings, note))
         if remember:

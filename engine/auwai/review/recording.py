@@ -9,11 +9,11 @@ from auwai.errors import InputError, TargetError
 from auwai.formats import disk, finding_lines, revisions
 from auwai.formats.fields import later_than, now
 from auwai.formats.finding_lines import Line
-from auwai.ledger import anchors, findings, places, queries
+from auwai.ledger import anchors, finding_queries, findings, places
 from auwai.ledger.database import Database
 from auwai.ledger.event_types import REVISED, FindingLine
+from auwai.ledger.finding_queries import Finding
 from auwai.ledger.journal import Journal
-from auwai.ledger.queries import Finding
 from auwai.repo import FOLDER
 from auwai.review import finding_filter, placing, targets
 from auwai.workspace import Workspace
@@ -23,7 +23,7 @@ _OPTIONAL = ("author", "commit", "title", "recommendation", "also", "gone")
 
 def find(db: Database, id: str) -> Finding:
     """The finding with this id, or the only one whose id starts with it."""
-    found = queries.findings(db, "id = ?", id) or queries.findings(
+    found = finding_queries.findings(db, "id = ?", id) or finding_queries.findings(
         db, "id >= ? AND id < ?", id, id + "\U0010ffff"
     )
     if not found or not id:

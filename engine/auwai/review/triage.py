@@ -8,11 +8,12 @@ import orjson
 from auwai import freshness
 from auwai.errors import TargetError
 from auwai.formats.finding_lines import Line
-from auwai.ledger import findings, queries
+from auwai.ledger import finding_queries, findings, queries
 from auwai.ledger.database import among, under
+from auwai.ledger.finding_queries import Finding
 from auwai.ledger.findings import line_in
 from auwai.ledger.places import Part
-from auwai.ledger.queries import Chunk, Finding
+from auwai.ledger.queries import Chunk
 from auwai.review import diffs, old_text, placing, recording, shown, targets
 from auwai.review.diffs import Text
 from auwai.review.finding_filter import Filter
@@ -53,7 +54,7 @@ def listed(
     else:
         place, bounds = "id IN (SELECT value FROM json_each(?))", (among(ids),)
     condition = f"{place} AND ({queries.STANDING} OR ?) AND (stale OR {queries.REGRESSED} OR NOT ?)"
-    found = queries.findings(work.db, condition, *bounds, closed, stale)
+    found = finding_queries.findings(work.db, condition, *bounds, closed, stale)
     return with_successors(work, wanted.apply(work, found) if wanted else found)
 
 

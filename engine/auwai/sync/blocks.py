@@ -12,6 +12,8 @@ from auwai.ledger.database import Database, among
 BLOCK_BYTES = 64 * 1024
 # Shorter runs join their neighbour, or the manifest would crumble as edits pile up.
 SHORTEST = BLOCK_BYTES // 4
+_BLOCKS_IN_WINDOW = 6  # so few stay in the processor's cache while they are hashed twice
+_LF = ord("\n")
 
 Reader: TypeAlias = "io.BufferedReader[Any]"
 Block = tuple[int, bytes]  # the number of its first line, and its lines
@@ -57,40 +59,48 @@ def split(file: Reader, size: int, line: int = 1) -> Iterator[Block]:
 
 def compare(db: Database, file: Reader, budget: int) -> Difference | None:
     """Walk the file, skipping each block that still matches. None if over `budget` changed."""
+    # Plain rows: a name for each would cost a tenth of the walk.
     manifest = db.rows("SELECT head, key, length, lines, digest FROM blocks")
-    by_head = {
-        head: (key, length, *rest) for head, key, length, *rest in manifest if length >= SHORTEST
-    }
-    lost = {key: length for _, key, length, *_ in manifest}
+    by_head = {row[0]: row for row in manifest if row[2] >= SHORTEST}
+    lost = {key: length for _, key, length, _, _ in manifest}
+    longest = min(max([BLOCK_BYTES, *lost.values()]), MAX_LINE_BYTES)
+    window = bytearray(longest * _BLOCKS_IN_WINDOW)
+    view, at, end = memoryview(window), 0, 0
     whole = xxh3_128()
     new: list[Block] = []
-    run, number = bytearray(), 1
+    run, number, spare = bytearray(), 1, budget
 
     def end_run() -> int:
         new.extend(split(io.BufferedReader(io.BytesIO(run)), len(run), number))
-        whole.update(run)
         return number + run.count(b"\n")
 
-    spare = budget
-    while line := file.readline(MAX_LINE_BYTES + 1):
-        block = None if 0 < len(run) < SHORTEST else by_head.pop(xxh3_64_digest(line), None)
-        if block:
-            key, length, lines, digest = block
-            file.seek(-len(line), io.SEEK_CUR)
-            content = file.read(length)
-            if xxh3_128_digest(content) == digest and (content[-1:] == b"\n" or not file.peek(1)):
-                number = (end_run() if run else number) + lines
-                run.clear()
-                whole.update(content)
+    while spare >= 0:
+        if end - at <= longest:  # so a block that reaches `end` ends the file
+            left = end - at
+            view[:left] = view[at:end]
+            at, end = 0, left + file.readinto(view[left:])
+            whole.update(view[left:end])
+        if at == end:
+            end_run()
+            is_small = sum(lost.values()) <= budget
+            return Difference(new, list(lost), whole.hexdigest()) if is_small else None
+        line = view[at : window.find(b"\n", at, end) + 1 or end]
+        may_start = not run or (len(run) >= SHORTEST and run.endswith(b"\n"))
+        if may_start and (block := by_head.pop(xxh3_64_digest(line), None)):
+            _, key, length, lines, digest = block
+            stop = min(at + length, end)
+            if xxh3_128_digest(view[at:stop]) == digest and (
+                window[stop - 1] == _LF or stop == end
+            ):
+                if run:
+                    number = end_run()
+                    run.clear()
+                at, number = stop, number + lines
                 del lost[key]
                 continue
-            file.seek(len(line) - len(content), io.SEEK_CUR)
         run += line
-        spare -= len(line)
-        if spare < 0:
-            return None
-    end_run()
-    return Difference(new, list(lost), whole.hexdigest()) if sum(lost.values()) <= budget else None
+        at, spare = at + len(line), spare - len(line)
+    return None
 
 
 def fingerprint(content: bytes, chunks: int) -> Fingerprint:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from auwai.formats.phrases import count, place, share
-from auwai.ledger.queries import Finding
+from auwai.ledger.finding_queries import Finding
 from auwai.reports.markdown import findings, scope
 from auwai.reports.markdown_syntax import Lines, code, heading, table, text
 from auwai.reports.subject import Subject

@@ -6,7 +6,7 @@ from textwrap import shorten
 
 from auwai.formats.phrases import count, place
 from auwai.indexer.languages import language_of
-from auwai.ledger.queries import Finding
+from auwai.ledger.finding_queries import Finding
 from auwai.reports.markdown_syntax import Lines, block, code, heading, paragraphs, table, text
 from auwai.reports.subject import Subject
 from auwai.review import detail

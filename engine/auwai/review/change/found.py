@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 from auwai.errors import TargetError
 from auwai.formats.finding_lines import Line
-from auwai.ledger import findings, queries
+from auwai.ledger import finding_queries, findings, queries
 from auwai.ledger.anchors import Anchor
 from auwai.ledger.database import Database, among
-from auwai.ledger.queries import Finding
+from auwai.ledger.finding_queries import Finding
 from auwai.review import diffs, placing, targets
 from auwai.review.change import current
 from auwai.review.change.current import Change
@@ -25,7 +25,7 @@ def by_difference(
         OR id IN (SELECT finding FROM finding_places))
                     AND ({queries.STANDING} OR ?)"""
     by_place: dict[object, list[Finding]] = defaultdict(list)
-    for finding in queries.findings(db, condition, among(paths), closed):
+    for finding in finding_queries.findings(db, condition, among(paths), closed):
         if finding.unit == "file":
             by_place[finding.path].append(finding)
             continue

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from auwai.formats import source
 from auwai.formats.tokens import estimate_tokens
 from auwai.ledger.event_types import ReviewEntry, Version
-from auwai.ledger.queries import Finding
+from auwai.ledger.finding_queries import Finding
 from auwai.ledger.reviews import Review
 from auwai.review import diffs, old_text
 from auwai.review.change import landmarks

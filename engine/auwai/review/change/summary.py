@@ -8,7 +8,7 @@ from typing import NamedTuple
 from auwai import freshness
 from auwai.indexer.languages import language_of
 from auwai.ledger import partitions
-from auwai.ledger.queries import Finding
+from auwai.ledger.finding_queries import Finding
 from auwai.ledger.readers import Readers
 from auwai.ledger.summaries import Partition, percent_of
 from auwai.review.change import current, found
