@@ -1,6 +1,9 @@
 import os
 import random
+import threading
+from itertools import groupby
 
+import apsw
 import pytest
 
 from auwai.errors import InputError
@@ -132,6 +135,7 @@ def test_files_come_from_files_json_else_from_the_chunks(project):
 
 def test_a_load_in_many_batches_equals_the_same_rows_patched_in(project, monkeypatch):
     monkeypatch.setattr(reload, "_BATCH_BYTES", 1000)
+    monkeypatch.setattr(reload, "_ROWS_LEARNT_AT_ONCE", 400)
     odd = [
         chunk("007", "d0/f0.py", symbol='say "hi" \\ \u2028\n\U0001f600', tokens=2**53),
         chunk("1e3", "d0/f0.py", scope="test", language="zig") | {"hash": None},
@@ -150,6 +154,31 @@ def test_a_load_in_many_batches_equals_the_same_rows_patched_in(project, monkeyp
     patched = [sorted(project.sql(query)) for query in queries]
     project.sync(full=True)
     assert [sorted(project.sql(query)) for query in queries] == patched
+    indexed = "SELECT rowid FROM chunk_fts WHERE chunk_fts MATCH 'py'"
+    assert project.sql(indexed) == project.sql("SELECT key FROM chunks ORDER BY key")
+    project.assert_verified()
+
+
+def test_a_load_has_the_connection_to_itself(project, monkeypatch):
+    monkeypatch.setattr(reload, "_BATCH_BYTES", 1000)
+    project.put_chunks(*(row | {"read_count": 1} for row in ROWS))
+    threads = []
+
+    def follow(db):
+        db.exec_trace = lambda *_: threads.append(threading.current_thread()) or True
+
+    monkeypatch.setattr(apsw, "connection_hooks", [follow])
+    project.sync()
+    turns = [thread is threading.main_thread() for thread, _ in groupby(threads)]
+    assert turns == [True, False, True]
+    assert len(project.read_ids()) == len(ROWS)
+
+
+@pytest.mark.parametrize("glue", [b",", b" ", b""])
+def test_two_chunks_on_one_line_are_refused(project, glue):
+    project.write(".auwai/chunks.jsonl", jsonl(ROWS[:1]) + jsonl(ROWS[1:3]).replace(b"\n", glue, 1))
+    with pytest.raises(InputError, match=r"chunks\.jsonl:2"):
+        project.sync()
 
 
 @pytest.mark.parametrize("seed", range(3))

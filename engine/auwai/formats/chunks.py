@@ -1,6 +1,6 @@
 """Lines of `chunks.jsonl`."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from itertools import repeat
 from operator import itemgetter, le
@@ -32,6 +32,28 @@ class Row(NamedTuple):
     hash: str | None
 
 
+class Columns(NamedTuple):
+    """Many rows, field by field. A large load checks, sums and sends them quickest in this form."""
+
+    ids: Sequence[str] = ()
+    paths: Sequence[str] = ()
+    start_lines: Sequence[int] = ()
+    end_lines: Sequence[int] = ()
+    symbols: Sequence[str] = ()
+    kinds: Sequence[str] = ()
+    languages: Sequence[str] = ()
+    tokens: Sequence[int] = ()
+    scopes: Sequence[str] = ()
+    hashes: Sequence[str | None] = ()
+
+    @staticmethod
+    def of(rows: Iterable[Iterable[Any]]) -> "Columns":
+        return Columns(*zip(*rows, strict=True))
+
+    def rows(self) -> list[Row]:
+        return list(map(tuple.__new__, repeat(Row), zip(*self, strict=True)))
+
+
 class Marks(NamedTuple):
     """The `read_count` and `label` on a chunk's line."""
 
@@ -41,7 +63,7 @@ class Marks(NamedTuple):
 
 
 COLUMNS = Row._fields
-_values = itemgetter(*COLUMNS)
+_GETTERS = list(map(itemgetter, COLUMNS))
 
 
 class BadIndex(InputError):
@@ -55,7 +77,7 @@ class Parser:
         self._root = root
         self._paths: dict[str, str] = {}
 
-    def parse(self, content: bytes, first_line: int) -> tuple[list[Row], list[Marks]]:
+    def parse(self, content: bytes, first_line: int) -> tuple[Columns, list[Marks]]:
         with suppress(ValueError, KeyError, TypeError):
             return self._parse_usual(content)
         rows, marks = [], []
@@ -64,27 +86,29 @@ class Parser:
                 try:
                     fields = f.parse_object(line)
                     rows.append(self._row(fields))
-                    marks += _marks([rows[-1]], [fields])
+                    marks += _marks([rows[-1].id], [fields])
                 except ValueError as error:
                     raise BadIndex(f"{NAME}:{number}: {error}") from None
-        return rows, marks
+        return Columns.of(rows), marks
 
-    def _parse_usual(self, content: bytes) -> tuple[list[Row], list[Marks]]:
+    def _parse_usual(self, content: bytes) -> tuple[Columns, list[Marks]]:
         """Lines spelt as we would spell them need only checking, which is quickest by column.
 
         Raises at anything else, for `parse` to convert it or to name the cause.
         """
         if len(content) > f.MAX_LINE_BYTES or (b"\\" in content and b"\\u0000" in content):
             raise ValueError
-        objects = list(map(orjson.loads, content.rstrip().split(b"\n")))
-        rows = as_rows(map(_values, objects))
-        ids, paths, starts, ends, symbols, kinds, languages, tokens, scopes, hashes = zip(
-            *rows, strict=True
-        )
-        "".join(ids + symbols + kinds + languages + hashes)  # raises unless all are strings
+        lines = content.rstrip()
+        with_commas = lines.replace(b"\n", b",\n")
+        objects = orjson.loads(b"[%b]" % with_commas)
+        columns: list[Any] = [list(map(get, objects)) for get in _GETTERS]
+        ids, paths, starts, ends, symbols, kinds, languages, tokens, scopes, hashes = columns
+        for texts in (ids, symbols, kinds, languages, hashes):
+            "".join(texts)  # raises unless all are strings
         numbers = starts + ends + tokens
         if not (
-            set(map(type, numbers)) == {int}
+            len(objects) == len(with_commas) - len(lines) + 1  # one on each line
+            and set(map(type, numbers)) == {int}
             and min(numbers) >= 0
             and max(numbers) <= f.MAX_COUNT
             and all(map(le, starts, ends))
@@ -95,7 +119,7 @@ class Parser:
         ):
             raise ValueError
         has_more = max(map(len, objects)) > len(COLUMNS)
-        return rows, _marks(rows, objects) if has_more else []
+        return Columns(*columns), _marks(ids, objects) if has_more else []
 
     def _path(self, written: str) -> str:
         if written not in self._paths:
@@ -153,18 +177,13 @@ def _lift_metadata(fields: f.Fields) -> None:
     fields.setdefault("content", fields.get("page_content"))
 
 
-def _marks(rows: list[Row], objects: list[f.Fields]) -> list[Marks]:
+def _marks(ids: list[str], objects: list[f.Fields]) -> list[Marks]:
     found = (
-        Marks(row.id, f.take_count(fields, "read_count") or 0, f.take_text(fields, "label"))
-        for row, fields in zip(rows, objects, strict=True)
+        Marks(id, f.take_count(fields, "read_count") or 0, f.take_text(fields, "label"))
+        for id, fields in zip(ids, objects, strict=True)
         if "read_count" in fields or "label" in fields
     )
     return [marks for marks in found if marks.read_count or marks.label]
-
-
-def as_rows(values: Iterable[Iterable[Any]]) -> list[Row]:
-    """As `Row._make` on each, without its call in Python: a first load makes a million."""
-    return list(map(tuple.__new__, repeat(Row), values))
 
 
 def derive_id(*parts: object) -> str:

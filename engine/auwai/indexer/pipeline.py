@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import IO, NamedTuple
 
 from auwai.formats import disk
-from auwai.formats.chunks import as_rows
+from auwai.formats.chunks import Columns
 from auwai.formats.files import Entry
 from auwai.indexer import renames, settings
 from auwai.indexer.scan import Scanned, Task, scan
@@ -116,7 +116,7 @@ class Update:
                 self._stage.seek(each.rows_at)
                 rows = marshal.loads(self._stage.read(each.rows_length)) if each.rows_length else []
                 old = () if everything else db.column("SELECT key FROM chunks WHERE path = ?", path)
-                yield Step(as_rows(rows), old)
+                yield Step(Columns.of(rows), old)
 
         entries = [each.scanned.entry for each in changed.values() if each.scanned.entry]
         removed = [path for path, each in changed.items() if not each.scanned.entry]

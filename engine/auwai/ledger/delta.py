@@ -3,14 +3,14 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from auwai.formats.chunks import Row
+from auwai.formats.chunks import Columns
 from auwai.formats.files import Entry
 
 
 class Step(NamedTuple):
     """Chunks that take the place of others. An id on both sides is one chunk, changed or not."""
 
-    rows: list[Row]
+    chunks: Columns
     replaces: Sequence[int] = ()  # chunks.key
 
 

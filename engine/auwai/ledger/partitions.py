@@ -1,11 +1,11 @@
 """The tree of folders and files, with coverage summed at every level."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from operator import add, sub
 from typing import NamedTuple
 
-from auwai.formats.chunks import Row
+from auwai.formats.chunks import Columns
 from auwai.formats.fields import MAX_COUNT
 from auwai.ledger.database import Database, among
 from auwai.ledger.queries import Chunk
@@ -40,11 +40,17 @@ class Sizes:
         self.chunks = 0
         self._files: dict[tuple[str, str, str], list[int]] = defaultdict(lambda: [0, 0, 0])
 
-    def add(self, rows: Sequence[Row]) -> None:
-        self.chunks += len(rows)
-        files = self._files
-        for _, path, start, end, _, _, language, tokens, scope, _ in rows:
-            sums, lines = files[path, scope, language], end - start + (start > 0)
+    def add(self, chunks: Columns) -> None:
+        self.chunks += len(chunks.ids)
+        files, last = self._files, None
+        for file, start, end, tokens in zip(
+            zip(chunks.paths, chunks.scopes, chunks.languages, strict=True),
+            *(chunks.start_lines, chunks.end_lines, chunks.tokens),
+            strict=True,
+        ):
+            if file != last:
+                sums, last = files[file], file
+            lines = end - start + (start > 0)
             sums[0] += 1
             sums[1] += tokens if tokens < _CAP else _CAP
             sums[2] += lines if lines < _CAP else _CAP

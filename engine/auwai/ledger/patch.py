@@ -33,7 +33,7 @@ def patch(db: Database, steps: Iterable[Step], counts: Counter[str]) -> Patched:
         updated: dict[int, Row] = {}
         deleted: dict[int, Row] = {}
         touched: list[Row] = []
-        for row in step.rows:
+        for row in step.chunks.rows():
             key, before = old.pop(row.id, (0, None))
             if before is None:
                 counts["added"] += 1

@@ -2,15 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from operator import add
+from functools import partial
 
 import apsw
 import orjson
 
 from auwai.formats.chunks import COLUMNS
-from auwai.ledger import fulltext, partitions
+from auwai.ledger import background, fulltext, partitions
 from auwai.ledger.database import Database
 from auwai.ledger.delta import RepeatedId, Step
 
@@ -19,26 +18,30 @@ _FIELDS = (*COLUMNS, "words")
 _APPEND = f"""INSERT INTO chunks ({", ".join(_FIELDS)})
               SELECT {", ".join(f"value ->> '$[{n}]'" for n in range(len(_FIELDS)))}
               FROM jsonb_each(jsonb(?))"""
-_BATCH_BYTES = 6_000_000
+_BATCH_BYTES = 2_000_000
+_MOST_WAITING = 10
+# FTS5 writes a segment for each statement, and many small ones cost more to merge.
+_ROWS_LEARNT_AT_ONCE = 100_000
 
 
 def reload(db: Database, steps: Iterable[Step], counts: Counter[str]) -> range:
-    """Returns the keys of the rows."""
+    """Returns the keys of the rows. Making the `steps` must not use `db`."""
     db.execute(
         """DROP TABLE IF EXISTS temp.earlier;
            CREATE TEMP TABLE earlier AS SELECT id, hash FROM chunks"""
     )
     indexes, sizes = _empty(db), partitions.Sizes()
-    # SQLite works on a second core, while the producer makes the next batch.
-    with ThreadPoolExecutor(1) as beside:
-        pending = beside.submit(lambda: None)
+    # SQLite works on a second core, while the producer makes the next batches.
+    with background.queue(_MOST_WAITING) as later:
+        learnt = 0
         for batch in _batches(steps, sizes):
-            pending.result()
-            pending = beside.submit(_append, db, batch)
-        pending.result()
-        pending = beside.submit(_make_indexes, db, indexes)
+            later(partial(_append, db, batch))
+            if sizes.chunks - learnt >= _ROWS_LEARNT_AT_ONCE:
+                later(partial(fulltext.learn_from, db, learnt + 1))
+                learnt = sizes.chunks
+        later(partial(fulltext.learn_from, db, learnt + 1))
+        later(partial(_make_indexes, db, indexes))
         change = sizes.as_change()
-        pending.result()
     partitions.apply(db, change)
     with _sorting(db):
         counts.update(_compared(db, sizes.chunks))
@@ -64,10 +67,10 @@ def _compared(db: Database, count: int) -> Counter[str]:
 def _batches(steps: Iterable[Step], sizes: partitions.Sizes) -> Iterator[str]:
     """JSON arrays of rows, each with its words."""
     pieces, size = [], 0
-    for rows in (step.rows for step in steps if step.rows):
-        sizes.add(rows)
-        words = fulltext.words_of_each([row.path for row in rows], [row.symbol for row in rows])
-        pieces.append(orjson.dumps(list(map(add, rows, zip(words))))[1:-1])
+    for chunks in (step.chunks for step in steps if step.chunks.ids):
+        sizes.add(chunks)
+        words = fulltext.words_of_each(chunks.paths, chunks.symbols)
+        pieces.append(orjson.dumps(list(zip(*chunks, words, strict=True)))[1:-1])
         if (size := size + len(pieces[-1])) >= _BATCH_BYTES:
             yield f"[{b','.join(pieces).decode()}]"
             pieces, size = [], 0
@@ -77,7 +80,6 @@ def _batches(steps: Iterable[Step], sizes: partitions.Sizes) -> Iterator[str]:
 def _append(db: Database, batch: str) -> None:
     first = (db.value("SELECT max(key) FROM chunks") or 0) + 1
     db.execute(_APPEND, (batch,))
-    fulltext.learn_from(db, first)
     db.execute(
         "INSERT INTO coverage (chunk, chunk_id) SELECT key, id FROM chunks WHERE key >= ?", (first,)
     )

@@ -1,37 +1,34 @@
 """Another producer's `chunks.jsonl` as a delta: the blocks that changed, or all of it."""
 
+import marshal
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 
 from xxhash import xxh3_128
 
-from auwai.formats.chunks import NAME, BadIndex, Marks, Parser
+from auwai.formats.chunks import NAME, BadIndex, Columns, Marks, Parser
 from auwai.ledger import index
 from auwai.ledger.delta import Delta, RepeatedId, Step
 from auwai.ledger.journal import Journal
 from auwai.sync import blocks, imported_marks
 
 _MEGABYTE = 1024 * 1024
-_MOST_MARKS_IN_MEMORY = 100_000
 
 
 def take(journal: Journal, root: Path, file: blocks.Reader, size: int) -> str:
     """Apply the file, and return its digest. Its marks wait for `imported_marks.take`."""
     db, parser, whole = journal.db, Parser(root), xxh3_128()
     fingerprints = []
-    noted: list[Marks] = []
+    noted: list[bytes] = []  # the marks, packed: they must wait while a load has the connection
 
     def parsed(source: Iterable[blocks.Block]) -> Iterator[Step]:
         for number, content in source:
-            rows, marks = parser.parse(content, number)
-            noted.extend(marks)
-            # Seldom: while a load builds the search index, any statement has to wait for it.
-            if len(noted) >= _MOST_MARKS_IN_MEMORY:
-                imported_marks.note(db, noted)
-                noted.clear()
-            fingerprints.append(blocks.fingerprint(content, len(rows)))
+            chunks, marks = parser.parse(content, number)
+            noted.append(marshal.dumps(list(map(tuple, marks))))
+            fingerprints.append(blocks.fingerprint(content, len(chunks.ids)))
             whole.update(content)
-            yield Step(rows)
+            yield Step(chunks)
 
     imported_marks.prepare(db)
     # Past this much change a fresh load is quicker, and it holds nothing in memory.
@@ -39,8 +36,8 @@ def take(journal: Journal, root: Path, file: blocks.Reader, size: int) -> str:
     difference = db.row("SELECT 1 FROM blocks LIMIT 1") and blocks.compare(db, file, budget)
     if difference:
         # One step, since a chunk may have moved from one block to another.
-        rows = [row for step in parsed(difference.new) for row in step.rows]
-        delta = Delta([Step(rows, blocks.forget(db, difference.lost))])
+        rows = [row for step in parsed(difference.new) for row in step.chunks.rows()]
+        delta = Delta([Step(Columns.of(rows), blocks.forget(db, difference.lost))])
     else:
         file.seek(0)
         blocks.forget_all(db)
@@ -50,15 +47,13 @@ def take(journal: Journal, root: Path, file: blocks.Reader, size: int) -> str:
     except RepeatedId as repeated:
         file.seek(0)
         raise _name_the_lines(parser, file, repeated.args[0]) from None
-    imported_marks.note(db, noted)
+    imported_marks.note(db, map(Marks._make, chain.from_iterable(map(marshal.loads, noted))))
     return str(difference.digest if difference else whole.hexdigest())
 
 
 def _name_the_lines(parser: Parser, file: blocks.Reader, id: str) -> BadIndex:
     numbers = (
-        number
-        for number, line in enumerate(file, 1)
-        if any(row.id == id for row in parser.parse(line, number)[0])
+        number for number, line in enumerate(file, 1) if id in parser.parse(line, number)[0].ids
     )
     first, second = next(numbers, 0), next(numbers, 0)
     return BadIndex(f"{NAME}:{second}: the id {id} is on line {first} too; ids must differ")

@@ -1,7 +1,7 @@
 """`read_count` and `label` on a chunk's line: state brought from outside."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from auwai.formats.chunks import Marks
@@ -27,7 +27,7 @@ def prepare(db: Database) -> None:
     )
 
 
-def note(db: Database, marks: list[Marks]) -> None:
+def note(db: Database, marks: Iterable[Marks]) -> None:
     db.executemany("INSERT INTO temp.marks VALUES (?, ?, ?)", marks)
 
 

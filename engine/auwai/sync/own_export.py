@@ -9,7 +9,7 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
-from auwai.formats.chunks import BadIndex, Marks, Parser, Row, own_id
+from auwai.formats.chunks import BadIndex, Columns, Marks, Parser, Row, own_id
 from auwai.ledger import index
 from auwai.ledger.database import Database
 from auwai.ledger.delta import Delta, Step
@@ -30,10 +30,10 @@ def examine(db: Database, root: Path, path: Path) -> Examined:
     imported_marks.prepare(db)
     has_ours, positions = False, _Positions()
     damage: list[str] = []
-    for rows, marks in _sound_lines(root, path, damage):
-        if not all(map(positions.fit, rows)):
+    for chunks, marks in _sound_lines(root, path, damage):
+        if not all(map(positions.fit, chunks.rows())):
             return Examined(has_ours, True, damage)
-        has_ours = has_ours or bool(rows)
+        has_ours = has_ours or bool(chunks.ids)
         imported_marks.note(db, marks)
     return Examined(has_ours, False, damage)
 
@@ -43,17 +43,17 @@ def load(journal: Journal, root: Path, path: Path) -> None:
     ids: set[str] = set()
 
     def steps() -> Iterator[Step]:
-        for rows, _ in _sound_lines(root, path, []):
-            new = {row.id: row for row in rows if row.id not in ids}
+        for chunks, _ in _sound_lines(root, path, []):
+            new = {row.id: row for row in chunks.rows() if row.id not in ids}
             ids.update(new)
-            yield Step(list(new.values()))
+            yield Step(Columns.of(new.values()))
 
     index.apply(journal, Delta(steps(), replaces_all=True))
 
 
 def _sound_lines(
     root: Path, path: Path, damage: list[str]
-) -> Iterator[tuple[list[Row], list[Marks]]]:
+) -> Iterator[tuple[Columns, list[Marks]]]:
     parser = Parser(root)
     with suppress(FileNotFoundError), path.open("rb") as file:
         for number, content in blocks.split(file, 0):

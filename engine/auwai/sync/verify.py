@@ -138,7 +138,7 @@ def _load_index(db: Database, journal: Journal, repo: Repo) -> None:
             loaded = chunks.take(journal, repo.root, file, path.stat().st_size) == digest
     if not loaded:
         rows = db.execute(f"SELECT {', '.join(chunk_lines.COLUMNS)} FROM chunks")
-        steps = (Step(chunk_lines.as_rows(batch)) for batch in batches(rows))
+        steps = (Step(chunk_lines.Columns.of(batch)) for batch in batches(rows))
         index.apply(journal, Delta(steps, replaces_all=True))
     entries = listing.stored(db)
     if not is_own_index(db):
