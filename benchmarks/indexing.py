@@ -70,7 +70,7 @@ def _planning_and_reading(root: Path, subject: str, folder: str, runs: int) -> I
 
     def read(_: int) -> Run:
         expect(unread(folder) > 0, True)
-        done = run([AUWAI, "read", folder, "--json"], root)
+        done = run([AUWAI, "read", folder, "--json"], root, with_workers=True)
         expect(unread(folder), 0)
         return done
 

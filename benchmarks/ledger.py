@@ -18,10 +18,16 @@ from auwai.ledger.event_types import READ, SYNCED, ReadEntry, Reads
 from auwai.ledger.events import Actor
 from auwai.ledger.journal import Journal
 from benchmarks import synthetic
-from benchmarks.timing import AUWAI, IMPORTS, Figure, Run, expect, measure, run, summarise
+from benchmarks.timing import AUWAI, IMPORTS, Figure, Run, expect, in_turn, measure, run, summarise
 
 _PLAIN = (sys.executable, Path(__file__).with_name("plain.py"))
 FLOOR = (sys.executable, Path(__file__).with_name("floor.py"))
+# The variant of the index that each sync takes in.
+_CHANGES = {
+    "one file changed": "file",
+    "every line changed": "all",
+    "every line reordered": "shuffled",
+}
 
 
 class Case:
@@ -69,6 +75,12 @@ class Case:
     def plain(self) -> Run:
         return self.other(_PLAIN, {"chunks": self.size})
 
+    def swap(self, variant: str) -> Run:
+        """Sync the change to this variant; if it is in place, the change back."""
+        self.put("first" if self.index.samefile(self.variants[variant]) else variant)
+        changed = {"file": len(self.edited), "all": self.size, "shuffled": 0}[variant]
+        return self.auwai("sync", changed=changed, added=0, removed=0)
+
     def forget(self, pattern: str) -> None:
         for path in self.root.rglob(pattern):
             path.unlink()
@@ -83,7 +95,8 @@ def figures(folder: Path, size: int, quick: bool) -> Iterator[Figure]:
     slow, fast = (1, 2) if quick else (3, 12)
     subject = f"{size:,} chunks"
     yield from _loads(case, subject, slow)
-    yield from _changes(case, subject, slow, fast, plain=True)
+    yield from _one_file(case, subject, slow)
+    yield from _every_line(case, subject, 2 if quick else 4)
     yield from _commands(case, subject, fast)
 
     findings = min(size // 10, 10_000) if quick else 10_000
@@ -91,7 +104,9 @@ def figures(folder: Path, size: int, quick: bool) -> Iterator[Figure]:
     with store.Ledger(case.root) as ledger:
         expect(ledger.read(*case.paths[::2]).chunks, case.half)
     subject += f", half read, {findings:,} findings"
-    yield from _changes(case, subject, 1, fast, plain=False)
+    for work, variant in _CHANGES.items():
+        runs = fast if variant == "file" else 2
+        yield measure(subject, work, "auwai", runs, lambda _, to=variant: case.swap(to))
     yield from _commands(case, subject, fast)
     yield from _whole_ledger(case, subject)
 
@@ -105,38 +120,44 @@ def _loads(case: Case, subject: str, runs: int) -> Iterator[Figure]:
         case.forget("plain.sqlite*")
         return case.plain()
 
-    yield measure(subject, "first load", "auwai", runs, ours)
-    yield measure(subject, "first load", "plain", runs, plain)
-    parse = (*FLOOR, "parse")
-    yield measure(subject, "first load", "floor", runs, lambda _: case.other(parse, case.size))
+    def floor(_: int) -> Run:
+        return case.other((*FLOOR, "parse"), case.size)
+
+    rivals = {"auwai": ours, "plain": plain, "floor": floor}
+    yield from in_turn(subject, runs, {("first load", tool): rivals[tool] for tool in rivals})
 
 
-def _changes(case: Case, subject: str, slow: int, fast: int, *, plain: bool) -> Iterator[Figure]:
-    def swapping(variant: str, sync: Callable[[], Run]) -> Callable[[int], Run]:
-        def once(number: int) -> Run:
-            case.put("first" if number % 2 else variant)
-            return sync()
+def _one_file(case: Case, subject: str, runs: int) -> Iterator[Figure]:
+    """Four rounds of the quick ones stand on either side of each run of plain."""
+    done: dict[str, list[Run]] = {"auwai": [], "plain": [], "floor": [], "imports": []}
+    for number in range(8 * runs):
+        done["auwai"].append(case.swap("file"))
+        done["floor"].append(case.other((*FLOOR, "hash"), case.index.stat().st_size))
+        done["imports"].append(run(IMPORTS, case.root))
+        if number % 8 == 3:
+            done["plain"].append(case.plain())  # whatever changed, it does the same
+    for tool, each in done.items():
+        yield summarise(subject, "one file changed", tool, each)
 
-        return once
 
-    for work, variant, runs, changed in (
-        ("one file changed", "file", fast, len(case.edited)),
-        ("every line changed", "all", 2, case.size),
-        ("every line reordered", "shuffled", 2, 0),
-    ):
-
-        def sync(changed: int = changed) -> Run:
-            return case.auwai("sync", changed=changed, added=0, removed=0)
-
-        # An even number of runs, so that the ledger ends with the first variant.
-        yield measure(subject, work, "auwai", runs, swapping(variant, sync))
-        if plain:
-            runs = slow if variant == "file" else 1
-            yield measure(subject, work, "plain", runs, swapping(variant, case.plain))
-            case.put("first")
-    if plain:
-        floor, size = (*FLOOR, "hash"), case.index.stat().st_size
-        yield measure(subject, "one file changed", "floor", fast, lambda _: case.other(floor, size))
+def _every_line(case: Case, subject: str, runs: int) -> Iterator[Figure]:
+    """`runs` is even, so that the ledger ends with the first variant."""
+    (folder := case.root.with_name("tenth")).mkdir()
+    tenth = Case(folder, max(case.size // 10, 1000))
+    tenth.auwai("sync", chunks=tenth.size)
+    yield measure(subject, "every line changed", "auwai", 2, lambda _: case.swap("all"))
+    yield from in_turn(
+        subject,
+        runs,
+        {
+            ("every line reordered", "auwai"): lambda _: case.swap("shuffled"),
+            ("every line reordered", "a tenth"): lambda _: tenth.swap("shuffled"),
+        },
+    )
+    for work in ("every line changed", "every line reordered"):
+        case.put(_CHANGES[work])
+        yield measure(subject, work, "plain", 1, lambda _: case.plain())
+    case.put("first")
 
 
 def _commands(case: Case, subject: str, runs: int) -> Iterator[Figure]:
@@ -161,11 +182,8 @@ def _commands(case: Case, subject: str, runs: int) -> Iterator[Figure]:
         "search": search,
         "status": status,
     }
-    # In turn, so that a slow minute on the machine weighs on the commands and the imports alike.
-    rounds = [{work: once(number) for work, once in commands.items()} for number in range(runs)]
-    for work in commands:
-        tool = "floor" if work.startswith("import") else "auwai"
-        yield summarise(subject, work, tool, [each[work] for each in rounds])
+    tools = {work: "floor" if work.startswith("import") else "auwai" for work in commands}
+    yield from in_turn(subject, runs, {(work, tools[work]): commands[work] for work in commands})
 
 
 def _whole_ledger(case: Case, subject: str) -> Iterator[Figure]:

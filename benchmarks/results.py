@@ -12,6 +12,7 @@ _TOOLS = {
     "code-review-graph": "#7a5ea8",
     "floor": "#8a8f98",
 }
+_IN_TABLES_ONLY = ("imports", "a tenth")  # the latter is auwai, on a tenth of the chunks
 
 
 def duration(seconds: float) -> str:
@@ -37,7 +38,9 @@ def tables(figures: list[Figure]) -> str:
     lines = []
     for subject, group in groupby(_by_work(figures).items(), lambda item: item[0][0]):
         rows = list(group)
-        tools = [tool for tool in _TOOLS if any(tool in found for _, found in rows)]
+        tools = [
+            tool for tool in (*_TOOLS, *_IN_TABLES_ONLY) if any(tool in found for _, found in rows)
+        ]
         lines += [
             f"### {subject}",
             "",
@@ -54,7 +57,7 @@ def chart(figures: list[Figure]) -> str:
     """The work that has a rival, on the largest subject of each, on a logarithmic axis."""
     compared = {
         work: (subject, found)
-        for (subject, work), found in _by_work(figures).items()
+        for (subject, work), found in _by_work([f for f in figures if f.tool in _TOOLS]).items()
         if found.keys() - {"auwai", "floor"}
     }
 

@@ -12,7 +12,7 @@ from auwai.ledger.event_types import READ, ReadEntry, Reads
 from auwai.ledger.events import Actor
 from auwai.ledger.journal import Journal
 from benchmarks import synthetic
-from benchmarks.timing import AUWAI, Figure, Run, expect, measure, run, summarise
+from benchmarks.timing import AUWAI, Figure, Run, expect, in_turn, measure, run, summarise
 
 
 def _git(folder: Path, *arguments: object) -> str:
@@ -51,9 +51,7 @@ def _ids(root: Path) -> list[str]:
 
 
 def _in_turn(subject: str, runs: int, works: dict[str, Callable[[int], Run]]) -> Iterator[Figure]:
-    rounds = [{work: once(number) for work, once in works.items()} for number in range(runs)]
-    for work in works:
-        yield summarise(subject, work, "auwai", [each[work] for each in rounds])
+    return in_turn(subject, runs, {(work, "auwai"): once for work, once in works.items()})
 
 
 def _idle(folder: Path, logs: int, runs: int) -> Iterator[Figure]:

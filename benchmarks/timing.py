@@ -6,7 +6,7 @@ import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -96,6 +96,15 @@ def _tree_memory(pid: int) -> int:
 def measure(subject: str, work: str, tool: str, runs: int, once: Callable[[int], Run]) -> Figure:
     """`once` prepares, runs and checks; a wrong result stops the benchmark."""
     return summarise(subject, work, tool, [once(number) for number in range(runs)])
+
+
+def in_turn(
+    subject: str, runs: int, rivals: Mapping[tuple[str, str], Callable[[int], Run]]
+) -> Iterator[Figure]:
+    """`measure`, by work and tool. They take turns, so that a slow minute weighs on all alike."""
+    rounds = [[once(number) for once in rivals.values()] for number in range(runs)]
+    for (work, tool), done in zip(rivals, zip(*rounds, strict=True), strict=True):
+        yield summarise(subject, work, tool, list(done))
 
 
 def summarise(subject: str, work: str, tool: str, done: list[Run]) -> Figure:

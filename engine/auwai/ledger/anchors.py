@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 from auwai.formats.chunks import own_id
@@ -12,6 +13,7 @@ from auwai.ledger.queries import copies_in_file
 
 COLUMNS = "a.id, a.hash, a.path, a.symbol, a.is_unique, a.twins, a.after"
 AFTER_DIGITS = 8
+_REMEMBERED = 1000  # sets of twins
 # These paths, and all that their files were renamed from.
 EARLIER_PATHS = """WITH RECURSIVE named (path) AS (
                        SELECT value FROM json_each(?)
@@ -22,7 +24,7 @@ _AFTER = f"""coalesce((SELECT substr(hash, 1, {AFTER_DIGITS}) FROM chunks
                        WHERE path = c.path AND start_line < c.start_line
                        ORDER BY start_line DESC LIMIT 1), '')"""
 _IS_UNIQUE = "NOT EXISTS (SELECT 1 FROM chunks WHERE hash = c.hash AND key <> c.key)"
-# What `resolve` gives where nothing is in question, quickly enough for a million anchors.
+# What `_Resolver` gives where nothing is in question, quickly enough for a million anchors.
 _IS_PLAINLY = f"c.id = a.id AND c.hash IS a.hash AND (a.twins = 0 OR a.twins = 1 AND {_IS_UNIQUE})"
 _PLAINLY = f"(SELECT key FROM chunks c WHERE {_IS_PLAINLY})"
 _IN_QUESTION = "EXISTS (SELECT 1 FROM chunks WHERE hash = a.hash)"
@@ -67,6 +69,7 @@ def of_chunk(db: Database, chunk_id: str) -> Anchor:
 def of_chunks(db: Database, ids: Iterable[str]) -> list[Anchor]:
     """The anchors of current chunks, in order. Only our own ids tell twins apart by position."""
     is_own, found = is_own_index(db), []
+    counted: dict[tuple[str, str, str], int] = {}
     for id, hash, path, symbol, unique, after in db.rows(
         f"""SELECT c.id, hash, c.path, symbol, hash IS NOT NULL AND {_IS_UNIQUE},
                    iif(?, {_AFTER}, '')
@@ -75,27 +78,77 @@ def of_chunks(db: Database, ids: Iterable[str]) -> list[Anchor]:
     ):
         twins = int(is_own)
         if is_own and not unique:
-            count = f"SELECT count(*) FROM chunks c WHERE {copies_in_file(db, hash)} AND symbol = ?"
-            twins = db.value(count, path, hash, symbol)
+            if (alike := (path, hash, symbol)) not in counted:
+                query = (
+                    f"SELECT count(*) FROM chunks c WHERE {copies_in_file(db, hash)} AND symbol = ?"
+                )
+                counted[alike] = db.value(query, *alike)
+            twins = counted[alike]
         found.append(Anchor(id, hash, path, symbol, bool(unique), twins, after))
     return found
 
 
-def resolve(db: Database, anchor: Anchor) -> Resolved:
-    same = db.value("SELECT key FROM chunks WHERE id = ? AND hash IS ?", anchor.id, anchor.hash)
-    if same is not None and not anchor.twins:
-        return Resolved(same)
-    homes = _homes(db, anchor.path, anchor.symbol, anchor.hash)
-    by_position = len(homes) == 1 and (same is not None or anchor.twins or homes != [anchor.path])
-    if by_position and (twins := _twins(db, homes[0], anchor)):
-        return _among_twins(db, anchor, homes[0], twins)
-    holders = db.rows("SELECT key, path FROM chunks WHERE hash = ? LIMIT 2", anchor.hash)
-    if anchor.unique and len(holders) == 1:
-        key, path = holders[0]
-        # While the symbol lives on at home, its text in another file is only a copy.
-        if not homes or path in homes:
-            return Resolved(key)
-    return Resolved()
+class _Twins:
+    """The identical chunks of one symbol in one file, in order."""
+
+    def __init__(self, db: Database, path: str, symbol: str, hash: str | None, was_at: str) -> None:
+        query = f"""SELECT key, id, {_AFTER} FROM chunks c
+                    WHERE {copies_in_file(db, hash)} AND symbol = ? ORDER BY start_line"""
+        twins = list(map(_Twin._make, db.rows(query, path, hash, symbol)))
+        self.count = len(twins)
+        # By the id that each would have in the file where the mark was made.
+        self.by_id = {
+            twin.id if path == was_at else own_id(was_at, symbol, hash, number): twin
+            for number, twin in enumerate(twins)
+        }
+        self.by_after = defaultdict[str, list[_Twin]](list)
+        for twin in twins:
+            self.by_after[twin.after].append(twin)
+
+
+class _Resolver:
+    """Remembers what twins share, since a file may have thousands. So it holds only while the
+    index and the reads stay as they are."""
+
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        self._homes = lru_cache(_REMEMBERED)(partial(_homes, db))
+        self._twins = lru_cache(_REMEMBERED)(partial(_Twins, db))
+        self._all_were_read = lru_cache(_REMEMBERED)(partial(_all_were_read, db))
+
+    def resolve(self, anchor: Anchor) -> Resolved:
+        db, (id, hash, path, symbol, *_) = self._db, anchor
+        same = db.value("SELECT key FROM chunks WHERE id = ? AND hash IS ?", id, hash)
+        if same is not None and not anchor.twins:
+            return Resolved(same)
+        homes = self._homes(path, symbol, hash)
+        by_position = len(homes) == 1 and (same is not None or anchor.twins or homes != [path])
+        if by_position and (twins := self._twins(homes[0], symbol, hash, path)).count:
+            return self._among(twins, anchor)
+        holders = db.rows("SELECT key, path FROM chunks WHERE hash = ? LIMIT 2", hash)
+        if anchor.unique and len(holders) == 1:
+            key, holder = holders[0]
+            # While the symbol lives on at home, its text in another file is only a copy.
+            if not homes or holder in homes:
+                return Resolved(key)
+        return Resolved()
+
+    def _among(self, twins: _Twins, anchor: Anchor) -> Resolved:
+        found = twins.by_id.get(anchor.id)
+        if anchor.twins in (0, twins.count):
+            return Resolved(found.key) if found else Resolved()
+        in_doubt = anchor.twins > 1
+        if in_doubt and not self._all_were_read(
+            anchor.path, anchor.symbol, anchor.hash, anchor.twins
+        ):
+            return Resolved()
+        if twins.count > anchor.twins:
+            # One of them is new, and may stand anywhere. What stands above each tells which.
+            if len(alike := twins.by_after.get(anchor.after, [])) == 1:
+                found = alike[0]
+            elif found and found.after != anchor.after:
+                found = None
+        return Resolved(found.key, in_doubt) if found else Resolved()
 
 
 def present_path(db: Database, path: str) -> str:
@@ -121,40 +174,16 @@ def _homes(db: Database, path: str, symbol: str, hash: str | None = None) -> lis
     return homes
 
 
-def _twins(db: Database, path: str, anchor: Anchor) -> list[_Twin]:
-    query = f"""SELECT key, id, {_AFTER} FROM chunks c
-                WHERE {copies_in_file(db, anchor.hash)} AND symbol = ? ORDER BY start_line"""
-    return list(map(_Twin._make, db.rows(query, path, anchor.hash, anchor.symbol)))
-
-
-def _among_twins(db: Database, anchor: Anchor, path: str, twins: list[_Twin]) -> Resolved:
-    ids = (
-        twin.id if path == anchor.path else own_id(anchor.path, anchor.symbol, anchor.hash, number)
-        for number, twin in enumerate(twins)
-    )
-    in_place = [twin for twin, id in zip(twins, ids, strict=True) if id == anchor.id]
-    if anchor.twins in (0, len(twins)):
-        return Resolved(in_place[0].key) if in_place else Resolved()
-    in_doubt = anchor.twins > 1
-    if in_doubt and not _all_were_read(db, anchor):
-        return Resolved()
-    if len(twins) > anchor.twins:
-        # One of them is new, and may stand anywhere. What stands above each tells which.
-        alike = [twin for twin in twins if twin.after == anchor.after]
-        in_place = alike if len(alike) == 1 else [twin for twin in in_place if twin in alike]
-    return Resolved(in_place[0].key, in_doubt) if in_place else Resolved()
-
-
-def _all_were_read(db: Database, anchor: Anchor) -> bool:
+def _all_were_read(db: Database, path: str, symbol: str, hash: str | None, twins: int) -> bool:
     reads = defaultdict(list)
     for id, *columns in db.rows(
         f"""SELECT a.id, {tally.COLUMNS}
             FROM anchors a INDEXED BY anchors_path JOIN reads r ON r.anchor = a.key
             WHERE a.path = ? AND a.symbol = ? AND a.hash = ? AND a.twins = ?""",
-        *(anchor.path, anchor.symbol, anchor.hash, anchor.twins),
+        *(path, symbol, hash, twins),
     ):
         reads[id].append(tally.Read._make(columns))
-    return sum(map(tally.was_read_whole, reads.values())) >= anchor.twins
+    return sum(map(tally.was_read_whole, reads.values())) >= twins
 
 
 def intern(db: Database, anchor: Anchor, dirty: set[str]) -> int:
@@ -172,10 +201,11 @@ def intern_all(db: Database, anchors: Sequence[Anchor], dirty: set[str]) -> list
     if new := [anchor for anchor in wanted if anchor not in keys]:
         plainly = db.executemany(_FIND_PLAINLY, [(a.id, a.hash, a.twins) for a in new]).fetchall()
         key, rows = db.value("SELECT max(key) FROM anchors") or 0, []
+        resolver = _Resolver(db)
         for anchor, (chunk, path) in zip(new, plainly, strict=True):
             in_doubt = False
             if chunk is None:
-                chunk, in_doubt = resolve(db, anchor)
+                chunk, in_doubt = resolver.resolve(anchor)
                 path = db.value("SELECT path FROM chunks WHERE key = ?", chunk)
             keys[anchor] = key = key + 1
             rows.append((key, *anchor, chunk, in_doubt))
@@ -244,7 +274,7 @@ def resolve_all(db: Database, dirty: set[str]) -> None:
 
 def _resolve_again(db: Database, dirty: set[str], condition: str, *values: str) -> list[int]:
     """Returns the anchors that changed, and adds the files on both ends to `dirty`."""
-    changed = []
+    changed, resolver = [], _Resolver(db)
     for key, chunk, in_doubt, plainly, in_question, *columns in db.rows(
         f"SELECT key, chunk, in_doubt, {_PLAINLY}, {_IN_QUESTION}, {COLUMNS} FROM anchors a "
         f"WHERE {condition}",
@@ -252,7 +282,7 @@ def _resolve_again(db: Database, dirty: set[str], condition: str, *values: str) 
     ):
         new = Resolved(plainly)
         if plainly is None and in_question:
-            new = resolve(db, from_columns(columns))
+            new = resolver.resolve(from_columns(columns))
         if new != (chunk, in_doubt):
             dirty.update(paths_of(db, key))
             db.execute("UPDATE anchors SET (chunk, in_doubt) = (?, ?) WHERE key = ?", (*new, key))

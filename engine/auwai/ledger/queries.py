@@ -73,11 +73,14 @@ def chunks_under(db: Database, path: str, condition: str = "1", *values: Any) ->
 
 def overlapping(db: Database, path: str, first: int, last: int) -> list[Chunk]:
     """The file's chunks that hold any of these lines."""
-    # Our own chunks never nest, so none above the nearest can reach this far.
-    nearest = "SELECT max(start_line) FROM chunks WHERE path = ? AND start_line <= ?"
-    start = (db.value(nearest, path, first) or 0) if is_own_index(db) else 0
     condition = "c.path = ? AND c.start_line BETWEEN ? AND ? AND c.end_line >= ?"
-    return list(chunks(db, condition, path, start, last, first))
+    return list(chunks(db, condition, path, _highest_start(db, path, first), last, first))
+
+
+def _highest_start(db: Database, path: str, line: int) -> int:
+    """No chunk that starts above this reaches the line. Our own never nest; others' may."""
+    nearest = "SELECT max(start_line) FROM chunks WHERE path = ? AND start_line <= ?"
+    return (db.value(nearest, path, line) or 0) if is_own_index(db) else 0
 
 
 def chunk_at(db: Database, path: str, line: int | None, hash: str | None = None) -> Chunk | None:
@@ -86,7 +89,15 @@ def chunk_at(db: Database, path: str, line: int | None, hash: str | None = None)
     if hash is not None:
         found = list(chunks(db, copies_in_file(db, hash), path, hash))
     elif line:
-        found = overlapping(db, path, line, line)
+        # The innermost is no longer than the one that starts nearest, so it starts no further up.
+        length = db.value(
+            """SELECT end_line - start_line FROM chunks
+               WHERE path = ?1 AND start_line BETWEEN ?3 AND ?2 AND end_line >= ?2
+               ORDER BY start_line DESC LIMIT 1""",
+            *(path, line, _highest_start(db, path, line)),
+        )
+        condition = "c.path = ? AND c.start_line BETWEEN ? AND ?"
+        found = [] if length is None else list(chunks(db, condition, path, line - length, line))
     else:
         found = list(islice(chunks(db, "c.path = ?", path), 1))
     if not line:
