@@ -58,7 +58,7 @@ def test_a_range_finds_the_chunks_that_it_reaches_into(marked):
 
 
 def test_a_long_read_reports_progress_and_is_one_transaction(project, monkeypatch):
-    monkeypatch.setattr(reading, "_CHUNKS_IN_A_STEP", 6)
+    monkeypatch.setattr(reading, "_CHUNKS_IN_A_STEP", 30)
     project.write("a.py", source())
     project.call("index")
 
@@ -71,7 +71,7 @@ def test_a_long_read_reports_progress_and_is_one_transaction(project, monkeypatc
     assert not project.read_ids()
     reports = []
     project.call("read", "a.py", progress=lambda *report: reports.append(report))
-    assert reports == [(done, COUNT) for done in (*range(6, COUNT, 6), COUNT)]
+    assert reports == [(30, COUNT), (60, COUNT), (COUNT, COUNT)]
     assert project.call("status").percent == 100
     project.assert_verified()
 

@@ -28,8 +28,8 @@ if TYPE_CHECKING:
     from auwai.indexer.pipeline import Progress
 
 MAX_LABEL = 4096
-_CHUNKS_IN_A_STEP = 1000  # few enough for their index entries to stay in the processor's cache
-_MANY_STEPS = 10  # fewer are over too soon for a progress bar or a second process
+_CHUNKS_IN_A_STEP = 5000
+_STEPS_FOR_A_WORKER = 3  # fewer do not repay its start
 _CACHE_MEGABYTES = 120  # ids and hashes are random, so a large read visits their whole indexes
 
 
@@ -121,14 +121,14 @@ def _credit_in_steps(
             credit.credit(journal, credit.of_chunks(work.db, work.tree(), spans), settle=False)
             texts.store(work.db, next(packed, []))
             journal.settle()
-            if progress and len(steps) >= _MANY_STEPS:
+            if progress and len(steps) > 1:
                 progress(done := done + len(step), len(parts))
 
 
 @contextmanager
 def _packing_texts(work: Workspace, steps: list[list[Chunk]]) -> Iterator[Iterator[list[Packed]]]:
     """Each step's texts, made ready on another core. `settle` keeps any that are not among them."""
-    if not work.processes or len(steps) < _MANY_STEPS:
+    if not work.processes or len(steps) < _STEPS_FOR_A_WORKER:
         yield iter(())
         return
     from concurrent.futures import BrokenExecutor
