@@ -13,7 +13,7 @@ from pathlib import Path
 import orjson
 
 from auwai import store
-from auwai.ledger import anchors, database, events
+from auwai.ledger import anchors, database, events, queries
 from auwai.ledger.event_types import READ, SYNCED, ReadEntry, Reads
 from auwai.ledger.events import Actor
 from auwai.ledger.journal import Journal
@@ -226,11 +226,12 @@ def _lengthen_log(case: Case, length: int) -> None:
     path = case.index.with_name("auwai.sqlite")
     with closing(database.connect(path)) as db, db.writing():
         journal = Journal(db, Actor("bench"), case.root)
-        ids, rng = db.column("SELECT id FROM chunks"), random.Random(length)
+        marks = list(anchors.of_chunks(db, list(queries.chunks(db))).values())
+        rng = random.Random(length)
         synced = SYNCED.decode(events.from_row(next(events.rows(db, "seq = 1"))))
         for number in range(events.head(db)[0], length):
             if number % 5:
                 journal.append(SYNCED, synced)
             else:
-                journal.append(READ, Reads([ReadEntry(anchors.of_chunk(db, rng.choice(ids)))]))
+                journal.append(READ, Reads([ReadEntry(rng.choice(marks))]))
         journal.settle()

@@ -7,7 +7,7 @@ from contextlib import closing
 from pathlib import Path
 
 from auwai import store
-from auwai.ledger import anchors, database
+from auwai.ledger import anchors, database, queries
 from auwai.ledger.event_types import READ, ReadEntry, Reads
 from auwai.ledger.events import Actor
 from auwai.ledger.journal import Journal
@@ -77,7 +77,8 @@ def _add_reads(root: Path, events: int) -> None:
     ids = _ids(root)[100:]
     with closing(database.connect(root / ".auwai/auwai.sqlite")) as db, db.writing():
         journal = Journal(db, Actor("bench"), root)
-        entries = [Reads([ReadEntry(anchors.of_chunk(db, id))]) for id in ids]
+        marks = anchors.of_chunks(db, queries.chunks_by_id(db, ids)).values()
+        entries = [Reads([ReadEntry(anchor)]) for anchor in marks]
         for number in range(events):
             journal.append(READ, entries[number % len(entries)])
         journal.settle()

@@ -168,7 +168,8 @@ class Ledger:
     `repo` is any folder in the repository; relative targets start there. `session` and `turn` say
     who acts, and `agent` whether that is one; by default the environment tells.
     `timeout` is how many seconds to wait for another writer, for ever by default.
-    `processes` lets a large index or read use worker processes, which import your main module again.
+    `processes` lets a large index or read use worker processes, which import your main module
+    again.
     """
 
     def __init__(

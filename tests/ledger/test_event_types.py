@@ -64,6 +64,20 @@ def test_a_field_from_a_later_release_is_passed_over(project, theirs):
     assert project.read_ids() == {"a"}
 
 
+def test_an_event_cannot_say_which_chunk_its_anchor_is_on(project, theirs):
+    entry = ENTRY | {"hash": "of other code", "chunk_key": 1}
+    project.call("merge", theirs("read", "read", {"chunks": [entry]}))
+    assert project.read_ids() == set()
+    project.assert_verified()
+
+
+def test_a_read_logs_nothing_but_its_anchor(project):
+    project.put_chunks(chunk("a"))
+    project.call("read", "a")
+    [read] = [event for event in project.call("events") if event.kind == "read"]
+    assert read.data["chunks"] == [ENTRY]
+
+
 @pytest.mark.parametrize(
     ("entry", "cause"),
     [

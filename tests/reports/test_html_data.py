@@ -4,7 +4,7 @@ import json
 import re
 from datetime import UTC, datetime
 
-from auwai.ledger import anchors, codec
+from auwai.ledger import anchors, codec, queries
 from auwai.ledger.event_types import READ, ReadEntry, Reads
 from auwai.ledger.events import Actor
 from auwai.reports import page_data, page_room
@@ -36,7 +36,8 @@ def log_reads(project, *reads):
         for after, id, more in reads:
             time = datetime.fromtimestamp((START + after) / 1000, UTC)
             stamp = time.isoformat(timespec="milliseconds").replace("+00:00", "Z")
-            entry = codec.decode(ReadEntry, anchors.of_chunk(work.db, id)._asdict() | more)
+            anchor = anchors.of_chunk(work.db, *queries.chunks_by_id(work.db, [id]))
+            entry = codec.decode(ReadEntry, anchor._asdict() | more)
             journal.append(READ, Reads([entry]), time=stamp)
     work.db.close()
 

@@ -99,7 +99,7 @@ class Version:
         return list(queries.chunks(self._db, "c.path = ?", path))
 
     def _current(self, chunk: Chunk, shift: int, lines: list[bytes]) -> Piece:
-        anchor = anchors.of_chunk(self._db, chunk.id)
+        anchor = anchors.of_chunk(self._db, chunk)
         at_hand = lines if self._tree.text(chunk) is not None else []
         return _piece(anchor, chunk.start_line + shift, chunk.end_line + shift, at_hand)
 

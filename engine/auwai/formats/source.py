@@ -11,7 +11,9 @@ MAX_SHOWN_BYTES = 256 * 1024 * 1024
 
 def split_lines(content: bytes) -> list[bytes]:
     """Lines end at LF alone: a form feed or U+2028 does not change an editor's line numbers."""
-    lines = content.removeprefix(BOM).replace(b"\r\n", b"\n").split(b"\n")
+    if b"\r" in content:  # one byte is found many times quicker than two
+        content = content.replace(b"\r\n", b"\n")
+    lines = content.removeprefix(BOM).split(b"\n")
     return lines if lines[-1] else lines[:-1]
 
 

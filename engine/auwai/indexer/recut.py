@@ -85,9 +85,7 @@ def carry(journal: Journal, tree: Tree, before: list[Marked]) -> None:
     anchors counted twins: it would follow its position to whichever twin came there."""
     db = journal.db
     for old, anchor, chunk_id in [(old, *_state(db, old)) for old in before]:
-        if chunk_id and (
-            anchor.twins or anchor.unique or anchors.of_chunk(db, chunk_id).twins == 1
-        ):
+        if chunk_id and (anchor.twins or anchor.unique or _has_no_twin(db, chunk_id)):
             continue
         chunks = queries.overlapping(db, old.path, old.start_line, old.end_line)
         # Lines that no longer count, as a notebook's outputs, leave their notes to a neighbour.
@@ -143,6 +141,10 @@ def _carry_reads(
         )
 
 
+def _has_no_twin(db: Database, chunk_id: str) -> bool:
+    return anchors.of_chunk(db, *queries.chunks_by_id(db, [chunk_id])).twins == 1
+
+
 def _evidence(db: Database, tree: Tree, chunks: list[Chunk], lines: Span) -> Iterator[Evidence]:
     spans = {chunk: credit.overlap(chunk.start_line, chunk.end_line, lines) for chunk in chunks}
     shown = {chunk: [(first, last)] for chunk, (first, last) in spans.items() if first <= last}
@@ -158,9 +160,9 @@ def _carry_notes(journal: Journal, old: Marked, chunks: list[Chunk]) -> None:
         line = min(old.start_line + (offset or 0), old.end_line)
         chunk = next((each for each in chunks if line <= each.end_line), chunks[-1])
         line = min(max(line, chunk.start_line), chunk.end_line)
-        anchor = anchors.of_chunk(db, chunk.id)
+        anchor = anchors.of_chunk(db, chunk)
         key = binding_key(orjson.loads(record))
         journal.append(types.BOUND, Binding(id, anchor, line, line - chunk.start_line, key))
     for time, text in db.rows("SELECT time, text FROM labels WHERE anchor = ?", old.key):
-        label = LabelEntry(anchors.of_chunk(db, chunks[0].id), text)
+        label = LabelEntry(anchors.of_chunk(db, chunks[0]), text)
         journal.append(types.LABEL_SET, Labels([label]), time=time)

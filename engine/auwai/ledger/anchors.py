@@ -1,15 +1,16 @@
 """Anchors, and the rule that resolves one against the current index. `docs/ledger.md` states it."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection
 from functools import lru_cache, partial
-from typing import NamedTuple
+from operator import attrgetter
+from typing import Any, NamedTuple
 
 from auwai.formats.chunks import own_id
 from auwai.ledger import tally
 from auwai.ledger.database import Database, among
 from auwai.ledger.producer import is_own_index
-from auwai.ledger.queries import copies_in_file
+from auwai.ledger.queries import Chunk, copies_in_file
 
 COLUMNS = "a.id, a.hash, a.path, a.symbol, a.is_unique, a.twins, a.after"
 AFTER_DIGITS = 8
@@ -62,21 +63,27 @@ def from_columns(columns: list[object] | tuple[object, ...]) -> Anchor:
     return anchor._replace(unique=bool(anchor.unique))
 
 
-def of_chunk(db: Database, chunk_id: str) -> Anchor:
-    return of_chunks(db, [chunk_id])[0]
+def of_chunk(db: Database, chunk: Chunk) -> Anchor:
+    [anchor] = of_chunks(db, [chunk]).values()
+    return anchor
 
 
-def of_chunks(db: Database, ids: Iterable[str]) -> list[Anchor]:
-    """The anchors of current chunks, in order. Only our own ids tell twins apart by position."""
-    is_own, found = is_own_index(db), []
-    counted: dict[tuple[str, str, str], int] = {}
-    for id, hash, path, symbol, unique, after in db.rows(
-        f"""SELECT c.id, hash, c.path, symbol, hash IS NOT NULL AND {_IS_UNIQUE},
-                   iif(?, {_AFTER}, '')
-            FROM json_each(?) CROSS JOIN chunks c ON c.id = value""",
-        *(is_own, among(ids)),
-    ):
-        twins = int(is_own)
+def of_chunks(db: Database, chunks: Collection[Chunk]) -> dict[int, Anchor]:
+    """The anchors of current chunks, in order, by the chunk's key. Only our own ids tell twins
+    apart by position."""
+    is_own, not_unique, found = is_own_index(db), _not_unique(db, chunks), {}
+    counted: dict[tuple[str, str | None, str], int] = {}
+    # Our own chunks each start on another line, and neighbours are quicker to find than ids.
+    rows = db.rows(
+        f"""SELECT c.key, iif(?, {_AFTER}, '')
+            FROM jsonb_each(jsonb(?))
+            CROSS JOIN chunks c INDEXED BY {"chunks_path" if is_own else "chunks_id"}
+            ON (c.id, c.path, c.start_line) = (value ->> 0, value ->> 1, value ->> 2)""",
+        *(is_own, among(map(attrgetter("id", "path", "start_line"), chunks))),
+    )
+    for chunk, (key, after) in zip(chunks, rows, strict=True):
+        hash, path, symbol = chunk.hash, chunk.path, chunk.symbol
+        unique, twins = hash not in not_unique, int(is_own)
         if is_own and not unique:
             if (alike := (path, hash, symbol)) not in counted:
                 query = (
@@ -84,8 +91,15 @@ def of_chunks(db: Database, ids: Iterable[str]) -> list[Anchor]:
                 )
                 counted[alike] = db.value(query, *alike)
             twins = counted[alike]
-        found.append(Anchor(id, hash, path, symbol, bool(unique), twins, after))
+        found[key] = Anchor(chunk.id, hash, path, symbol, unique, twins, after)
     return found
+
+
+def _not_unique(db: Database, chunks: Collection[Chunk]) -> set[str | None]:
+    """Those of their hashes that a second chunk has. Sorted, they pass through the index once."""
+    query = """SELECT value FROM json_each(?)
+               WHERE (SELECT 1 FROM chunks WHERE hash = value LIMIT 1 OFFSET 1)"""
+    return {None, *db.column(query, among(sorted(chunk.hash for chunk in chunks if chunk.hash)))}
 
 
 class _Twins:
@@ -187,32 +201,40 @@ def _all_were_read(db: Database, path: str, symbol: str, hash: str | None, twins
 
 
 def intern(db: Database, anchor: Anchor, dirty: set[str]) -> int:
-    return intern_all(db, [anchor], dirty)[0]
+    return intern_all(db, {anchor: None}, dirty)[anchor]
 
 
-def intern_all(db: Database, anchors: Sequence[Anchor], dirty: set[str]) -> list[int]:
-    """Their keys. The files whose coverage they bear on are added to `dirty`."""
-    keys: dict[tuple[object, ...], int] = {}
-    wanted = dict.fromkeys(anchors)
-    for row in db.rows(_FIND, among(anchor.id for anchor in wanted)):
-        if row[2:] in wanted:
+def intern_all(
+    db: Database, anchors: dict[Anchor, int | None], dirty: set[str]
+) -> dict[Anchor, int]:
+    """Their keys. An anchor that was just taken may come with the key of its chunk; the others are
+    resolved. The files whose coverage they bear on are added to `dirty`."""
+    keys: dict[Anchor, int] = {}
+    for row in db.rows(_FIND, among([anchor.id for anchor in anchors])):
+        if row[2:] in anchors:
             keys[row[2:]] = row[0]
             dirty.add(row[1] or "")
-    if new := [anchor for anchor in wanted if anchor not in keys]:
-        plainly = db.executemany(_FIND_PLAINLY, [(a.id, a.hash, a.twins) for a in new]).fetchall()
+    if new := [each for each in anchors.items() if each[0] not in keys]:
+        resolved = _resolve_new(db, [anchor for anchor, chunk in new if chunk is None], dirty)
         key, rows = db.value("SELECT max(key) FROM anchors") or 0, []
-        resolver = _Resolver(db)
-        for anchor, (chunk, path) in zip(new, plainly, strict=True):
-            in_doubt = False
-            if chunk is None:
-                chunk, in_doubt = resolver.resolve(anchor)
-                path = db.value("SELECT path FROM chunks WHERE key = ?", chunk)
+        for anchor, chunk in new:
             keys[anchor] = key = key + 1
-            rows.append((key, *anchor, chunk, in_doubt))
-            dirty.add(str(path or ""))
+            rows.append((key, *anchor, *(resolved[anchor] if chunk is None else (chunk, False))))
         db.executemany("INSERT INTO anchors VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
-    dirty.update(anchor.path for anchor in wanted)
-    return [keys[anchor] for anchor in anchors]
+    dirty.update([anchor.path for anchor in anchors])
+    return keys
+
+
+def _resolve_new(db: Database, anchors: list[Anchor], dirty: set[str]) -> dict[Anchor, Resolved]:
+    resolver, found = _Resolver(db), {}
+    wanted = [(anchor.id, anchor.hash, anchor.twins) for anchor in anchors]
+    plainly: list[Any] = db.executemany(_FIND_PLAINLY, wanted).fetchall()
+    for anchor, (chunk, path) in zip(anchors, plainly, strict=True):
+        found[anchor] = resolver.resolve(anchor) if chunk is None else Resolved(chunk)
+        if chunk is None:
+            path = db.value("SELECT path FROM chunks WHERE key = ?", found[anchor].chunk)
+        dirty.add(str(path or ""))
+    return found
 
 
 def paths_of(db: Database, key: int | None) -> list[str]:

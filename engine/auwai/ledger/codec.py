@@ -15,6 +15,7 @@ Body = TypeVar("Body")
 _INLINE = "at"
 # A tuple has a method of this name, so the field needs another.
 _KEYS = {"times": "count"}
+_UNLOGGED = "chunk_key"  # it holds in one transaction, so is neither written nor read
 _REQUIRED = object()
 
 
@@ -46,7 +47,7 @@ def _fill(objects: list[dict[str, Any]], values: Sequence[Any]) -> None:
         key, default = field.key, field.default
         if key == _INLINE:
             _fill(objects, column)
-        elif column.count(default) < len(column):
+        elif key != _UNLOGGED and column.count(default) < len(column):
             for data, each in zip(objects, column, strict=True):
                 if each != default:
                     data[key] = each if field.plain or type(each) is int else encode(each)
@@ -58,7 +59,7 @@ def decode(kind: type[Body], data: Any) -> Body:
         raise ValueError("expected an object")
     values = []
     for key, default, plain, check in _fields(kind):  # type: ignore[arg-type]
-        value = data if key == _INLINE else data.get(key, default)
+        value = data if key == _INLINE else default if key == _UNLOGGED else data.get(key, default)
         if value is _REQUIRED:
             raise ValueError(f"{key}: it is missing")
         if type(value) is not plain and value is not default:

@@ -13,6 +13,7 @@ from auwai.ledger.queries import UNIT
 from auwai.ledger.tally import Read
 
 _FILES_AT_ONCE = 500
+_STATE = "(mapped, read, read_count, imported, finding, stale, last_turn)"
 _ANCHORED = (
     "json_each(?) p CROSS JOIN chunks c ON c.path = p.value JOIN anchors a ON a.chunk = c.key"
 )
@@ -63,12 +64,10 @@ def _update(db: Database, paths: str) -> None:
             with_finding.add(key)
     gone = {(each.path, each.symbol) for each in read_and_gone(db, paths)}
 
-    states, described = [], []
-    for key, path, symbol, old_label, old_purpose, *old_state in db.rows(
-        """SELECT c.key, c.path, c.symbol, c.label, c.purpose,
-                  v.mapped, v.read, v.read_count, v.imported, v.finding, v.stale, v.last_turn
-           FROM json_each(?) p CROSS JOIN chunks c ON c.path = p.value
-                               JOIN coverage v ON v.chunk = c.key""",
+    states, described = defaultdict(list), []
+    for key, path, symbol, old_label, old_purpose in db.rows(
+        """SELECT c.key, c.path, c.symbol, c.label, c.purpose
+           FROM json_each(?) p CROSS JOIN chunks c ON c.path = p.value""",
         paths,
     ):
         count, imported, turn = read.get(key, (0, 0, None))
@@ -76,15 +75,14 @@ def _update(db: Database, paths: str) -> None:
         purpose = "; ".join(sorted(purposes[key])) if key in purposes else None
         changed = not count and (path, symbol) in gone
         mapped = bool(label or purpose)
-        state = [mapped, count > 0, count, imported, key in with_finding, changed, turn]
-        if state != old_state:
-            states.append((*state, key))
-        if (label, purpose) != (old_label, old_purpose):
+        states[mapped, count > 0, count, imported, key in with_finding, changed, turn].append(key)
+        if label != old_label or purpose != old_purpose:
             described.append((label, purpose, fulltext.words(path, symbol, label, purpose), key))
     db.executemany(
-        """UPDATE coverage SET (mapped, read, read_count, imported, finding, stale, last_turn)
-               = (?, ?, ?, ?, ?, ?, ?) WHERE chunk = ?""",
-        states,
+        f"""UPDATE coverage SET {_STATE} = (?, ?, ?, ?, ?, ?, ?)
+            WHERE chunk IN (SELECT value FROM json_each(?))
+              AND {_STATE} IS NOT (?1, ?2, ?3, ?4, ?5, ?6, ?7)""",
+        [(*state, among(keys)) for state, keys in states.items()],
     )
     if described:
         keys = [key for *_, key in described]

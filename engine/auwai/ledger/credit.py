@@ -88,11 +88,15 @@ def overlap(start_line: int, end_line: int, lines: Span | None) -> Span:
     return max(first - start_line, 0), min(last, end_line) - start_line
 
 
-def of_chunks(db: Database, tree: Tree, shown: dict[Chunk, list[Span]]) -> Iterator[Evidence]:
-    """The evidence that these parts of current chunks were shown."""
-    found = anchors.of_chunks(db, (chunk.id for chunk in shown))
-    for anchor, (chunk, spans) in zip(found, shown.items(), strict=True):
-        entry, length = ReadEntry(anchor), chunk.end_line - chunk.start_line + 1
+def of_chunks(
+    db: Database, tree: Tree, shown: dict[Chunk, list[Span]], *, at_once: bool = False
+) -> Iterator[Evidence]:
+    """The evidence that these parts of current chunks were shown. `at_once` says that it will be
+    credited before the index can change."""
+    found = anchors.of_chunks(db, shown)
+    for (key, anchor), (chunk, spans) in zip(found.items(), shown.items(), strict=True):
+        entry = ReadEntry(anchor, chunk_key=key if at_once else None)
+        length = chunk.end_line - chunk.start_line + 1
         if (0, length - 1) in spans:
             yield Evidence(entry)
         else:

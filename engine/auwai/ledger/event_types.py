@@ -53,6 +53,7 @@ class ReadEntry(NamedTuple):
     via: str | None = None  # in place of the event's
     base: str | None = None  # for a diff, the hashes of the chunks that it started from
     shown: str | None = None  # a digest of the text, where the hash is another producer's
+    chunk_key: int | None = None  # never logged: it spares resolving an anchor that was just taken
 
 
 class Reads(NamedTuple):

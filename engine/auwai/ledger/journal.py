@@ -156,8 +156,9 @@ class Journal:
         elif apply := _APPLY.get(type):
             apply(self.db, event, type.decode(event), self.dirty)
 
-    def settle(self) -> None:
-        """Bring coverage and totals up to date with all that was applied."""
+    def settle(self, *, keep_texts: bool = True) -> None:
+        """Bring coverage and totals up to date with all that was applied. A caller that has kept
+        the text of all that it marked can spare the search for texts."""
         if not self.dirty:
             return
         anchors.resolve_twins(self.db, self.dirty)
@@ -165,7 +166,7 @@ class Journal:
         self.dirty.discard("")
         coverage.update(self.db, self.dirty)
         partitions.update(self.db, self.dirty)
-        if self.root:
+        if self.root and keep_texts:
             texts.keep(self.db, self.root, self.dirty)
         if is_own_index(self.db):
             self.db.execute(

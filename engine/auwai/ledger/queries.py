@@ -1,8 +1,9 @@
 """Chunks as callers see them, and the small queries that most commands need."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice, repeat
+from sys import intern
 from typing import Any, NamedTuple
 
 import apsw
@@ -17,7 +18,12 @@ UNIT = "iif(record ->> 'unit' IN ('removed', 'file'), record ->> 'unit', NULL)"
 REGRESSED = "(status = 'fixed' AND NOT stale AND (came_back OR record -> 'gone' IS 'true'))"
 STANDING = f"(status = 'open' OR {REGRESSED})"  # what a listing shows by default
 _CHUNK = """c.id, c.path, c.start_line, c.end_line, c.symbol, c.kind, c.language, c.tokens,
-            c.scope, c.hash, c.label, c.purpose, v.read_count, v.stale"""
+            c.scope, c.hash, c.label, c.purpose, v.read_count, v.read, v.stale"""
+_CONVERT: dict[str, Callable[[Any], object]] = {
+    **dict.fromkeys(("path", "kind", "language", "scope"), intern),  # shared, to save memory
+    **dict.fromkeys(("read", "changed"), bool),
+}
+_AT_ONCE = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,16 +56,22 @@ class FindingCounts(NamedTuple):
     regressed: int
 
 
-def _chunk(row: Any) -> Chunk:
-    read_count, changed = row[-2:]
-    return Chunk(*row[:-1], read_count > 0, bool(changed))  # type: ignore[call-arg]
+def _as_chunks(rows: list[Any]) -> list[Chunk]:
+    """Field by field, since a frozen class's constructor is slow."""
+    made = list(map(object.__new__, repeat(Chunk, len(rows))))
+    for field, column in zip(Chunk.__slots__, zip(*rows, strict=True), strict=bool(rows)):
+        values = map(_CONVERT[field], column) if field in _CONVERT else column
+        list(map(getattr(Chunk, field).__set__, made, values))
+    return made
 
 
 def chunks(db: Database, condition: str = "1", *values: Any) -> Iterator[Chunk]:
     """Chunks in reading order. The condition may use `c` (chunks) and `v` (coverage)."""
     query = f"""SELECT {_CHUNK} FROM chunks c CROSS JOIN coverage v ON v.chunk = c.key
                 WHERE {condition} ORDER BY c.path, c.start_line, c.end_line DESC, c.id"""
-    return map(_chunk, db.execute(query, values))
+    rows = db.execute(query, values)
+    pages = iter(lambda: list(islice(rows, _AT_ONCE)), [])
+    return chain.from_iterable(map(_as_chunks, pages))
 
 
 def chunks_by_id(db: Database, ids: Collection[str]) -> list[Chunk]:
@@ -141,7 +153,7 @@ def search(db: Database, text: str, *, raw: bool, limit: int) -> list[Chunk]:
         )
     except apsw.SQLError as error:
         raise InputError(f"not a valid FTS5 query ({error}); try it without --raw") from None
-    return list(map(_chunk, rows))
+    return _as_chunks(rows)
 
 
 def visiting_unplaced(db: Database) -> list[str]:

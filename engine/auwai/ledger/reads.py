@@ -1,32 +1,34 @@
 """Reads and labels: applying their events."""
 
 from collections.abc import Iterable
+from itertools import groupby
+from operator import attrgetter
 
 from auwai.ledger import anchors
-from auwai.ledger.database import Database
+from auwai.ledger.database import Database, among
 from auwai.ledger.event_types import Labels, Reads, Undos
 from auwai.ledger.events import Event
+
+_HOW = attrgetter("times", "claimed", "part", "via", "base")
 
 
 def apply_read(db: Database, event: Event, body: Reads, dirty: set[str]) -> None:
     shared = (event.identity, event.session, event.data.get("turn"), event.time)
-    keys = anchors.intern_all(db, [entry.at for entry in body.chunks], dirty)
-    rows = [
-        (
-            *shared,
-            *(key, entry.at.id, entry.times, entry.claimed),
-            *(entry.part or (None, None, None)),
-            *(entry.via or body.via, event.author, event.agent, entry.base),
+    keys = anchors.intern_all(db, {entry.at: entry.chunk_key for entry in body.chunks}, dirty)
+    # In a large read, the entries differ only in their anchors.
+    for (times, claimed, part, via, base), entries in groupby(body.chunks, _HOW):
+        db.execute(
+            """INSERT INTO reads (event, session, turn, time, count, claimed, first, last, lines,
+                                  via, author, agent, base, anchor, chunk_id, undone)
+               SELECT ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, a.key, a.id,
+                      EXISTS (SELECT 1 FROM undos WHERE anchor = a.key AND event = ?1)
+               FROM json_each(?) CROSS JOIN anchors a ON a.key = value""",
+            (
+                *(*shared, times, claimed, *(part or (None, None, None))),
+                *(via or body.via, event.author, event.agent, base),
+                among([keys[entry.at] for entry in entries]),
+            ),
         )
-        for key, entry in zip(keys, body.chunks, strict=True)
-    ]
-    db.executemany(
-        """INSERT INTO reads (event, session, turn, time, anchor, chunk_id, count, claimed,
-                              first, last, lines, via, author, agent, base, undone)
-           VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?,
-                   EXISTS (SELECT 1 FROM undos WHERE anchor = ?5 AND event = ?1))""",
-        rows,
-    )
     if body.call:
         db.execute("INSERT OR IGNORE INTO calls VALUES (?)", (body.call,))
 

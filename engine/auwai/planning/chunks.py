@@ -76,7 +76,7 @@ class Chunks:
             if text is None and is_own_index(db):
                 return {chunk.path for chunk in chunks}
             self._offered[chunk.id] = chunk, text
-            entry = ReadEntry(anchors.of_chunk(db, chunk.id))
+            entry = ReadEntry(anchors.of_chunk(db, chunk))
             if text is not None and (digest := source.digest(text)) != chunk.hash:
                 entry = entry._replace(shown=digest)  # another producer's hash may outlive an edit
             printed, tokens = None if text is None else source.as_text(text), chunk.tokens

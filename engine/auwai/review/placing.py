@@ -18,7 +18,7 @@ _UNIT_ID = "u[0-9a-f]{3,15}"
 
 def in_chunk(db: Database, chunk: Chunk, line: int, end_line: int | None = None) -> Line:
     line = min(max(line, chunk.start_line), chunk.end_line)
-    place = findings.placed(anchors.of_chunk(db, chunk.id), chunk.start_line, line)
+    place = findings.placed(anchors.of_chunk(db, chunk), chunk.start_line, line)
     return (
         place
         if end_line is None

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from auwai import freshness
@@ -30,7 +31,7 @@ if TYPE_CHECKING:
 MAX_LABEL = 4096
 _CHUNKS_IN_A_STEP = 5000
 _STEPS_FOR_A_WORKER = 3  # fewer do not repay its start
-_CACHE_MEGABYTES = 120  # ids and hashes are random, so a large read visits their whole indexes
+_CACHE_MEGABYTES = 64  # ids and hashes are random, so each step writes all over their indexes
 
 
 @dataclass(frozen=True)
@@ -116,18 +117,18 @@ def _credit_in_steps(
 ) -> None:
     steps, done = list(batches(parts, _CHUNKS_IN_A_STEP)), 0
     with work.db.caching(_CACHE_MEGABYTES), _packing_texts(work, steps) as packed:
+        evidence = credit.of_chunks(work.db, work.tree(), parts, at_once=True)
         for step in steps:
-            spans = {chunk: parts[chunk] for chunk in step}
-            credit.credit(journal, credit.of_chunks(work.db, work.tree(), spans), settle=False)
-            texts.store(work.db, next(packed, []))
-            journal.settle()
+            credit.credit(journal, islice(evidence, len(step)), settle=False)
+            texts.store(work.db, ready := next(packed, []))
+            journal.settle(keep_texts=not ready)
             if progress and len(steps) > 1:
                 progress(done := done + len(step), len(parts))
 
 
 @contextmanager
 def _packing_texts(work: Workspace, steps: list[list[Chunk]]) -> Iterator[Iterator[list[Packed]]]:
-    """Each step's texts, made ready on another core. `settle` keeps any that are not among them."""
+    """Each step's texts, made ready on another core. It ends early if the worker does."""
     if not work.processes or len(steps) < _STEPS_FOR_A_WORKER:
         yield iter(())
         return
@@ -139,9 +140,7 @@ def _packing_texts(work: Workspace, steps: list[list[Chunk]]) -> Iterator[Iterat
         with suppress(BrokenExecutor):
             yield from results
 
-    places = (
-        [(c.path, c.start_line, c.end_line, c.hash) for c in step if not c.read] for step in steps
-    )
+    places = ([(c.path, c.start_line, c.end_line, c.hash) for c in step] for step in steps)
     with processes.mapped(partial(texts.pack, work.tree()), places, 1) as packed:
         yield while_it_lives(packed)
 
@@ -211,7 +210,7 @@ def label(work: Workspace, target: str, text: str) -> Chunk:
                JOIN labels l ON l.anchor = a.key WHERE c.id = ?""",
             chunk.id,
         )
-        entry = LabelEntry(anchors.of_chunk(work.db, chunk.id), text.strip())
+        entry = LabelEntry(anchors.of_chunk(work.db, chunk), text.strip())
         time = later_than(max(times, key=time_order, default=""))
         journal.append(LABEL_SET, Labels([entry]), time=time)
         journal.settle()

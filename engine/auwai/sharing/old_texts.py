@@ -5,7 +5,7 @@ from contextlib import closing, suppress
 import apsw
 
 from auwai.ledger import texts
-from auwai.ledger.database import Database
+from auwai.ledger.database import PAGE_SIZE, Database
 from auwai.sharing.folder import Folder
 from auwai.trace import trace
 
@@ -20,10 +20,12 @@ def save(db: Database, folder: Folder) -> None:
         return
     flags = apsw.SQLITE_OPEN_READWRITE | apsw.SQLITE_OPEN_CREATE
     try:
-        with closing(Database(folder.path / _NAME, flags, _PATIENCE)) as store, store.writing():
-            store.execute("CREATE TABLE IF NOT EXISTS texts (hash TEXT PRIMARY KEY, body BLOB)")
-            new = db.execute("SELECT hash, body FROM texts WHERE rowid > ?", (saved,))
-            store.executemany("INSERT OR IGNORE INTO texts VALUES (?, ?)", new)
+        with closing(Database(folder.path / _NAME, flags, _PATIENCE)) as store:
+            store.set_page_size(PAGE_SIZE)
+            with store.writing():
+                store.execute("CREATE TABLE IF NOT EXISTS texts (hash TEXT PRIMARY KEY, body BLOB)")
+                new = db.execute("SELECT hash, body FROM texts WHERE rowid > ?", (saved,))
+                store.executemany("INSERT OR IGNORE INTO texts VALUES (?, ?)", new)
     except (apsw.Error, OSError) as error:
         trace(f"skipping {_NAME}: {error}")
     else:

@@ -134,7 +134,7 @@ def bind(journal: Journal, refreshed: Container[str]) -> set[str]:
             chunk = queries.chunk_at(db, path, line, hash)
         if chunk:
             line = findings.line_in(chunk.start_line, chunk.end_line, line)
-            anchor = anchors.of_chunk(db, chunk.id)
+            anchor = anchors.of_chunk(db, chunk)
             key = finding_lines.binding_key(orjson.loads(record))
             journal.append(types.BOUND, Binding(id, anchor, line, line - chunk.start_line, key))
     return waiting

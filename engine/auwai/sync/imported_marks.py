@@ -2,10 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from auwai.formats.chunks import Marks
-from auwai.ledger import anchors, tally
+from auwai.ledger import anchors, queries, tally
+from auwai.ledger.anchors import Anchor
 from auwai.ledger.database import Database
 from auwai.ledger.event_types import (
     LABEL_IMPORTED,
@@ -17,6 +18,12 @@ from auwai.ledger.event_types import (
 )
 from auwai.ledger.journal import Journal, batches
 from auwai.ledger.tally import Read
+
+
+class _Claim(NamedTuple):
+    id: str
+    excess: int  # over what the ledger has
+    claimed: int
 
 
 def prepare(db: Database) -> None:
@@ -41,11 +48,18 @@ def take(journal: Journal) -> None:
     # Equal chunks in one file must not shadow each other, so compare with the log as it was.
     last_read = db.value("SELECT max(key) FROM reads") or 0
     last_label = db.value("SELECT max(key) FROM labels") or 0
-    for reads in batches(_new_reads(db, last_read)):
+    for claims in batches(_new_reads(db, last_read)):
+        at = _anchors(db, [claim.id for claim in claims])
+        reads = [ReadEntry(at[id], times=excess, claimed=claimed) for id, excess, claimed in claims]
         journal.append(READ_IMPORTED, Reads(reads))
     for labels in batches(_new_labels(db, last_label)):
-        journal.append(LABEL_IMPORTED, Labels(labels))
+        at = _anchors(db, [id for id, _ in labels])
+        journal.append(LABEL_IMPORTED, Labels([LabelEntry(at[id], text) for id, text in labels]))
     journal.settle()
+
+
+def _anchors(db: Database, ids: list[str]) -> dict[str, Anchor]:
+    return {each.id: each for each in anchors.of_chunks(db, queries.chunks_by_id(db, ids)).values()}
 
 
 def _pages(db: Database, columns: str, condition: str, *values: object) -> Iterator[Any]:
@@ -61,7 +75,7 @@ def _pages(db: Database, columns: str, condition: str, *values: object) -> Itera
         after = page[-1][0]
 
 
-def _new_reads(db: Database, last_read: int) -> Iterator[ReadEntry]:
+def _new_reads(db: Database, last_read: int) -> Iterator[_Claim]:
     for id, hash, lines, claimed in _pages(
         db,
         "c.id, c.hash, c.end_line - c.start_line + 1, k.count",
@@ -72,7 +86,7 @@ def _new_reads(db: Database, last_read: int) -> Iterator[ReadEntry]:
     ):
         excess = claimed - (_highest(db, id, hash, lines, last_read) if last_read else 0)
         if excess > 0:
-            yield ReadEntry(anchors.of_chunk(db, id), times=excess, claimed=claimed)
+            yield _Claim(id, excess, claimed)
 
 
 def _highest(db: Database, id: str, hash: str | None, lines: int, last_read: int) -> int:
@@ -95,13 +109,13 @@ def _highest(db: Database, id: str, hash: str | None, lines: int, last_read: int
     return highest
 
 
-def _new_labels(db: Database, last_label: int) -> Iterator[LabelEntry]:
-    for id, text in _pages(
+def _new_labels(db: Database, last_label: int) -> Iterator[tuple[str, str]]:
+    """Each with its chunk's id first."""
+    return _pages(
         db,
         "c.id, k.label",
         """k.label <> '' AND NOT EXISTS (
                SELECT 1 FROM anchors a JOIN labels l ON l.anchor = a.key
                WHERE (a.id = c.id OR a.hash = c.hash) AND l.text = k.label AND +l.key <= ?)""",
         last_label,
-    ):
-        yield LabelEntry(anchors.of_chunk(db, id), text)
+    )

@@ -75,11 +75,12 @@ def place_on(work: Workspace, change: Change, target: str) -> Line | None:
             return None
     difference = current.select(work, change, [target])[0]
     old, new = difference.old, difference.new
-    if chunks := queries.chunks_by_id(work.db, [row.id for row in new.chunks]):
-        edits = diffs.Comparison(old.text.lines, new.text.lines).changes()
-        line = new.text.number_near(edits[0][1].start if edits else 0)
-        chunk = next((each for each in chunks if line <= each.end_line), chunks[-1])
-        return placing.in_chunk(work.db, chunk, line)
+    with work.db.snapshot():
+        if chunks := queries.chunks_by_id(work.db, [row.id for row in new.chunks]):
+            edits = diffs.Comparison(old.text.lines, new.text.lines).changes()
+            line = new.text.number_near(edits[0][1].start if edits else 0)
+            chunk = next((each for each in chunks if line <= each.end_line), chunks[-1])
+            return placing.in_chunk(work.db, chunk, line)
     if difference.kind == "removed" and old.file:
         row = old.chunks[0]
         twins = sum((each.symbol, each.hash) == (row.symbol, row.hash) for each in old.file.chunks)

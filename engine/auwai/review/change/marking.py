@@ -121,7 +121,7 @@ def _reads(
         actors = sorted(actors, key=repr) or [Actor(agent=None, author="")]
     via = "layout" if difference.kind == "layout" else "review"
     for chunk in _new_chunks(db, difference):
-        read = ReadEntry(anchors.of_chunk(db, chunk.id), via=via, base=base)
+        read = ReadEntry(anchors.of_chunk(db, chunk), via=via, base=base)
         yield from ((actor, read) for actor in actors)
 
 
