@@ -25,11 +25,21 @@ _LINES = f"min(c.end_line - c.start_line + (c.start_line > 0), {_CAP})"
 Sums = tuple[int, ...]
 
 
+class _Node(NamedTuple):
+    """A row of `partitions`, but for its tokens."""
+
+    id: str
+    parent: str | None
+    path: str
+    kind: str
+    language: str | None
+
+
 class Change(NamedTuple):
     """What to add to the totals."""
 
     sums: dict[tuple[str, str], Sums]  # by partition and scope, of folders too
-    languages: dict[str, str]  # of the files that were summed
+    nodes: list[_Node]  # all that this touches
 
 
 class Sizes:
@@ -64,7 +74,7 @@ class Sizes:
                 tuple(map(add, own, sums[path, scope])) if (path, scope) in sums else own
             )
             languages[path] = max(language, languages.get(path, ""))
-        return Change(sums | _passed_up(sums), languages)
+        return _change(sums, languages)
 
 
 def size_of(chunk: Chunk) -> tuple[int, int]:
@@ -107,7 +117,7 @@ def _update(db: Database, files: str) -> None:
     ):
         changes[path, scope] = tuple(map(sub, changes.get((path, scope), _NOTHING), sums))
     changes = {key: sums for key, sums in changes.items() if any(sums)}
-    apply(db, Change(changes | _passed_up(changes), languages))
+    apply(db, _change(changes, languages))
 
 
 def apply(db: Database, change: Change) -> None:
@@ -116,7 +126,30 @@ def apply(db: Database, change: Change) -> None:
             ON CONFLICT DO UPDATE SET {", ".join(f"{s} = {s} + excluded.{s}" for s in SUMS)}""",
         ((*key, *sums) for key, sums in change.sums.items()),
     )
-    _shape_tree(db, {id for id, _ in change.sums} | change.languages.keys(), change.languages)
+    touched = among([node.id for node in change.nodes])
+    db.execute(
+        """DELETE FROM totals WHERE partition IN (SELECT value FROM json_each(?)) AND chunks = 0;
+           DELETE FROM partitions WHERE id IN (SELECT value FROM json_each(?))
+               AND NOT EXISTS (SELECT 1 FROM totals WHERE partition = id)""",
+        (touched, touched),
+    )
+    db.executemany(
+        """INSERT INTO partitions
+           SELECT ?, ?, ?, ?, ?, sum(tokens) FROM totals WHERE partition = ?1 HAVING count(*)
+           ON CONFLICT DO UPDATE SET (language, tokens) = (excluded.language, excluded.tokens)
+           WHERE (language, tokens) IS NOT (excluded.language, excluded.tokens)""",
+        change.nodes,
+    )
+
+
+def _change(of_files: dict[tuple[str, str], Sums], languages: dict[str, str]) -> Change:
+    sums, nodes = of_files | _passed_up(of_files), []
+    for id in sorted({id for id, _ in sums} | languages.keys()):
+        kind = "folder" if id.endswith("/") else "file"
+        nodes.append(
+            _Node(id, parent_of(id), id.removesuffix("/"), kind, languages.get(id) or None)
+        )
+    return Change(sums, nodes)
 
 
 def _passed_up(changes: dict[tuple[str, str], Sums]) -> dict[tuple[str, str], Sums]:
@@ -129,31 +162,3 @@ def _passed_up(changes: dict[tuple[str, str], Sums]) -> dict[tuple[str, str], Su
         for ancestor in ancestors(folder):
             folders[ancestor, scope] = tuple(map(add, folders[ancestor, scope], sums))
     return folders
-
-
-def _shape_tree(db: Database, ids: set[str], languages: dict[str, str]) -> None:
-    touched = among(sorted(ids))
-    db.execute(
-        "DELETE FROM totals WHERE partition IN (SELECT value FROM json_each(?)) AND chunks = 0",
-        (touched,),
-    )
-    stored = {
-        id: rest
-        for id, *rest in db.rows(
-            "SELECT id, language, tokens FROM partitions "
-            "WHERE id IN (SELECT value FROM json_each(?))",
-            touched,
-        )
-    }
-    rows = []
-    for id, tokens in db.rows(
-        """SELECT partition, sum(tokens) FROM totals
-           WHERE partition IN (SELECT value FROM json_each(?)) GROUP BY partition""",
-        touched,
-    ):
-        language = languages.get(id) or None
-        if stored.pop(id, None) != [language, tokens]:
-            kind = "folder" if id.endswith("/") else "file"
-            rows.append((id, parent_of(id), id.removesuffix("/"), kind, language, tokens))
-    db.executemany("REPLACE INTO partitions VALUES (?, ?, ?, ?, ?, ?)", rows)
-    db.executemany("DELETE FROM partitions WHERE id = ?", ((id,) for id in stored))

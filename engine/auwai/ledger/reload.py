@@ -32,7 +32,7 @@ def reload(db: Database, steps: Iterable[Step], counts: Counter[str]) -> range:
     )
     indexes, sizes = _empty(db), partitions.Sizes()
     # SQLite works on a second core, while the producer makes the next batches.
-    with background.queue(_MOST_WAITING) as later:
+    with fulltext.without_merging(db), background.queue(_MOST_WAITING) as later:
         learnt = 0
         for batch in _batches(steps, sizes):
             later(partial(_append, db, batch))
