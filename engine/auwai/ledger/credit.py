@@ -15,6 +15,7 @@ from auwai.ledger.queries import Chunk
 from auwai.ledger.texts import Tree
 
 Span = tuple[int, int]  # first and last, inclusive
+_ANCHORS_AT_ONCE = 50_000  # more take memory; fewer look up their hashes in no useful order
 
 
 @dataclass(frozen=True)
@@ -93,14 +94,14 @@ def of_chunks(
 ) -> Iterator[Evidence]:
     """The evidence that these parts of current chunks were shown. `at_once` says that it will be
     credited before the index can change."""
-    found = anchors.of_chunks(db, shown)
-    for (key, anchor), (chunk, spans) in zip(found.items(), shown.items(), strict=True):
-        entry = ReadEntry(anchor, chunk_key=key if at_once else None)
-        length = chunk.end_line - chunk.start_line + 1
-        if (0, length - 1) in spans:
-            yield Evidence(entry)
-        else:
-            yield Evidence(entry, spans, length, tree.text(chunk))
+    for chunks in batches(shown, _ANCHORS_AT_ONCE):
+        for chunk, (key, anchor) in zip(chunks, anchors.of_chunks(db, chunks).items(), strict=True):
+            entry = ReadEntry(anchor, chunk_key=key if at_once else None)
+            spans, length = shown[chunk], chunk.end_line - chunk.start_line + 1
+            if (0, length - 1) in spans:
+                yield Evidence(entry)
+            else:
+                yield Evidence(entry, spans, length, tree.text(chunk))
 
 
 def matching(db: Database, tree: Tree, sightings: Iterable[Sighting]) -> dict[Chunk, list[Span]]:

@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 MAX_LABEL = 4096
 _CHUNKS_IN_A_STEP = 5000
 _STEPS_FOR_A_WORKER = 3  # fewer do not repay its start
-_CACHE_MEGABYTES = 64  # ids and hashes are random, so each step writes all over their indexes
+_CACHE_MEGABYTES = 120  # ids and hashes are random, so each step writes all over their indexes
 
 
 @dataclass(frozen=True)
