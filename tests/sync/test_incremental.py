@@ -165,7 +165,8 @@ def test_a_load_has_the_connection_to_itself(project, monkeypatch):
     threads = []
 
     def follow(db):
-        db.exec_trace = lambda *_: threads.append(threading.current_thread()) or True
+        if db.filename:  # not those in memory
+            db.exec_trace = lambda *_: threads.append(threading.current_thread()) or True
 
     monkeypatch.setattr(apsw, "connection_hooks", [follow])
     project.sync()

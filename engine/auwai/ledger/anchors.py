@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from auwai.formats.chunks import own_id
 from auwai.ledger import tally
-from auwai.ledger.database import Database, among
+from auwai.ledger.database import Database, among, unpacked
 from auwai.ledger.producer import is_own_index
 from auwai.ledger.queries import Chunk, copies_in_file
 
@@ -78,7 +78,7 @@ def of_chunks(db: Database, chunks: Collection[Chunk]) -> dict[int, Anchor]:
         f"""SELECT c.key, iif(?, {_AFTER}, '')
             FROM jsonb_each(jsonb(?))
             CROSS JOIN chunks c INDEXED BY {"chunks_path" if is_own else "chunks_id"}
-            ON (c.id, c.path, c.start_line) = (value ->> 0, value ->> 1, value ->> 2)""",
+            ON (c.id, c.path, c.start_line) = ({unpacked(3)})""",
         *(is_own, among(map(attrgetter("id", "path", "start_line"), chunks))),
     )
     for chunk, (key, after) in zip(chunks, rows, strict=True):

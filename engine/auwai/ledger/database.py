@@ -202,6 +202,11 @@ def among(values: Iterable[object]) -> str:
     return orjson.dumps(list(values)).decode()
 
 
+def unpacked(count: int) -> str:
+    """The columns of rows that come as JSON arrays, for a query `FROM jsonb_each(jsonb(?))`."""
+    return ", ".join(f"value ->> '$[{n}]'" for n in range(count))
+
+
 def under(column: str, path: str) -> tuple[str, tuple[str, ...]]:
     """A condition, and its values, for a file or for everything in a folder."""
     if not path:

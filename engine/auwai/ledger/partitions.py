@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from auwai.formats.chunks import Columns
 from auwai.formats.fields import MAX_COUNT
-from auwai.ledger.database import Database, among
+from auwai.ledger.database import Database, among, unpacked
 from auwai.ledger.queries import Chunk
 
 ROOT = "/"
@@ -121,10 +121,10 @@ def _update(db: Database, files: str) -> None:
 
 
 def apply(db: Database, change: Change) -> None:
-    db.executemany(
-        f"""INSERT INTO totals VALUES (?, ?, {", ".join("?" * len(SUMS))})
+    db.execute(
+        f"""INSERT INTO totals SELECT {unpacked(2 + len(SUMS))} FROM jsonb_each(jsonb(?)) WHERE 1
             ON CONFLICT DO UPDATE SET {", ".join(f"{s} = {s} + excluded.{s}" for s in SUMS)}""",
-        ((*key, *sums) for key, sums in change.sums.items()),
+        (among(key + sums for key, sums in change.sums.items()),),
     )
     touched = among([node.id for node in change.nodes])
     db.execute(
@@ -133,12 +133,13 @@ def apply(db: Database, change: Change) -> None:
                AND NOT EXISTS (SELECT 1 FROM totals WHERE partition = id)""",
         (touched, touched),
     )
-    db.executemany(
-        """INSERT INTO partitions
-           SELECT ?, ?, ?, ?, ?, sum(tokens) FROM totals WHERE partition = ?1 HAVING count(*)
-           ON CONFLICT DO UPDATE SET (language, tokens) = (excluded.language, excluded.tokens)
-           WHERE (language, tokens) IS NOT (excluded.language, excluded.tokens)""",
-        change.nodes,
+    db.execute(
+        f"""INSERT INTO partitions SELECT {unpacked(len(_Node._fields))}, sum(tokens)
+            FROM jsonb_each(jsonb(?)) n CROSS JOIN totals ON partition = value ->> 0
+            GROUP BY n.rowid
+            ON CONFLICT DO UPDATE SET (language, tokens) = (excluded.language, excluded.tokens)
+            WHERE (language, tokens) IS NOT (excluded.language, excluded.tokens)""",
+        (among(map(tuple, change.nodes)),),
     )
 
 

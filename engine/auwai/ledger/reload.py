@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from functools import partial
 
 import apsw
@@ -10,14 +10,13 @@ import orjson
 
 from auwai.formats.chunks import COLUMNS
 from auwai.ledger import background, fulltext, partitions
-from auwai.ledger.database import Database
+from auwai.ledger.database import Database, unpacked
 from auwai.ledger.delta import RepeatedId, Step
 
 _FIELDS = (*COLUMNS, "words")
 # Rows travel as JSON: SQLite then takes them apart itself, and Python is free meanwhile.
 _APPEND = f"""INSERT INTO chunks ({", ".join(_FIELDS)})
-              SELECT {", ".join(f"value ->> '$[{n}]'" for n in range(len(_FIELDS)))}
-              FROM jsonb_each(jsonb(?))"""
+              SELECT {unpacked(len(_FIELDS))} FROM jsonb_each(?)"""
 _BATCH_BYTES = 2_000_000
 _MOST_WAITING = 10
 # FTS5 writes a segment for each statement, and many small ones cost more to merge.
@@ -35,7 +34,7 @@ def reload(db: Database, steps: Iterable[Step], counts: Counter[str]) -> range:
     with fulltext.without_merging(db), background.queue(_MOST_WAITING) as later:
         learnt = 0
         for batch in _batches(steps, sizes):
-            later(partial(_append, db, batch))
+            later(partial(_append, db, _as_jsonb(batch)))
             if sizes.chunks - learnt >= _ROWS_LEARNT_AT_ONCE:
                 later(partial(fulltext.learn_from, db, learnt + 1))
                 learnt = sizes.chunks
@@ -77,7 +76,13 @@ def _batches(steps: Iterable[Step], sizes: partitions.Sizes) -> Iterator[str]:
     yield f"[{b','.join(pieces).decode()}]"
 
 
-def _append(db: Database, batch: str) -> None:
+def _as_jsonb(text: str) -> bytes:
+    """On a connection of its own: the ledger's is the one that the load waits for."""
+    with closing(apsw.Connection(":memory:")) as aside:
+        return bytes(aside.execute("SELECT jsonb(?)", (text,)).get)
+
+
+def _append(db: Database, batch: bytes) -> None:
     first = (db.value("SELECT max(key) FROM chunks") or 0) + 1
     db.execute(_APPEND, (batch,))
     db.execute(
