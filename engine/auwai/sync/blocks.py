@@ -54,7 +54,11 @@ def split(file: Reader, size: int, line: int = 1) -> Iterator[Block]:
         )
         yield line, content
         position += len(content)
-        line += content.count(b"\n")
+        line += _count_lines(content)
+
+
+def _count_lines(content: bytes) -> int:
+    return len(content) - len(content.replace(b"\n", b""))  # several times quicker than `count`
 
 
 def compare(db: Database, file: Reader, budget: int) -> Difference | None:
@@ -105,7 +109,7 @@ def compare(db: Database, file: Reader, budget: int) -> Difference | None:
 
 def fingerprint(content: bytes, chunks: int) -> Fingerprint:
     head = xxh3_64_digest(content[: content.find(b"\n") + 1])
-    return Fingerprint(head, len(content), content.count(b"\n"), xxh3_128_digest(content), chunks)
+    return Fingerprint(head, len(content), _count_lines(content), xxh3_128_digest(content), chunks)
 
 
 def remember(db: Database, blocks: list[Fingerprint], keys: Sequence[int]) -> None:
