@@ -1,14 +1,12 @@
 """The full-text index. Its writers call this module: triggers would slow a large load."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 
 from auwai.ledger.database import Database, among
 
 _HUMP = re.compile(r"([A-Z](?:(?<=[a-z0-9].)|(?<=[A-Z].)(?=[a-z])))")
 _COLUMNS = "path, symbol, label, purpose, words"
-_SEGMENTS_MERGED = 4  # FTS5's default
 
 
 def _spaced(text: str) -> str:
@@ -58,15 +56,6 @@ def learn(db: Database, keys: Iterable[int]) -> None:
 
 def forget_all(db: Database) -> None:
     db.execute("INSERT INTO chunk_fts (chunk_fts) VALUES ('delete-all')")
-
-
-@contextmanager
-def without_merging(db: Database) -> Iterator[None]:
-    """For a load, whose few segments are large. After a failure, the rollback restores it."""
-    setting = "INSERT INTO chunk_fts (chunk_fts, rank) VALUES ('automerge', ?)"
-    db.execute(setting, (0,))
-    yield
-    db.execute(setting, (_SEGMENTS_MERGED,))
 
 
 def learn_from(db: Database, first_key: int) -> None:

@@ -19,7 +19,8 @@ _APPEND = f"""INSERT INTO chunks ({", ".join(_FIELDS)})
               SELECT {unpacked(len(_FIELDS))} FROM jsonb_each(?)"""
 _BATCH_BYTES = 2_000_000
 _MOST_WAITING = 10
-# FTS5 writes a segment for each statement, and many small ones cost more to merge.
+# FTS5 writes a segment for each statement, and many small ones cost more to merge. They are
+# merged as they come: left for later, that would stall some small command.
 _ROWS_LEARNT_AT_ONCE = 100_000
 
 
@@ -31,7 +32,7 @@ def reload(db: Database, steps: Iterable[Step], counts: Counter[str]) -> range:
     )
     indexes, sizes = _empty(db), partitions.Sizes()
     # SQLite works on a second core, while the producer makes the next batches.
-    with fulltext.without_merging(db), background.queue(_MOST_WAITING) as later:
+    with background.queue(_MOST_WAITING) as later:
         learnt = 0
         for batch in _batches(steps, sizes):
             later(partial(_append, db, _as_jsonb(batch)))
