@@ -34,7 +34,10 @@ def test_eight_processes_read_and_record_while_syncs_run(project):
         syncs += 1
         os.replace(project.write("draft", jsonl([*rows, chunk(f"extra{syncs}")])), index)
         project.sync(full=syncs % 3 == 0)
-    assert [(worker.communicate()[1], worker.returncode) for worker in workers] == [(b"", 0)] * 8
+    said = [line for worker in workers for line in worker.communicate()[1].splitlines()]
+    # On a slow machine one may wait long enough to say for whom.
+    assert [line for line in said if not line.startswith(b"waiting for ")] == []
+    assert [worker.returncode for worker in workers] == [0] * 8
     assert syncs > 1
     counts = {each.id: each.read_count for each in project.call("chunks") if each.read}
     assert counts == {row["id"]: 1 for row in rows}
