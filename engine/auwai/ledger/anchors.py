@@ -230,9 +230,11 @@ def _resolve_new(db: Database, anchors: list[Anchor], dirty: set[str]) -> dict[A
     wanted = [(anchor.id, anchor.hash, anchor.twins) for anchor in anchors]
     plainly: list[Any] = db.executemany(_FIND_PLAINLY, wanted).fetchall()
     for anchor, (chunk, path) in zip(anchors, plainly, strict=True):
-        found[anchor] = resolver.resolve(anchor) if chunk is None else Resolved(chunk)
         if chunk is None:
+            found[anchor] = resolver.resolve(anchor)
             path = db.value("SELECT path FROM chunks WHERE key = ?", found[anchor].chunk)
+        else:
+            found[anchor] = Resolved(chunk)
         dirty.add(str(path or ""))
     return found
 

@@ -4,8 +4,9 @@ import os
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager, nullcontext, suppress
+from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import apsw
 import orjson
@@ -20,6 +21,8 @@ from auwai.errors import (
 from auwai.formats import disk
 from auwai.repo import FOLDER
 from auwai.trace import trace
+
+Item = TypeVar("Item")
 
 APPLICATION_ID = 0x41555741  # "AUWA"
 VERSION = 3
@@ -200,6 +203,12 @@ def as_json(value: object) -> str:
 def among(values: Iterable[object]) -> str:
     """The parameter of `IN (SELECT value FROM json_each(?))`."""
     return orjson.dumps(list(values)).decode()
+
+
+def pages(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
+    remaining = iter(items)
+    while page := list(islice(remaining, size)):
+        yield page
 
 
 def unpacked(count: int) -> str:

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
-from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -23,7 +22,7 @@ from auwai.ledger import (
 )
 from auwai.ledger import event_types as types
 from auwai.ledger.codec import Body
-from auwai.ledger.database import Database, among, as_json
+from auwai.ledger.database import Database, among, as_json, pages
 from auwai.ledger.event_types import EventType, Renames
 from auwai.ledger.events import Actor, Event
 from auwai.ledger.producer import Producer, is_own_index, producer_of
@@ -75,9 +74,7 @@ _APPLY: dict[EventType[Any], Callable[[Database, Event, Any, set[str]], None]] =
 
 
 def batches(items: Iterable[Item], size: int = ENTRIES_PER_EVENT) -> Iterator[list[Item]]:
-    remaining = iter(items)
-    while batch := list(islice(remaining, size)):
-        yield batch
+    return pages(items, size)
 
 
 class Journal:

@@ -11,7 +11,7 @@ import apsw
 from auwai.errors import InputError
 from auwai.formats.files import GIT_FAILED
 from auwai.ledger import fulltext
-from auwai.ledger.database import Database, among, under
+from auwai.ledger.database import Database, among, pages, under
 from auwai.ledger.producer import is_own_index
 
 UNIT = "iif(record ->> 'unit' IN ('removed', 'file'), record ->> 'unit', NULL)"
@@ -69,9 +69,7 @@ def chunks(db: Database, condition: str = "1", *values: Any) -> Iterator[Chunk]:
     """Chunks in reading order. The condition may use `c` (chunks) and `v` (coverage)."""
     query = f"""SELECT {_CHUNK} FROM chunks c CROSS JOIN coverage v ON v.chunk = c.key
                 WHERE {condition} ORDER BY c.path, c.start_line, c.end_line DESC, c.id"""
-    rows = db.execute(query, values)
-    pages = iter(lambda: list(islice(rows, _AT_ONCE)), [])
-    return chain.from_iterable(map(_as_chunks, pages))
+    return chain.from_iterable(map(_as_chunks, pages(db.execute(query, values), _AT_ONCE)))
 
 
 def chunks_by_id(db: Database, ids: Collection[str]) -> list[Chunk]:

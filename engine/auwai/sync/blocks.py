@@ -57,7 +57,7 @@ def split(file: Reader, size: int, line: int = 1) -> Iterator[Block]:
         line += _count_lines(content)
 
 
-def _count_lines(content: bytes) -> int:
+def _count_lines(content: bytes | bytearray) -> int:
     return len(content) - len(content.replace(b"\n", b""))  # several times quicker than `count`
 
 
@@ -76,7 +76,7 @@ def compare(db: Database, file: Reader, budget: int) -> Difference | None:
 
     def end_run() -> int:
         new.extend(split(io.BufferedReader(io.BytesIO(run)), len(run), number))
-        return number + run.count(b"\n")
+        return number + _count_lines(run)
 
     while spare >= 0:
         if end - at <= longest:  # so a block that reaches `end` ends the file
