@@ -17,7 +17,7 @@ from auwai.git import checkout, dotfiles
 from auwai.ledger import database, witness
 from auwai.ledger.events import Actor
 from auwai.ledger.readers import ANYONE, Readers
-from auwai.ledger.texts import Tree
+from auwai.ledger.tree import Tree
 from auwai.repo import FOLDER, Repo, find_repo, repo_at
 from auwai.sharing import folder
 from auwai.trace import trace

@@ -26,7 +26,7 @@ def test_the_stock_shell_can_query_every_table(project):
     shell = subprocess.run(["sqlite3", project.database, *queries], capture_output=True, text=True)
     assert (shell.stderr, shell.stdout.split()) == (
         "",
-        ["syncIndex", "3", "project", "3", '{"source":1}'],
+        ["syncIndex", "4", "project", "4", '{"source":1}'],
     )
 
 
@@ -38,17 +38,17 @@ def test_a_migration_makes_a_backup_first_and_is_all_or_nothing(project, monkeyp
         migrate(db)
         db.execute("not SQL")
 
-    monkeypatch.setattr(database, "VERSION", 4)
-    monkeypatch.setitem(migrations.STEPS, 3, fail)
+    monkeypatch.setattr(database, "VERSION", 5)
+    monkeypatch.setitem(migrations.STEPS, 4, fail)
     with pytest.raises(LedgerError):
         project.ledger()
-    assert project.sql("PRAGMA user_version") == [(3,)]
-    monkeypatch.setitem(migrations.STEPS, 3, migrate)
+    assert project.sql("PRAGMA user_version") == [(4,)]
+    monkeypatch.setitem(migrations.STEPS, 4, migrate)
     assert project.read_ids() == {"a"}
-    assert project.sql("SELECT value FROM meta WHERE key = 'schema_version'") == [(4,)]
-    project.database = project.folder / "auwai.sqlite.v3.backup"
+    assert project.sql("SELECT value FROM meta WHERE key = 'schema_version'") == [(5,)]
+    project.database = project.folder / "auwai.sqlite.v4.backup"
     assert project.sql("SELECT * FROM pragma_user_version, (SELECT count(*) FROM reads)") == [
-        (3, 1)
+        (4, 1)
     ]
 
 
@@ -64,5 +64,5 @@ def test_a_new_ledger_keeps_its_cache_to_32_megabytes(tmp_path):
     for db in (new, database.scratch(database.PAGE_SIZE)):
         with closing(db), db.writing():
             rows = [(str(number),) for number in range(50)]
-            db.executemany("INSERT INTO texts VALUES (?, zeroblob(1000000))", rows)
+            db.executemany("INSERT INTO texts VALUES (?, zeroblob(1000000), NULL)", rows)
             assert db.status(apsw.SQLITE_DBSTATUS_CACHE_USED)[0] < 34_000_000

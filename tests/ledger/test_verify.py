@@ -78,7 +78,7 @@ def test_a_cut_tail_shows_only_against_a_kept_head(used):
             "INSERT INTO files (path, listed) VALUES ('0', 0)",
             "files: the row 0 should not be there",
         ),
-        ("INSERT INTO texts VALUES ('h', x'00')", "texts: the text of h is damaged"),
+        ("INSERT INTO texts VALUES ('h', x'00', NULL)", "texts: the text of h is damaged"),
         ("UPDATE segments SET status = 'done'", "segments: status of 1"),
         ("INSERT INTO chunk_fts (chunk_fts) VALUES ('delete-all')", "chunk_fts"),
     ],

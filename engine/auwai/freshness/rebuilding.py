@@ -56,7 +56,7 @@ def _in_place(work: Workspace) -> Run:
 def _derive(run: Run) -> None:
     db = run.db
     with run.scanned(Extent.EVERYTHING, Trust.NOTHING) as update, run.work.writing() as journal:
-        db.executemany("DELETE FROM texts WHERE hash = ?", zip(texts.damaged(db)))
+        texts.mend(db)
         journal.replay(events.rows(db))
         distrust_inputs(db)
         run.take(journal, update, log_as=REBUILT)

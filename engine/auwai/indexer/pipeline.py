@@ -20,7 +20,7 @@ from auwai.ledger.delta import Delta, Step
 from auwai.ledger.event_types import RENAMED, Renames
 from auwai.ledger.journal import Journal, batches
 from auwai.ledger.producer import Producer
-from auwai.ledger.texts import Tree
+from auwai.ledger.tree import Tree
 from auwai.repo import Repo
 
 Progress = Callable[[int, int], None]  # files done, and in all

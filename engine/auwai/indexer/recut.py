@@ -22,7 +22,7 @@ from auwai.ledger.event_types import Binding, LabelEntry, Labels, UndoEntry, Und
 from auwai.ledger.events import Actor
 from auwai.ledger.journal import Journal
 from auwai.ledger.queries import Chunk
-from auwai.ledger.texts import Tree
+from auwai.ledger.tree import Tree
 
 _ONCE_PLAIN_TEXT = (
     *("solidity", "swift", "scala", "lua", "elixir", "zig", "hcl"),

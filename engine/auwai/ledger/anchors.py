@@ -1,20 +1,22 @@
 """Anchors, and the rule that resolves one against the current index. `docs/ledger.md` states it."""
 
 from collections import defaultdict
-from collections.abc import Collection
-from functools import lru_cache, partial
-from operator import attrgetter
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from functools import cache, lru_cache, partial
+from operator import attrgetter, itemgetter
 from typing import Any, NamedTuple
 
 from auwai.formats.chunks import own_id
 from auwai.ledger import tally
-from auwai.ledger.database import Database, among, unpacked
+from auwai.ledger.database import Database, among
 from auwai.ledger.producer import is_own_index
 from auwai.ledger.queries import Chunk, copies_in_file
 
 COLUMNS = "a.id, a.hash, a.path, a.symbol, a.is_unique, a.twins, a.after"
 AFTER_DIGITS = 8
 _REMEMBERED = 1000  # sets of twins
+_MOST_TO_ONE_NEW = 3  # with more old anchors, it is quicker to keep their indexes up
 # These paths, and all that their files were renamed from.
 EARLIER_PATHS = """WITH RECURSIVE named (path) AS (
                        SELECT value FROM json_each(?)
@@ -30,9 +32,12 @@ _IS_PLAINLY = f"c.id = a.id AND c.hash IS a.hash AND (a.twins = 0 OR a.twins = 1
 _PLAINLY = f"(SELECT key FROM chunks c WHERE {_IS_PLAINLY})"
 _IN_QUESTION = "EXISTS (SELECT 1 FROM chunks WHERE hash = a.hash)"
 _FIND = f"""SELECT key, (SELECT path FROM chunks WHERE key = chunk), {COLUMNS}
-            FROM anchors a INDEXED BY anchors_id WHERE id IN (SELECT value FROM json_each(?))"""
+            FROM anchors a WHERE {{}} IN (SELECT value FROM json_each(?))"""
 _FIND_PLAINLY = f"""SELECT c.key, c.path FROM (SELECT ? AS id, ? AS hash, ? AS twins) a
                     LEFT JOIN chunks c ON {_IS_PLAINLY}"""
+
+
+_Named = tuple[str, str | None, str, str]  # the first four fields of an anchor
 
 
 class Anchor(NamedTuple):
@@ -64,42 +69,48 @@ def from_columns(columns: list[object] | tuple[object, ...]) -> Anchor:
 
 
 def of_chunk(db: Database, chunk: Chunk) -> Anchor:
-    [anchor] = of_chunks(db, [chunk]).values()
-    return anchor
+    return of_chunks(db, [chunk])[0]
 
 
-def of_chunks(db: Database, chunks: Collection[Chunk]) -> dict[int, Anchor]:
-    """The anchors of current chunks, in order, by the chunk's key. Only our own ids tell twins
-    apart by position."""
-    is_own, not_unique, found = is_own_index(db), _not_unique(db, chunks), {}
-    counted: dict[tuple[str, str | None, str], int] = {}
-    # Our own chunks each start on another line, and neighbours are quicker to find than ids.
-    rows = db.rows(
-        f"""SELECT c.key, iif(?, {_AFTER}, '')
-            FROM jsonb_each(jsonb(?))
-            CROSS JOIN chunks c INDEXED BY {"chunks_path" if is_own else "chunks_id"}
-            ON (c.id, c.path, c.start_line) = ({unpacked(3)})""",
-        *(is_own, among(map(attrgetter("id", "path", "start_line"), chunks))),
-    )
-    for chunk, (key, after) in zip(chunks, rows, strict=True):
-        hash, path, symbol = chunk.hash, chunk.path, chunk.symbol
-        unique, twins = hash not in not_unique, int(is_own)
-        if is_own and not unique:
-            if (alike := (path, hash, symbol)) not in counted:
-                query = (
-                    f"SELECT count(*) FROM chunks c WHERE {copies_in_file(db, hash)} AND symbol = ?"
-                )
-                counted[alike] = db.value(query, *alike)
-            twins = counted[alike]
-        found[key] = Anchor(chunk.id, hash, path, symbol, unique, twins, after)
-    return found
+def of_chunks(db: Database, chunks: Collection[Chunk]) -> list[Anchor]:
+    """The anchors of current chunks, in order."""
+    query = f"SELECT iif(?, {_AFTER}, '') FROM json_each(?) CROSS JOIN chunks c ON c.id = value"
+    afters = db.column(query, is_own_index(db), among(chunk.id for chunk in chunks))
+    return _taken(db, list(map(attrgetter("id", "hash", "path", "symbol"), chunks)), afters)
 
 
-def _not_unique(db: Database, chunks: Collection[Chunk]) -> set[str | None]:
-    """Those of their hashes that a second chunk has. Sorted, they pass through the index once."""
+def of_files(db: Database, paths: Collection[str]) -> dict[int, Anchor]:
+    """As `of_chunks`, for every chunk of these files, by its key."""
+    query = """SELECT c.key, c.id, c.hash, c.path, c.symbol
+               FROM json_each(?) CROSS JOIN chunks c INDEXED BY chunks_path ON c.path = value"""
+    rows, is_own = db.rows(query, among(paths)), is_own_index(db)
+    chunks = [row[1:] for row in rows]
+    afters, above = [], ("", "")
+    for _, hash, path, _ in chunks:
+        afters.append(above[1][:AFTER_DIGITS] if is_own and above[0] == path else "")
+        above = path, hash
+    return dict(zip((row[0] for row in rows), _taken(db, chunks, afters), strict=True))
+
+
+def _taken(db: Database, chunks: list[_Named], afters: list[str]) -> list[Anchor]:
+    """Only our own ids tell twins apart by position."""
+    # Sorted, the hashes pass through the index once.
     query = """SELECT value FROM json_each(?)
                WHERE (SELECT 1 FROM chunks WHERE hash = value LIMIT 1 OFFSET 1)"""
-    return {None, *db.column(query, among(sorted(chunk.hash for chunk in chunks if chunk.hash)))}
+    repeated = {None, *db.column(query, among(sorted(filter(None, map(itemgetter(1), chunks)))))}
+    alone = int(is_own_index(db))
+
+    @cache
+    def twins(hash: str | None, path: str, symbol: str) -> int:
+        query = f"SELECT count(*) FROM chunks c WHERE {copies_in_file(db, hash)} AND symbol = ?"
+        return int(db.value(query, path, hash, symbol))
+
+    return [
+        Anchor(*chunk, False, twins(*chunk[1:]) if alone else 0, after)
+        if chunk[1] in repeated
+        else Anchor(*chunk, True, alone, after)
+        for chunk, after in zip(chunks, afters, strict=True)
+    ]
 
 
 class _Twins:
@@ -210,7 +221,11 @@ def intern_all(
     """Their keys. An anchor that was just taken may come with the key of its chunk; the others are
     resolved. The files whose coverage they bear on are added to `dirty`."""
     keys: dict[Anchor, int] = {}
-    for row in db.rows(_FIND, among([anchor.id for anchor in anchors])):
+    if None in anchors.values():
+        alike = db.rows(_FIND.format("id"), among([anchor.id for anchor in anchors]))
+    else:  # if it was taken before, it resolves to the same chunk
+        alike = db.rows(_FIND.format("chunk"), among(anchors.values()))
+    for row in alike:
         if row[2:] in anchors:
             keys[row[2:]] = row[0]
             dirty.add(row[1] or "")
@@ -223,6 +238,16 @@ def intern_all(
         db.executemany("INSERT INTO anchors VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
     dirty.update([anchor.path for anchor in anchors])
     return keys
+
+
+@contextmanager
+def taking_many(db: Database, count: int) -> Iterator[None]:
+    """For a block that interns so many anchors, each with its chunk, and looks none up by id or
+    hash. Those are random, so their indexes cost several times more to keep up than to make."""
+    is_worth_it = count * _MOST_TO_ONE_NEW > (db.value("SELECT max(key) FROM anchors") or 0)
+    again = db.drop_indexes(["anchors_id", "anchors_hash"] if is_worth_it else [])
+    yield  # on an error, the rollback brings them back
+    db.execute(again)
 
 
 def _resolve_new(db: Database, anchors: list[Anchor], dirty: set[str]) -> dict[Anchor, Resolved]:

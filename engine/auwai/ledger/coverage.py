@@ -1,10 +1,10 @@
 """Working out each chunk's coverage, label and purpose from what is anchored to it."""
 
 from collections import defaultdict
-from collections.abc import Collection
-from itertools import groupby
-from operator import itemgetter
+from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
+
+import orjson
 
 from auwai.formats.fields import time_order
 from auwai.ledger import fulltext, reads, tally
@@ -13,7 +13,6 @@ from auwai.ledger.queries import UNIT
 from auwai.ledger.tally import Read
 
 _FILES_AT_ONCE = 500
-_STATE = "(mapped, read, read_count, imported, finding, stale, last_turn)"
 _ANCHORED = (
     "json_each(?) p CROSS JOIN chunks c ON c.path = p.value JOIN anchors a ON a.chunk = c.key"
 )
@@ -26,6 +25,28 @@ class Gone(NamedTuple):
     symbol: str
     hash: str | None
     time: str  # of its last read
+
+
+class _Tally(NamedTuple):
+    times: int
+    imported: int  # of those
+    turn: Any  # the last
+
+
+class _State(NamedTuple):
+    """Columns of `coverage`."""
+
+    read: bool
+    read_count: int
+    imported: int
+    last_turn: Any
+    mapped: bool = False
+    finding: bool = False
+    stale: bool = False
+
+
+_UNREAD = _Tally(0, 0, None)
+_STATE = f"({', '.join(_State._fields)})"
 
 
 def later_paths(db: Database, paths: Collection[str]) -> list[str]:
@@ -44,7 +65,6 @@ def update(db: Database, paths: Collection[str]) -> None:
 
 
 def _update(db: Database, paths: str) -> None:
-    read = _tallies(db, paths)
     labels = defaultdict(list)
     for key, time, event, text, imported in db.rows(
         f"""SELECT c.key, l.time, l.event, l.text, l.imported
@@ -64,18 +84,26 @@ def _update(db: Database, paths: str) -> None:
             with_finding.add(key)
     gone = {(each.path, each.symbol) for each in read_and_gone(db, paths)}
 
-    states, described = defaultdict(list), []
-    for key, path, symbol, old_label, old_purpose in db.rows(
+    # Few chunks have more to them than their reads. The others are dealt with in groups.
+    special = db.rows(
         """SELECT c.key, c.path, c.symbol, c.label, c.purpose
-           FROM json_each(?) p CROSS JOIN chunks c ON c.path = p.value""",
-        paths,
-    ):
-        count, imported, turn = read.get(key, (0, 0, None))
+           FROM json_each(?) p CROSS JOIN chunks c ON c.path = p.value
+           WHERE c.label IS NOT NULL OR c.purpose IS NOT NULL
+              OR +c.key IN (SELECT value FROM json_each(?))
+              OR p.value IN (SELECT value FROM json_each(?))""",
+        *(paths, among({*labels, *purposes, *with_finding}), among({path for path, _ in gone})),
+    )
+    tallies = dict.fromkeys((key for key, *_ in special), _UNREAD)
+    states, described = defaultdict[_State, list[int]](list), []
+    for sums, keys in _tallies(db, paths):
+        tallies.update(dict.fromkeys(tallies.keys() & keys, sums))
+        states[_State(sums.times > 0, *sums)] += [key for key in keys if key not in tallies]
+    for key, path, symbol, old_label, old_purpose in special:
         label = reads.current_label(labels[key]) if key in labels else None
         purpose = "; ".join(sorted(purposes[key])) if key in purposes else None
-        changed = not count and (path, symbol) in gone
-        mapped = bool(label or purpose)
-        states[mapped, count > 0, count, imported, key in with_finding, changed, turn].append(key)
+        read, mapped = tallies[key].times > 0, bool(label or purpose)
+        changed = not read and (path, symbol) in gone
+        states[_State(read, *tallies[key], mapped, key in with_finding, changed)].append(key)
         if label != old_label or purpose != old_purpose:
             described.append((label, purpose, fulltext.words(path, symbol, label, purpose), key))
     db.executemany(
@@ -93,20 +121,25 @@ def _update(db: Database, paths: str) -> None:
         fulltext.learn(db, keys)
 
 
-def _tallies(db: Database, paths: str) -> dict[int, tuple[int, int, Any]]:
-    """By chunk: its count, the imported part and the last turn. The joins are in a fixed order,
-    so a chunk's reads come together and only they are in memory."""
-    rows = db.execute(
-        f"""SELECT c.key, c.end_line - c.start_line + 1, {tally.COLUMNS}
-            FROM json_each(?) p CROSS JOIN chunks c ON c.path = p.value
-            CROSS JOIN anchors a ON a.chunk = c.key CROSS JOIN reads r ON r.anchor = a.key""",
+def _tallies(db: Database, paths: str) -> Iterator[tuple[_Tally, list[int]]]:
+    """For each set of chunks that have the same reads. Only a partial read needs their length."""
+    for alike, keys in db.execute(
+        f"""SELECT reads, json_group_array(key) FROM (
+                SELECT c.key, (
+                    SELECT json_group_array(json_array(
+                        iif(r.first IS NULL, 0, c.end_line - c.start_line + 1), {tally.COLUMNS}))
+                    FROM anchors a CROSS JOIN reads r ON r.anchor = a.key WHERE a.chunk = c.key
+                ) AS reads
+                FROM json_each(?) p CROSS JOIN chunks c ON c.path = p.value)
+            GROUP BY reads""",
         (paths,),
-    )
-    tallies = {}
-    for (key, lines), group in groupby(rows, itemgetter(0, 1)):
-        chunk_reads = [Read._make(row[2:]) for row in group]
-        tallies[key] = (*tally.tally(chunk_reads, lines), _last_turn(chunk_reads))
-    return tallies
+    ):
+        rows = orjson.loads(alike)
+        made, lines = (
+            [Read._make(row[1:]) for row in rows],
+            max((row[0] for row in rows), default=0),
+        )
+        yield _Tally(*tally.tally(made, lines), _last_turn(made)), orjson.loads(keys)
 
 
 def _last_turn(chunk_reads: list[Read]) -> Any:

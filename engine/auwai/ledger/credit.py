@@ -1,7 +1,7 @@
 """The one path from evidence, who was shown which lines of which text, to read events."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -12,10 +12,9 @@ from auwai.ledger.event_types import READ, ReadEntry, Reads
 from auwai.ledger.events import Actor
 from auwai.ledger.journal import Journal, batches
 from auwai.ledger.queries import Chunk
-from auwai.ledger.texts import Tree
+from auwai.ledger.tree import Tree
 
 Span = tuple[int, int]  # first and last, inclusive
-_ANCHORS_AT_ONCE = 50_000  # more take memory; fewer look up their hashes in no useful order
 
 
 @dataclass(frozen=True)
@@ -89,19 +88,24 @@ def overlap(start_line: int, end_line: int, lines: Span | None) -> Span:
     return max(first - start_line, 0), min(last, end_line) - start_line
 
 
-def of_chunks(
-    db: Database, tree: Tree, shown: dict[Chunk, list[Span]], *, at_once: bool = False
-) -> Iterator[Evidence]:
-    """The evidence that these parts of current chunks were shown. `at_once` says that it will be
-    credited before the index can change."""
-    for chunks in batches(shown, _ANCHORS_AT_ONCE):
-        for chunk, (key, anchor) in zip(chunks, anchors.of_chunks(db, chunks).items(), strict=True):
-            entry = ReadEntry(anchor, chunk_key=key if at_once else None)
-            spans, length = shown[chunk], chunk.end_line - chunk.start_line + 1
-            if (0, length - 1) in spans:
-                yield Evidence(entry)
-            else:
-                yield Evidence(entry, spans, length, tree.text(chunk))
+def of_chunks(db: Database, tree: Tree, shown: dict[Chunk, list[Span]]) -> Iterator[Evidence]:
+    """The evidence that these parts of current chunks were shown."""
+    for (chunk, spans), anchor in zip(shown.items(), anchors.of_chunks(db, shown), strict=True):
+        length = chunk.end_line - chunk.start_line + 1
+        if (0, length - 1) in spans:
+            yield Evidence(ReadEntry(anchor))
+        else:
+            yield Evidence(ReadEntry(anchor), spans, length, tree.text(chunk))
+
+
+def of_files(db: Database, paths: Collection[str], but: Collection[str]) -> list[Evidence]:
+    """The evidence that these files were shown whole, `but` for the chunks with these ids. It
+    must be credited before the index can change."""
+    return [
+        Evidence(ReadEntry(anchor, chunk_key=key))
+        for key, anchor in anchors.of_files(db, paths).items()
+        if anchor.id not in but
+    ]
 
 
 def matching(db: Database, tree: Tree, sightings: Iterable[Sighting]) -> dict[Chunk, list[Span]]:

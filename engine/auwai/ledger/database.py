@@ -25,7 +25,7 @@ from auwai.trace import trace
 Item = TypeVar("Item")
 
 APPLICATION_ID = 0x41555741  # "AUWA"
-VERSION = 3
+VERSION = 4
 PAGE_SIZE = 16384  # a large load spends less on finding pages in the WAL
 QUIET_SECONDS = 2.0  # of waiting for a lock, before saying for whom
 SIDE_FILES = ("-wal", "-shm", "-journal")  # SQLite makes and deletes these beside a database
@@ -135,6 +135,21 @@ class Database(apsw.Connection):
             yield
         finally:
             self.pragma("cache_size", before)
+
+    @contextmanager
+    def sorting(self) -> Iterator[None]:
+        """The sorter works in runs the size of the cache; small ones keep two threads busy."""
+        self.pragma("threads", 2)
+        with self.caching(4):
+            yield
+
+    def drop_indexes(self, names: Iterable[str]) -> str:
+        """Returns the SQL that makes them again, which is far quicker after many inserts."""
+        again = ""
+        for name in names:
+            again += self.value("SELECT sql || ';' FROM sqlite_schema WHERE name = ?", name) or ""
+            self.execute('DROP INDEX IF EXISTS "{}"'.format(name.replace('"', '""')))
+        return again
 
     @contextmanager
     def snapshot(self) -> Iterator[None]:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from auwai.formats.chunks import NAME as CHUNKS
 from auwai.formats.files import NAME as FILES
-from auwai.ledger import database, events, partitions
+from auwai.ledger import database, events, partitions, texts
 from auwai.ledger.database import Database
 from auwai.ledger.events import Actor
 from auwai.ledger.journal import PROJECTIONS, Journal
@@ -34,7 +34,11 @@ def _from_version_2(db: Database) -> None:
 
 
 # STEPS[n] takes a ledger from version n to n + 1. New tables and projections need no step.
-STEPS: dict[int, Callable[[Database], None]] = {1: _from_version_1, 2: _from_version_2}
+STEPS: dict[int, Callable[[Database], None]] = {
+    1: _from_version_1,
+    2: _from_version_2,
+    3: texts.allow_bundles,
+}
 
 
 def upgrade(db: Database) -> None:

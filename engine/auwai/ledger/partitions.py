@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from auwai.formats.chunks import Columns
 from auwai.formats.fields import MAX_COUNT
-from auwai.ledger.database import Database, among, unpacked
+from auwai.ledger.database import Database, among, under, unpacked
 from auwai.ledger.queries import Chunk
 
 ROOT = "/"
@@ -16,7 +16,7 @@ SUMS = (
     *("changed_chunks", "changed_tokens", "imported_reads", "lines", "read_lines"),
 )
 _FILES_AT_ONCE = 1000
-_NOTHING = (0,) * len(SUMS)
+_ZEROS = (0,) * len(SUMS)
 # Counts may each be 2^53; capping them keeps every sum within SQLite's integers.
 _CAP = MAX_COUNT >> 21
 _TOKENS = f"min(c.tokens, {_CAP})"
@@ -33,6 +33,14 @@ class _Node(NamedTuple):
     path: str
     kind: str
     language: str | None
+
+
+class Size(NamedTuple):
+    chunks: int
+    tokens: int
+
+
+NOTHING = Size(0, 0)
 
 
 class Change(NamedTuple):
@@ -83,6 +91,13 @@ def size_of(chunk: Chunk) -> tuple[int, int]:
     return min(chunk.tokens, _CAP), min(lines, _CAP)
 
 
+def files_under(db: Database, path: str) -> dict[str, Size]:
+    place, bounds = under("partition", path)
+    query = f"""SELECT partition, sum(chunks), sum(tokens) FROM totals
+                WHERE {place} AND partition NOT LIKE '%/' GROUP BY partition"""
+    return {file: Size(*sums) for file, *sums in db.rows(query, *bounds)}
+
+
 def parent_of(id: str) -> str | None:
     return None if id == ROOT else id.removesuffix("/").rpartition("/")[0] + "/"
 
@@ -115,7 +130,7 @@ def _update(db: Database, files: str) -> None:
     for path, scope, *sums in db.rows(
         "SELECT * FROM totals WHERE partition IN (SELECT value FROM json_each(?))", files
     ):
-        changes[path, scope] = tuple(map(sub, changes.get((path, scope), _NOTHING), sums))
+        changes[path, scope] = tuple(map(sub, changes.get((path, scope), _ZEROS), sums))
     changes = {key: sums for key, sums in changes.items() if any(sums)}
     apply(db, _change(changes, languages))
 
@@ -154,7 +169,7 @@ def _change(of_files: dict[tuple[str, str], Sums], languages: dict[str, str]) ->
 
 
 def _passed_up(changes: dict[tuple[str, str], Sums]) -> dict[tuple[str, str], Sums]:
-    direct: dict[tuple[str, str], Sums] = defaultdict(lambda: _NOTHING)
+    direct: dict[tuple[str, str], Sums] = defaultdict(lambda: _ZEROS)
     for (path, scope), sums in changes.items():
         key = (parent_of(path) or ROOT, scope)
         direct[key] = tuple(map(add, direct[key], sums))

@@ -76,6 +76,10 @@ def chunks_by_id(db: Database, ids: Collection[str]) -> list[Chunk]:
     return list(chunks(db, "c.id IN (SELECT value FROM json_each(?))", among(ids)))
 
 
+def chunks_in(db: Database, paths: Collection[str]) -> list[Chunk]:
+    return list(chunks(db, "c.path IN (SELECT value FROM json_each(?))", among(paths)))
+
+
 def chunks_under(db: Database, path: str, condition: str = "1", *values: Any) -> Iterator[Chunk]:
     place, bounds = under("c.path", path)
     return chunks(db, f"{place} AND {condition}", *bounds, *values)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing
 from functools import partial
 
 import apsw
@@ -43,7 +43,7 @@ def reload(db: Database, steps: Iterable[Step], counts: Counter[str]) -> range:
         later(partial(_make_indexes, db, indexes))
         change = sizes.as_change()
     partitions.apply(db, change)
-    with _sorting(db):
+    with db.sorting():
         counts.update(_compared(db, sizes.chunks))
     db.execute("DROP TABLE temp.earlier")
     return range(1, sizes.chunks + 1)
@@ -91,33 +91,20 @@ def _append(db: Database, batch: bytes) -> None:
     )
 
 
-def _empty(db: Database) -> list[str]:
-    """Returns the SQL that makes the indexes of `chunks` again: that is far quicker afterwards."""
-    indexes = db.rows(
-        "SELECT name, sql FROM sqlite_schema WHERE type = 'index' AND tbl_name = 'chunks'"
-    )
-    for name, _ in indexes:
-        db.execute('DROP INDEX "{}"'.format(name.replace('"', '""')))
+def _empty(db: Database) -> str:
+    """Returns the SQL that makes the indexes of `chunks` again."""
+    indexes = db.drop_indexes(db.column("SELECT name FROM pragma_index_list('chunks')"))
     for table in ("chunks", "coverage", "partitions", "totals"):
         db.execute(f"DELETE FROM {table}")
     fulltext.forget_all(db)
-    return [sql for _, sql in indexes]
+    return indexes
 
 
-def _make_indexes(db: Database, statements: list[str]) -> None:
+def _make_indexes(db: Database, statements: str) -> None:
     try:
-        with _sorting(db):
-            for sql in statements:
-                db.execute(sql)
+        with db.sorting():
+            db.execute(statements)
     except apsw.ConstraintError:
         raise RepeatedId(
             db.value("SELECT id FROM chunks GROUP BY id HAVING count(*) > 1")
         ) from None
-
-
-@contextmanager
-def _sorting(db: Database) -> Iterator[None]:
-    """The sorter works in runs the size of the cache; small ones keep two threads busy."""
-    db.pragma("threads", 2)
-    with db.caching(4):
-        yield

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import apsw
 
-from auwai.ledger import database, events
+from auwai.ledger import database, events, texts
 from auwai.ledger.database import Database
 from auwai.ledger.events import Row
 
@@ -55,8 +55,8 @@ def _take(damaged: Database, new: Database) -> Salvaged:
         elif holds or row.seq != last[0] + 1:  # the first after a gap cannot be checked
             strays.append(row)
         last = row.seq, row.hash
-    kept = filter(None, _readable(damaged, "texts"))
-    new.executemany("INSERT OR IGNORE INTO texts VALUES (?, ?)", kept)
+    with texts.storing(new) as store:
+        store(texts.Row(*row) for row in _readable(damaged, "texts") if row)
     if is_whole:
         _take_bookkeeping(damaged, new)
     return Salvaged(is_whole, events.head(new)[0], strays)

@@ -1,116 +1,159 @@
-"""Chunks' source: from the working tree, and as it was when they were read or found."""
+"""Chunks' source as it was when they were read or found.
+
+Texts that are kept together share a row of `texts`, called a bundle. They then compress to half
+the size, in a third of the time. `bundled` says which bundle has each.
+"""
 
 import os
 import zlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from functools import lru_cache, partial
+from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
+import orjson
+
 from auwai.formats import source
-from auwai.ledger.database import Database
+from auwai.ledger.database import Database, among, pages
 from auwai.ledger.producer import is_own_index
-from auwai.ledger.queries import Chunk
+from auwai.ledger.tree import Lines, Tree
+
+# A whole bundle is unpacked for one text, so it is full at either of these.
+_FULL_BYTES = 64_000
+_FULL_TEXTS = 200
+_FILES_AT_ONCE = 100
+_DAMAGE = (zlib.error, LookupError, TypeError, ValueError, AttributeError)
+_IS_KEPT = """(EXISTS (SELECT 1 FROM texts WHERE hash = {0})
+               OR EXISTS (SELECT 1 FROM bundled WHERE hash = {0}))"""
+_IS_MARKED = """EXISTS (SELECT 1 FROM anchors a WHERE a.chunk = c.key AND (
+                    EXISTS (SELECT 1 FROM reads WHERE anchor = a.key)
+                    OR EXISTS (SELECT 1 FROM findings WHERE anchor = a.key)
+                    OR EXISTS (SELECT 1 FROM finding_places WHERE anchor = a.key)))"""
+_PARTS = """SELECT p.key, min(t.rowid)
+            FROM texts t CROSS JOIN json_each(iif(json_valid(t.parts), t.parts, NULL)) p
+            WHERE t.rowid > ? GROUP BY p.key"""
 
 
-class Tree:
-    """Reads chunks' lines from the working tree, a file at a time."""
-
-    def __init__(self, db: Database, root: Path) -> None:
-        self._root = root
-        self._own_index = is_own_index(db)
-        self._path = ""
-        self._saved: list[bytes] = []
-        self._counted: list[bytes] = []
-
-    def text(self, chunk: "Chunk | _Lines") -> bytes | None:
-        """The chunk's text, if it is at hand. Another producer's hash cannot be checked."""
-        self._open(chunk.path)
-        text = _range(self._counted, chunk)
-        differs = text is not None and self._own_index and source.digest(text) != chunk.hash
-        return None if differs else text
-
-    def as_saved(self, chunk: Chunk) -> bytes | None:
-        """What another program sees at the chunk's lines, unchecked. In a notebook that is JSON."""
-        self._open(chunk.path)
-        return _range(self._saved, chunk)
-
-    def line(self, path: str, number: int) -> bytes:
-        """As saved; empty beyond either end of the file."""
-        self._open(path)
-        return self._saved[number - 1] if 1 <= number <= len(self._saved) else b""
-
-    def _open(self, path: str) -> None:
-        if path != self._path:
-            self._path, self._saved = path, source.read_lines(self._root, path) or []
-            self._counted = source.counted(path, self._saved) if self._own_index else self._saved
-
-
-def _range(lines: list[bytes], chunk: "Chunk | _Lines") -> bytes | None:
-    if not 1 <= chunk.start_line <= chunk.end_line <= len(lines):
-        return None
-    return b"\n".join(lines[chunk.start_line - 1 : chunk.end_line])
-
-
-class _Lines(NamedTuple):
-    path: str
-    start_line: int
-    end_line: int
-    hash: str | None
-
-
-Packed = tuple[str | None, bytes]  # a row of `texts`
+class Row(NamedTuple):
+    hash: str  # of its one text; for a bundle, a name
+    body: bytes
+    parts: str | None = None  # for a bundle, JSON: by hash, where each text starts and ends
 
 
 def keep(db: Database, root: Path, paths: Iterable[str]) -> None:
     """Keep the text of the chunks in these files that have a read or a finding."""
-    tree = Tree(db, root)
-    wanted = """SELECT path, start_line, end_line, hash FROM chunks c
-        WHERE path = ? AND hash IS NOT NULL
-        AND EXISTS (SELECT 1 FROM anchors a WHERE a.chunk = c.key AND (
-            EXISTS (SELECT 1 FROM reads WHERE anchor = a.key)
-            OR EXISTS (SELECT 1 FROM findings WHERE anchor = a.key)
-            OR EXISTS (SELECT 1 FROM finding_places WHERE anchor = a.key)))
-        AND NOT EXISTS (SELECT 1 FROM texts WHERE hash = c.hash) ORDER BY start_line"""
-    for path in paths:
-        if os.path.isfile(os.path.join(root, path)):
-            store(db, pack(tree, db.rows(wanted, path)))
+    at_hand = (path for path in sorted(paths) if os.path.isfile(os.path.join(root, path)))
+    with storing(db) as store:
+        for some in pages(at_hand, _FILES_AT_ONCE):
+            store(pack(Tree(db, root), lacking(db, some, _IS_MARKED)))
 
 
 def keep_text(db: Database, hash: str | None, text: bytes) -> None:
-    store(db, [(hash, _compressed(text))])
+    if hash and not db.value(f"SELECT {_IS_KEPT.format('?1')}", hash):
+        with storing(db) as store:
+            store([_as_row({hash: text})])
 
 
-def pack(tree: Tree, places: Iterable[tuple[str, int, int, str | None]]) -> list[Packed]:
-    """The texts that are at hand. It needs no ledger, so another process can do it."""
-    texts = ((place.hash, tree.text(place)) for place in map(_Lines._make, places))
-    return [(hash, _compressed(text)) for hash, text in texts if hash and text is not None]
+def lacking(db: Database, paths: Iterable[str], condition: str = "1") -> str:
+    """The `Lines` of these files' chunks whose text is not kept. As JSON, which is quick to send
+    to another process."""
+    query = f"""SELECT json_group_array(json_array(c.path, c.start_line, c.end_line, c.hash))
+                FROM json_each(?) CROSS JOIN chunks c INDEXED BY chunks_path ON c.path = value
+                WHERE c.hash IS NOT NULL AND {condition} AND NOT {_IS_KEPT.format("c.hash")}"""
+    return str(db.value(query, among(paths)))
 
 
-def store(db: Database, texts: list[Packed]) -> None:
-    db.executemany("INSERT OR IGNORE INTO texts VALUES (?, ?)", texts)
+def pack(tree: Tree, wanted: str) -> list[Row]:
+    """Those that are at hand, of what `lacking` gave. It needs no ledger."""
+    texts: dict[str, bytes] = {}
+    rows, size = [], 0
+    for place in map(Lines._make, orjson.loads(wanted)):
+        if place.hash not in texts and (text := tree.text(place)) is not None:
+            texts[place.hash], size = text, size + len(text)
+            if size >= _FULL_BYTES or len(texts) >= _FULL_TEXTS:
+                rows.append(_as_row(texts))
+                texts, size = {}, 0
+    return [*rows, _as_row(texts)] if texts else rows
 
 
-def _compressed(text: bytes) -> bytes:
+def _as_row(texts: dict[str, bytes]) -> Row:
     from isal.isal_zlib import compress  # zlib's format, in under half its time
 
-    return compress(text, 1)
+    body = compress(b"".join(texts.values()), 1)
+    if len(texts) == 1:
+        return Row(next(iter(texts)), body)
+    ranges = pairwise(accumulate(map(len, texts.values()), initial=0))
+    parts = orjson.dumps(dict(zip(texts, ranges, strict=True)))
+    return Row(f"bundle-{source.digest(parts)}", body, parts.decode())
+
+
+@contextmanager
+def storing(db: Database) -> Iterator[Callable[[Iterable[Row]], object]]:
+    """Yields the function that stores rows. Their texts are listed at the end, in one sorted go."""
+    last = db.value("SELECT max(rowid) FROM texts") or 0
+    yield partial(db.executemany, "INSERT OR IGNORE INTO texts VALUES (?, ?, ?)")
+    db.execute(f"INSERT OR IGNORE INTO bundled {_PARTS}", (last,))
 
 
 def kept(db: Database, hash: str | None) -> bytes | None:
-    body = db.value("SELECT body FROM texts WHERE hash = ?", hash)
+    """`db` may be of any version. A damaged text is left for `verify` to report."""
     try:
-        return body and zlib.decompress(body)
-    except (zlib.error, TypeError):
-        return None  # `verify` reports it
+        if body := db.value("SELECT body FROM texts WHERE hash = ?", hash):
+            return zlib.decompress(body)
+        query = (
+            "SELECT body, parts FROM bundled b JOIN texts t ON t.rowid = bundle WHERE b.hash = ?"
+        )
+        if db.table_exists("main", "bundled") and (bundle := db.row(query, hash)):
+            body, parts = bundle
+            start, end = orjson.loads(parts)[hash]
+            return _unpacked(body)[start:end]
+    except _DAMAGE:
+        pass
+    return None
+
+
+@lru_cache(4)  # neighbours are asked for in turn
+def _unpacked(body: bytes) -> bytes:
+    return zlib.decompress(body)
 
 
 def damaged(db: Database) -> list[str]:
-    """Hashes whose text does not unpack or, where the hash is our own kind, does not match."""
-    query = "SELECT hash, EXISTS (SELECT 1 FROM chunks WHERE hash = t.hash) FROM texts t"
-    own_index = is_own_index(db)
-    return [
-        hash
-        for hash, current in db.rows(query)
-        if (text := kept(db, hash)) is None
-        or (own_index and current and source.digest(text) != hash)
-    ]
+    """Rows that do not unpack or, where the hashes are our own kind, do not match them."""
+    rows = map(Row._make, db.execute("SELECT * FROM texts"))
+    return [row.hash for row in rows if not _is_sound(db, row)]
+
+
+def _is_sound(db: Database, row: Row) -> bool:
+    try:
+        whole = zlib.decompress(row.body)
+        parts = orjson.loads(row.parts) if row.parts else {row.hash: (0, len(whole))}
+        odd = [hash for hash, (a, b) in parts.items() if source.digest(whole[a:b]) != hash]
+    except _DAMAGE:
+        return False
+    current = "SELECT 1 FROM json_each(?) CROSS JOIN chunks ON hash = value LIMIT 1"
+    return not (odd and is_own_index(db) and db.row(current, among(odd)))
+
+
+def misplaced(db: Database) -> list[str]:
+    """Hashes on which `bundled` and the bundles disagree."""
+    return db.column(
+        f"""SELECT hash FROM (SELECT * FROM bundled UNION ALL {_PARTS})
+            GROUP BY hash, bundle HAVING count(*) = 1""",
+        0,
+    )
+
+
+def mend(db: Database) -> None:
+    """What this drops is kept again, if its chunk is still in the working tree."""
+    db.executemany("DELETE FROM texts WHERE hash = ?", zip(damaged(db)))
+    db.execute(f"DELETE FROM bundled; INSERT OR IGNORE INTO bundled {_PARTS}", (0,))
+
+
+def allow_bundles(db: Database) -> None:
+    """Bring a table of texts from before version 4 up to date."""
+    db.execute(
+        """ALTER TABLE texts ADD COLUMN parts TEXT;
+           CREATE TABLE bundled (hash TEXT PRIMARY KEY, bundle INTEGER NOT NULL) WITHOUT ROWID"""
+    )

@@ -17,7 +17,7 @@ from auwai.ledger.journal import Journal
 from auwai.ledger.producer import is_own_index
 from auwai.ledger.queries import Chunk
 from auwai.ledger.readers import ANYONE, Readers
-from auwai.ledger.texts import Tree
+from auwai.ledger.tree import Tree
 from auwai.planning.material import Credited, Offer
 from auwai.planning.shelf import Items
 from auwai.review import diffs, shown, targets

@@ -12,7 +12,7 @@ from auwai.ledger import chosen_reads, queries, uncounted
 from auwai.ledger.finding_queries import Finding
 from auwai.ledger.producer import is_own_index
 from auwai.ledger.queries import Chunk
-from auwai.ledger.texts import Tree
+from auwai.ledger.tree import Tree
 from auwai.reports import page_readers, timeline
 from auwai.reports.page_findings import is_standing
 from auwai.reports.page_readers import Roster

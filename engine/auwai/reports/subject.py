@@ -15,7 +15,7 @@ from auwai.ledger.finding_queries import Finding
 from auwai.ledger.queries import Chunk
 from auwai.ledger.readers import Readers
 from auwai.ledger.summaries import Status
-from auwai.ledger.texts import Tree
+from auwai.ledger.tree import Tree
 from auwai.review import overview, triage
 from auwai.review.change import found, summary
 from auwai.workspace import Workspace

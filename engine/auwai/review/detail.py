@@ -15,7 +15,7 @@ from auwai.ledger import events, findings, queries
 from auwai.ledger.database import as_json
 from auwai.ledger.finding_queries import Finding
 from auwai.ledger.places import Part
-from auwai.ledger.texts import Tree
+from auwai.ledger.tree import Tree
 from auwai.review import old_text, triage
 from auwai.workspace import Workspace
 

@@ -1,27 +1,24 @@
 """Showing code, marking it as read, taking that back, and labelling it."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from functools import partial
-from itertools import islice
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from auwai import freshness
 from auwai.errors import InputError
 from auwai.formats.fields import later_than, time_order
 from auwai.formats.source import as_text
-from auwai.ledger import anchors, credit, finding_queries, queries, texts
+from auwai.ledger import anchors, credit, finding_queries, queries
 from auwai.ledger.credit import Sighting, Span
 from auwai.ledger.database import Database, among
 from auwai.ledger.event_types import LABEL_SET, READ_UNDONE, LabelEntry, Labels, UndoEntry, Undos
 from auwai.ledger.finding_queries import Finding
 from auwai.ledger.journal import Journal, batches
+from auwai.ledger.partitions import NOTHING, Size, size_of
 from auwai.ledger.queries import Chunk
 from auwai.ledger.readers import Reader, Readers
-from auwai.ledger.texts import Packed
-from auwai.review import shown, targets
+from auwai.review import file_reads, shown, targets
 from auwai.review.handed import encoding_note
 from auwai.workspace import Workspace
 
@@ -29,9 +26,6 @@ if TYPE_CHECKING:
     from auwai.indexer.pipeline import Progress
 
 MAX_LABEL = 4096
-_CHUNKS_IN_A_STEP = 5000
-_STEPS_FOR_A_WORKER = 3  # fewer do not repay its start
-_CACHE_MEGABYTES = 120  # ids and hashes are random, so each step writes all over their indexes
 
 
 @dataclass(frozen=True)
@@ -88,20 +82,19 @@ def remember_shown(work: Workspace, excerpts: Sequence[Excerpt], folder: str | N
 
 def read(work: Workspace, names: Sequence[str], progress: "Progress | None" = None) -> ReadResult:
     with freshness.writing(work, targets.paths(work, names)) as journal:
-        parts: dict[Chunk, list[Span]] = {}
-        by_id = set()
-        for selection in (targets.to_mark(work, name) for name in names):
-            for chunk in selection.chunks:
-                span = credit.overlap(chunk.start_line, chunk.end_line, selection.span)
-                parts.setdefault(chunk, []).append(span)
-                if selection.is_id:
-                    by_id.add(chunk)  # an id names one text, and no other
-        unseen = shown.unseen(work, parts) - by_id
-        for chunk in unseen:
-            del parts[chunk]
-        _credit_in_steps(work, journal, parts, progress)
+        files, parts, by_id = _named(work, names)
+        in_view = queries.chunks_in(work.db, shown.viewed(work, files))
+        unseen = shown.unseen(work, {**parts, **shown.whole(in_view)}) - by_id
+        parts = {c: spans for c, spans in parts.items() if c.path not in files and c not in unseen}
+        file_reads.read(
+            *(work, journal, files),
+            but={chunk.id for chunk in unseen},
+            also=list(credit.of_chunks(work.db, work.tree(), parts)),
+            progress=progress,
+        )
+        whole = _size(files, but=[chunk for chunk in unseen if chunk.path in files])
         unseen = {chunk for chunk in unseen if not chunk.read}
-        result = _result(work.db, parts, len(unseen))
+        result = _result(work.db, parts, len(unseen), whole)
     if unseen:
         first = min(unseen, key=lambda chunk: (chunk.path, chunk.start_line))
         more = f" and {len(unseen) - 1:,} more" if len(unseen) > 1 else ""
@@ -112,37 +105,32 @@ def read(work: Workspace, names: Sequence[str], progress: "Progress | None" = No
     return result
 
 
-def _credit_in_steps(
-    work: Workspace, journal: Journal, parts: dict[Chunk, list[Span]], progress: "Progress | None"
-) -> None:
-    steps, done = list(batches(parts, _CHUNKS_IN_A_STEP)), 0
-    with work.db.caching(_CACHE_MEGABYTES), _packing_texts(work, steps) as packed:
-        evidence = credit.of_chunks(work.db, work.tree(), parts, at_once=True)
-        for step in steps:
-            credit.credit(journal, islice(evidence, len(step)), settle=False)
-            texts.store(work.db, ready := next(packed, []))
-            journal.settle(keep_texts=not ready)
-            if progress and len(steps) > 1:
-                progress(done := done + len(step), len(parts))
+class _Named(NamedTuple):
+    files: dict[str, Size]  # whole; a folder may have too many chunks to hold
+    parts: dict[Chunk, list[Span]]
+    by_id: set[Chunk]  # an id names one text, and no other
 
 
-@contextmanager
-def _packing_texts(work: Workspace, steps: list[list[Chunk]]) -> Iterator[Iterator[list[Packed]]]:
-    """Each step's texts, made ready on another core. It ends early if the worker does."""
-    if not work.processes or len(steps) < _STEPS_FOR_A_WORKER:
-        yield iter(())
-        return
-    from concurrent.futures import BrokenExecutor
+def _named(work: Workspace, names: Sequence[str]) -> _Named:
+    named = _Named({}, {}, set())
+    for name in names:
+        if files := targets.whole_files(work, name):
+            named.files.update(files)
+            continue
+        selection = targets.to_mark(work, name)
+        for chunk in selection.chunks:
+            span = credit.overlap(chunk.start_line, chunk.end_line, selection.span)
+            named.parts.setdefault(chunk, []).append(span)
+        if selection.is_id:
+            named.by_id.update(selection.chunks)
+    return named
 
-    from auwai import processes
 
-    def while_it_lives(results: Iterator[list[Packed]]) -> Iterator[list[Packed]]:
-        with suppress(BrokenExecutor):
-            yield from results
-
-    places = ([(c.path, c.start_line, c.end_line, c.hash) for c in step] for step in steps)
-    with processes.mapped(partial(texts.pack, work.tree()), places, 1) as packed:
-        yield while_it_lives(packed)
+def _size(files: dict[str, Size], but: list[Chunk]) -> Size:
+    return Size(
+        sum(size.chunks for size in files.values()) - len(but),
+        sum(size.tokens for size in files.values()) - sum(size_of(chunk)[0] for chunk in but),
+    )
 
 
 def read_seen(work: Workspace, sightings: Sequence[Sighting], call: str | None) -> ReadResult:
@@ -158,14 +146,17 @@ def read_seen(work: Workspace, sightings: Sequence[Sighting], call: str | None) 
         return _result(work.db, parts)
 
 
-def _result(db: Database, touched: dict[Chunk, list[Span]], changed: int = 0) -> ReadResult:
+def _result(
+    db: Database, touched: dict[Chunk, list[Span]], changed: int = 0, more: Size = NOTHING
+) -> ReadResult:
     in_part = (c.id for c, spans in touched.items() if (0, c.end_line - c.start_line) not in spans)
     unfinished = db.value(
         """SELECT count(*) FROM json_each(?) CROSS JOIN chunks c ON c.id = value
            JOIN coverage v ON v.chunk = c.key WHERE NOT v.read""",
         among(in_part),
     )
-    return ReadResult(len(touched), sum(chunk.tokens for chunk in touched), unfinished, changed)
+    tokens = sum(chunk.tokens for chunk in touched)
+    return ReadResult(len(touched) + more.chunks, tokens + more.tokens, unfinished, changed)
 
 
 def undo(work: Workspace, names: Sequence[str], readers: Readers) -> ReadResult:

@@ -101,12 +101,14 @@ def _updated(old: _View | None, current: list[Chunk], parts: Parts) -> _View:
     return _View(placed, known, sorted(set(old.unshown) - symbols))
 
 
+def viewed(work: Workspace, paths: Collection[str]) -> Collection[str]:
+    """Those of the files in which a chunk could be unseen."""
+    return _views(work, paths).keys()
+
+
 def unseen(work: Workspace, parts: Parts) -> set[Chunk]:
     """The chunks that changed, or came, after the session was shown their place."""
-    if not work.repo.file(NAME).exists():
-        return set()
-    with opened(work) as db:
-        views = _load(work, db, {chunk.path for chunk in parts})
+    views = _views(work, {chunk.path for chunk in parts})
     return {
         chunk
         for chunk, spans in parts.items()
@@ -124,13 +126,11 @@ def warn_if_unseen(work: Workspace, chunk: Chunk) -> None:
 
 def require_same_lines(work: Workspace, path: str, lines: Span) -> None:
     """Refuse line numbers that held other code when the session was shown them."""
-    if not work.repo.file(NAME).exists():
+    if not (view := _views(work, [path]).get(path)):
         return
-    with opened(work) as db:
-        view = _load(work, db, [path]).get(path)
     current = list(queries.chunks(work.db, "c.path = ?", path))
     here = {(chunk.start_line, _text_of(chunk)) for chunk in current}
-    for each in view.placed if view else ():
+    for each in view.placed:
         if (
             each.start_line <= lines[1]
             and lines[0] <= each.end_line
@@ -143,6 +143,13 @@ def require_same_lines(work: Workspace, path: str, lines: Span) -> None:
                 f"{each.start_line}-{each.end_line} {fate}. "
                 f"`auwai show {path}` gives the new numbers"
             )
+
+
+def _views(work: Workspace, paths: Collection[str]) -> dict[str, _View]:
+    if not paths or not work.repo.file(NAME).exists():
+        return {}
+    with opened(work) as db:
+        return _load(work, db, paths)
 
 
 def _load(work: Workspace, db: Database, paths: Collection[str]) -> dict[str, _View]:

@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 from auwai.errors import TargetError
 from auwai.formats.fields import inside
-from auwai.ledger import queries
+from auwai.ledger import partitions, queries
 from auwai.ledger.database import Database, under
+from auwai.ledger.partitions import Size
 from auwai.ledger.producer import Producer, producer_of
 from auwai.ledger.queries import Chunk
 from auwai.workspace import Workspace
@@ -77,6 +78,12 @@ def place(work: Workspace, written: str | None) -> str:
     if path is None:
         raise _nothing(work, written)
     return path
+
+
+def whole_files(work: Workspace, target: str) -> dict[str, Size]:
+    """The files that have chunks, if the target is a file or a folder."""
+    path = _place(work, target)
+    return {} if path is None else partitions.files_under(work.db, path)
 
 
 def select(work: Workspace, target: str) -> Selection:

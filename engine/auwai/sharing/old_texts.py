@@ -24,8 +24,10 @@ def save(db: Database, folder: Folder) -> None:
             store.set_page_size(PAGE_SIZE)
             with store.writing():
                 store.execute("CREATE TABLE IF NOT EXISTS texts (hash TEXT PRIMARY KEY, body BLOB)")
-                new = db.execute("SELECT hash, body FROM texts WHERE rowid > ?", (saved,))
-                store.executemany("INSERT OR IGNORE INTO texts VALUES (?, ?)", new)
+                if not store.table_exists("main", "bundled"):
+                    texts.allow_bundles(store)
+                with texts.storing(store) as add:
+                    add(db.execute("SELECT * FROM texts WHERE rowid > ?", (saved,)))
     except (apsw.Error, OSError) as error:
         trace(f"skipping {_NAME}: {error}")
     else:

@@ -59,7 +59,7 @@ def take(journal: Journal) -> None:
 
 
 def _anchors(db: Database, ids: list[str]) -> dict[str, Anchor]:
-    return {each.id: each for each in anchors.of_chunks(db, queries.chunks_by_id(db, ids)).values()}
+    return {each.id: each for each in anchors.of_chunks(db, queries.chunks_by_id(db, ids))}
 
 
 def _pages(db: Database, columns: str, condition: str, *values: object) -> Iterator[Any]:

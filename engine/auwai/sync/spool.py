@@ -15,7 +15,7 @@ from auwai.ledger.credit import Sighting
 from auwai.ledger.events import Actor
 from auwai.ledger.journal import Journal
 from auwai.ledger.shifts import Shifts
-from auwai.ledger.texts import Tree
+from auwai.ledger.tree import Tree
 from auwai.repo import Repo
 
 

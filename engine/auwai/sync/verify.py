@@ -112,6 +112,8 @@ def _sqlite(db: Database) -> Iterator[str]:
 def _texts(db: Database) -> Iterator[str]:
     for hash in texts.damaged(db):
         yield f"texts: the text of {hash} is damaged"
+    for hash in texts.misplaced(db):
+        yield f"bundled: the row {hash} differs from the bundles in texts"
 
 
 def _replay(db: Database, repo: Repo) -> Iterator[str]:

@@ -1,4 +1,4 @@
--- The ledger, schema version 3. The stock sqlite3 shell, 3.40 or later, can query all of it.
+-- The ledger, schema version 4. The stock sqlite3 shell, 3.40 or later, can query all of it.
 -- Times are ISO 8601 in UTC. Paths are relative to the root, with forward slashes.
 
 ----------------------------------------------------------------------------------------------
@@ -28,10 +28,18 @@ WHEN EXISTS (SELECT 1 FROM events WHERE seq = NEW.seq)
 BEGIN SELECT RAISE(ABORT, 'events are append-only'); END;
 
 -- The source of chunks that have a read or a finding, for diffs. `rebuild` keeps it.
+-- A row is one text, or a bundle of several, one after another.
 CREATE TABLE texts (
-    hash TEXT PRIMARY KEY,
-    body BLOB NOT NULL  -- zlib
+    hash  TEXT PRIMARY KEY,  -- the chunk's; for a bundle, a name
+    body  BLOB NOT NULL,     -- zlib
+    parts TEXT               -- for a bundle, JSON: by hash, the byte offsets of each text
 );
+
+-- Which bundle has each text. `rebuild` makes it again, from `texts`.
+CREATE TABLE bundled (
+    hash   TEXT PRIMARY KEY,
+    bundle INTEGER NOT NULL  -- texts.rowid
+) WITHOUT ROWID;
 
 ----------------------------------------------------------------------------------------------
 -- The index: what our indexer found, or a copy of another producer's chunks.jsonl and files.json.
