@@ -1,6 +1,7 @@
 """The chunks of a file as they were when someone marked it."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import cached_property, lru_cache
@@ -82,7 +83,7 @@ class Version:
 
     def _pieces(self, path: str, lines: list[bytes]) -> list[Piece]:
         if not self.commit:
-            return [self._current(chunk, 0, lines) for chunk in self._chunks(path)]
+            return [self._current(*each, 0, lines) for each in self._anchored(path)]
         if not is_own_index(self._db):
             return self._unchanged(path, lines)
         rows = chunk_rows(path, lines, "source")
@@ -98,8 +99,11 @@ class Version:
     def _chunks(self, path: str) -> list[Chunk]:
         return list(queries.chunks(self._db, "c.path = ?", path))
 
-    def _current(self, chunk: Chunk, shift: int, lines: list[bytes]) -> Piece:
-        anchor = anchors.of_chunk(self._db, chunk)
+    def _anchored(self, path: str) -> Iterator[tuple[Chunk, Anchor]]:
+        chunks = self._chunks(path)
+        return zip(chunks, anchors.of_chunks(self._db, chunks), strict=True)
+
+    def _current(self, chunk: Chunk, anchor: Anchor, shift: int, lines: list[bytes]) -> Piece:
         at_hand = lines if self._tree.text(chunk) is not None else []
         return _piece(anchor, chunk.start_line + shift, chunk.end_line + shift, at_hand)
 
@@ -109,8 +113,8 @@ class Version:
         matcher = SequenceMatcher(None, old, new, autojunk=len(new) > 2000)
         runs = [(0, 0, len(new))] if old == new else matcher.get_matching_blocks()
         return [
-            self._current(chunk, then - now, old)
-            for chunk in self._chunks(path)
+            self._current(chunk, anchor, then - now, old)
+            for chunk, anchor in self._anchored(path)
             for then, now, length in runs
             if now < chunk.start_line and chunk.end_line <= now + length
         ]

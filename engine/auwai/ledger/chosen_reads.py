@@ -3,11 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import islice
 from typing import NamedTuple
 
 from auwai.ledger import queries, tally
-from auwai.ledger.database import Database, among
+from auwai.ledger.database import Database, among, pages
 from auwai.ledger.queries import Chunk
 from auwai.ledger.readers import ANYONE, Reader, Readers, author_key
 from auwai.ledger.tally import Read
@@ -38,8 +37,8 @@ def judged(db: Database, chunks: Iterable[Chunk], readers: Readers) -> Iterator[
     if readers == ANYONE:
         yield from chunks
         return
-    remaining, judge = iter(chunks), _Judge(db, readers)
-    while batch := list(islice(remaining, _CHUNKS_AT_ONCE)):
+    judge = _Judge(db, readers)
+    for batch in pages(chunks, _CHUNKS_AT_ONCE):
         made = _reads_of(db, batch)
         for chunk in batch:
             count = judge.count(made[chunk.id], chunk.end_line - chunk.start_line + 1)
@@ -51,8 +50,8 @@ def authors_of(
     db: Database, chunks: Iterable[Chunk], readers: Readers
 ) -> Iterator[tuple[Chunk, set[str]]]:
     """Each chunk, with the authors who each read all of it; "" stands for those with no name."""
-    remaining, judge = iter(chunks), _Judge(db, readers)
-    while batch := list(islice(remaining, _CHUNKS_AT_ONCE)):
+    judge = _Judge(db, readers)
+    for batch in pages(chunks, _CHUNKS_AT_ONCE):
         made = _reads_of(db, batch)
         for chunk in batch:
             yield chunk, judge.authors(made[chunk.id], chunk.end_line - chunk.start_line + 1)

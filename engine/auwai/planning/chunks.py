@@ -71,12 +71,12 @@ class Chunks:
     def offers(self, ids: list[str]) -> list[Offer] | set[str]:
         db, lineage = self._work.db, Lineage(self._work)
         chunks, offers = queries.chunks_by_id(db, ids), {}
-        for chunk in chunks:
+        for chunk, anchor in zip(chunks, anchors.of_chunks(db, chunks), strict=True):
             text = lineage.tree.text(chunk)
             if text is None and is_own_index(db):
                 return {chunk.path for chunk in chunks}
             self._offered[chunk.id] = chunk, text
-            entry = ReadEntry(anchors.of_chunk(db, chunk))
+            entry = ReadEntry(anchor)
             if text is not None and (digest := source.digest(text)) != chunk.hash:
                 entry = entry._replace(shown=digest)  # another producer's hash may outlive an edit
             printed, tokens = None if text is None else source.as_text(text), chunk.tokens

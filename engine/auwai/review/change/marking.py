@@ -120,9 +120,8 @@ def _reads(
         actors = [Actor(r.session, None, r.agent, r.author or "") for r in kept if r]
         actors = sorted(actors, key=repr) or [Actor(agent=None, author="")]
     via = "layout" if difference.kind == "layout" else "review"
-    for chunk in _new_chunks(db, difference):
-        read = ReadEntry(anchors.of_chunk(db, chunk), via=via, base=base)
-        yield from ((actor, read) for actor in actors)
+    for anchor in anchors.of_chunks(db, _new_chunks(db, difference)):
+        yield from ((actor, ReadEntry(anchor, via=via, base=base)) for actor in actors)
 
 
 def _readers_of(db: Database, version: Version, id: str) -> set[Reader | None]:
