@@ -1,9 +1,10 @@
 """Lines of `chunks.jsonl`."""
 
+from array import array
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from itertools import repeat
-from operator import itemgetter, le
+from operator import countOf, itemgetter, le
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -63,7 +64,8 @@ class Marks(NamedTuple):
 
 
 COLUMNS = Row._fields
-_GETTERS = list(map(itemgetter, COLUMNS))
+# orjson reuses the objects that it makes for keys, and a dict finds those by identity.
+_VALUES = itemgetter(*orjson.loads(orjson.dumps(dict.fromkeys(COLUMNS))))
 
 
 class BadIndex(InputError):
@@ -78,7 +80,7 @@ class Parser:
         self._paths: dict[str, str] = {}
 
     def parse(self, content: bytes, first_line: int) -> tuple[Columns, list[Marks]]:
-        with suppress(ValueError, KeyError, TypeError):
+        with suppress(ValueError, KeyError, TypeError, OverflowError):
             return self._parse_usual(content)
         rows, marks = [], []
         for number, line in enumerate(content.split(b"\n"), first_line):
@@ -101,16 +103,15 @@ class Parser:
         lines = content.rstrip()
         with_commas = lines.replace(b"\n", b",\n")
         objects = orjson.loads(b"[%b]" % with_commas)
-        columns: list[Any] = [list(map(get, objects)) for get in _GETTERS]
+        columns: list[Any] = list(zip(*map(_VALUES, objects), strict=True))
         ids, paths, starts, ends, symbols, kinds, languages, tokens, scopes, hashes = columns
         for texts in (ids, symbols, kinds, languages, hashes):
             "".join(texts)  # raises unless all are strings
         numbers = starts + ends + tokens
         if not (
             len(objects) == len(with_commas) - len(lines) + 1  # one on each line
-            and set(map(type, numbers)) == {int}
-            and min(numbers) >= 0
-            and max(numbers) <= f.MAX_COUNT
+            and countOf(map(type, numbers), int) == len(numbers)
+            and array("I", numbers)  # raises unless all are small counts
             and all(map(le, starts, ends))
             and all(ids)
             and all(hashes)
@@ -177,7 +178,7 @@ def _lift_metadata(fields: f.Fields) -> None:
     fields.setdefault("content", fields.get("page_content"))
 
 
-def _marks(ids: list[str], objects: list[f.Fields]) -> list[Marks]:
+def _marks(ids: Sequence[str], objects: list[f.Fields]) -> list[Marks]:
     found = (
         Marks(id, f.take_count(fields, "read_count") or 0, f.take_text(fields, "label"))
         for id, fields in zip(ids, objects, strict=True)

@@ -44,6 +44,8 @@ Source = Collection[str] | Extent  # files and folders, from the root
 
 @dataclass(frozen=True)
 class SyncResult:
+    """What the ledger holds after a sync, and what the sync changed."""
+
     chunks: int
     findings: int  # open ones
     stale_findings: int

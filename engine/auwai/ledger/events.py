@@ -43,6 +43,8 @@ class Row(NamedTuple):
 
 @dataclass(frozen=True)
 class Event:
+    """An entry of the log."""
+
     seq: int
     time: str
     kind: str

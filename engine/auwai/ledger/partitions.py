@@ -44,10 +44,11 @@ NOTHING = Size(0, 0)
 
 
 class Change(NamedTuple):
-    """What to add to the totals."""
+    """What to add to the totals. It is JSON, which a load makes while SQLite is busy."""
 
-    sums: dict[tuple[str, str], Sums]  # by partition and scope, of folders too
-    nodes: list[_Node]  # all that this touches
+    sums: str  # rows of `totals`, of folders too
+    nodes: str  # each `_Node` that this touches
+    shrunk: str  # the ids of those that gain no chunk, and so may be empty
 
 
 class Sizes:
@@ -60,15 +61,16 @@ class Sizes:
 
     def add(self, chunks: Columns) -> None:
         self.chunks += len(chunks.ids)
-        files, last = self._files, None
-        for file, start, end, tokens in zip(
-            zip(chunks.paths, chunks.scopes, chunks.languages, strict=True),
+        last_path = last_scope = last_language = None
+        for path, scope, language, start, end, tokens in zip(
+            *(chunks.paths, chunks.scopes, chunks.languages),
             *(chunks.start_lines, chunks.end_lines, chunks.tokens),
             strict=True,
         ):
-            if file != last:
-                sums, last = files[file], file
-            lines = end - start + (start > 0)
+            if path != last_path or scope != last_scope or language != last_language:
+                sums = self._files[path, scope, language]
+                last_path, last_scope, last_language = path, scope, language
+            lines = end - start + 1 if start else end
             sums[0] += 1
             sums[1] += tokens if tokens < _CAP else _CAP
             sums[2] += lines if lines < _CAP else _CAP
@@ -139,14 +141,13 @@ def apply(db: Database, change: Change) -> None:
     db.execute(
         f"""INSERT INTO totals SELECT {unpacked(2 + len(SUMS))} FROM jsonb_each(jsonb(?)) WHERE 1
             ON CONFLICT DO UPDATE SET {", ".join(f"{s} = {s} + excluded.{s}" for s in SUMS)}""",
-        (among(key + sums for key, sums in change.sums.items()),),
+        (change.sums,),
     )
-    touched = among([node.id for node in change.nodes])
     db.execute(
         """DELETE FROM totals WHERE partition IN (SELECT value FROM json_each(?)) AND chunks = 0;
            DELETE FROM partitions WHERE id IN (SELECT value FROM json_each(?))
                AND NOT EXISTS (SELECT 1 FROM totals WHERE partition = id)""",
-        (touched, touched),
+        (change.shrunk, change.shrunk),
     )
     db.execute(
         f"""INSERT INTO partitions SELECT {unpacked(len(_Node._fields))}, sum(tokens)
@@ -154,7 +155,7 @@ def apply(db: Database, change: Change) -> None:
             GROUP BY n.rowid
             ON CONFLICT DO UPDATE SET (language, tokens) = (excluded.language, excluded.tokens)
             WHERE (language, tokens) IS NOT (excluded.language, excluded.tokens)""",
-        (among(map(tuple, change.nodes)),),
+        (change.nodes,),
     )
 
 
@@ -165,7 +166,11 @@ def _change(of_files: dict[tuple[str, str], Sums], languages: dict[str, str]) ->
         nodes.append(
             _Node(id, parent_of(id), id.removesuffix("/"), kind, languages.get(id) or None)
         )
-    return Change(sums, nodes)
+    return Change(
+        among(key + each for key, each in sums.items()),
+        among(map(tuple, nodes)),
+        among(id for (id, _), (chunks, *_) in sums.items() if chunks <= 0),
+    )
 
 
 def _passed_up(changes: dict[tuple[str, str], Sums]) -> dict[tuple[str, str], Sums]:

@@ -28,6 +28,8 @@ _AT_ONCE = 200
 
 @dataclass(frozen=True, slots=True)
 class Chunk:
+    """A piece of a file, with how far it has been read."""
+
     id: str
     path: str
     start_line: int

@@ -15,8 +15,9 @@ from auwai.ledger.delta import RepeatedId, Step
 
 _FIELDS = (*COLUMNS, "words")
 # Rows travel as JSON: SQLite then takes them apart itself, and Python is free meanwhile.
-_APPEND = f"""INSERT INTO chunks ({", ".join(_FIELDS)})
-              SELECT {unpacked(len(_FIELDS))} FROM jsonb_each(?)"""
+# The OFFSET has it fetch a row once, rather than for each field.
+_APPEND = f"""INSERT INTO chunks ({", ".join(_FIELDS)}) SELECT {unpacked(len(_FIELDS))}
+              FROM (SELECT value FROM jsonb_each(?) LIMIT -1 OFFSET 0)"""
 _BATCH_BYTES = 2_000_000
 _MOST_WAITING = 10
 # FTS5 writes a segment for each statement, and many small ones cost more to merge. They are

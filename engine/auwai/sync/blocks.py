@@ -16,7 +16,12 @@ _BLOCKS_IN_WINDOW = 6  # so few stay in the processor's cache while they are has
 _LF = ord("\n")
 
 Reader: TypeAlias = "io.BufferedReader[Any]"
-Block = tuple[int, bytes]  # the number of its first line, and its lines
+
+
+class Block(NamedTuple):
+    first_line: int
+    lines: int
+    content: bytes
 
 
 class Fingerprint(NamedTuple):
@@ -52,9 +57,9 @@ def split(file: Reader, size: int, line: int = 1) -> Iterator[Block]:
         content += file.read(
             following.rfind(b"\n", 0, len(following) - len(following.lstrip())) + 1
         )
-        yield line, content
+        yield (block := Block(line, _count_lines(content), content))
         position += len(content)
-        line += _count_lines(content)
+        line += block.lines
 
 
 def _count_lines(content: bytes | bytearray) -> int:
@@ -107,9 +112,10 @@ def compare(db: Database, file: Reader, budget: int) -> Difference | None:
     return None
 
 
-def fingerprint(content: bytes, chunks: int) -> Fingerprint:
+def fingerprint(block: Block, chunks: int) -> Fingerprint:
+    content = block.content
     head = xxh3_64_digest(content[: content.find(b"\n") + 1])
-    return Fingerprint(head, len(content), _count_lines(content), xxh3_128_digest(content), chunks)
+    return Fingerprint(head, len(content), block.lines, xxh3_128_digest(content), chunks)
 
 
 def remember(db: Database, blocks: list[Fingerprint], keys: Sequence[int]) -> None:

@@ -23,11 +23,11 @@ def take(journal: Journal, root: Path, file: blocks.Reader, size: int) -> str:
     noted: list[bytes] = []  # the marks, packed: they must wait while a load has the connection
 
     def parsed(source: Iterable[blocks.Block]) -> Iterator[Step]:
-        for number, content in source:
-            chunks, marks = parser.parse(content, number)
+        for block in source:
+            chunks, marks = parser.parse(block.content, block.first_line)
             noted.append(marshal.dumps(list(map(tuple, marks))))
-            fingerprints.append(blocks.fingerprint(content, len(chunks.ids)))
-            whole.update(content)
+            fingerprints.append(blocks.fingerprint(block, len(chunks.ids)))
+            whole.update(block.content)
             yield Step(chunks)
 
     imported_marks.prepare(db)

@@ -56,7 +56,7 @@ def _sound_lines(
 ) -> Iterator[tuple[Columns, list[Marks]]]:
     parser = Parser(root)
     with suppress(FileNotFoundError), path.open("rb") as file:
-        for number, content in blocks.split(file, 0):
+        for number, _, content in blocks.split(file, 0):
             try:
                 yield parser.parse(content, number)
             except BadIndex as error:
