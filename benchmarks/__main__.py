@@ -70,7 +70,7 @@ def main(parts: tuple[str, ...], quick: bool, linux: Path | None, out: Path) -> 
     work["events"] = lambda folder: timed(ledger.log_figures(folder, lengths, quick))
     work["indexing"] = lambda folder: timed(indexing.figures(folder, out, quick))
     if linux:
-        work["linux"] = lambda folder: timed(indexing.linux_figures(folder, linux))
+        work["linux"] = lambda folder: timed(indexing.linux_figures(folder, out, linux))
     work["sharing"] = lambda folder: timed(sharing.figures(folder, quick))
     work["team"] = lambda folder: timed(team.figures(folder, quick))
     work["daemon"] = lambda folder: daemon.measure(folder, quick)

@@ -7,11 +7,12 @@ import sysconfig
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from benchmarks import editing
+from benchmarks import bulk, editing
 from benchmarks.ledger import FLOOR
 from benchmarks.timing import AUWAI, Figure, Run, expect, measure, run
 
 RIVAL = "code-review-graph"
+_FIRST = "e152244"  # the commit of our first release, against which two targets are set
 _STDLIB = Path(sysconfig.get_path("stdlib"))
 _NOT_SOURCE = ("__pycache__", "site-packages", "lib-dynload", "config-*")
 # Together, a repository of a few hundred files.
@@ -56,28 +57,6 @@ def _ours(root: Path, subject: str, edited: str, runs: int) -> Iterator[Figure]:
     yield measure(subject, "refresh after a one-file edit", "auwai", max(runs, 3), refresh)
 
 
-def _planning_and_reading(root: Path, subject: str, folder: str, runs: int) -> Iterator[Figure]:
-    def unread(path: str) -> int:
-        # As a gate, so that it looks at every file.
-        status = run([AUWAI, "status", path, "--fail-under", "0", "--json"], root).json()
-        return int(status["chunks"] - status["read_chunks"])
-
-    def plan(_: int) -> Run:
-        wanted = unread(".")
-        done = run([AUWAI, "plan", "--json"], root)
-        expect(done.json()["chunks"], wanted)
-        return done
-
-    def read(_: int) -> Run:
-        expect(unread(folder) > 0, True)
-        done = run([AUWAI, "read", folder, "--json"], root, with_workers=True)
-        expect(unread(folder), 0)
-        return done
-
-    yield measure(subject, "plan", "auwai", runs, plan)
-    yield measure(subject, f"read {folder}", "auwai", 1, read)
-
-
 def _rival(root: Path, subject: str, edited: str, runs: int, program: Path) -> Iterator[Figure]:
     def checked(command: str, symbol: str) -> Callable[[int], Run]:
         def once(number: int) -> Run:
@@ -101,11 +80,11 @@ def _rival(root: Path, subject: str, edited: str, runs: int, program: Path) -> I
     )
 
 
-def _install_rival(folder: Path) -> Path:
-    if not (program := folder / "bin" / RIVAL).exists():
+def _installed(folder: Path, requirement: str, name: str) -> Path:
+    """The program `name`, in an environment of its own."""
+    if not (program := folder / "bin" / name).exists():
         subprocess.run([sys.executable, "-m", "venv", folder], check=True)
-        pip = [folder / "bin" / "pip", "install", "--quiet", f"{RIVAL}==2.3.9"]
-        subprocess.run(pip, check=True)
+        subprocess.run([folder / "bin" / "pip", "install", "--quiet", requirement], check=True)
     return program
 
 
@@ -116,15 +95,18 @@ def figures(folder: Path, cache: Path, quick: bool) -> Iterator[Figure]:
     if quick:
         yield from editing.figures(root, subject, edited, 1)
         yield from editing.change_figures(root, subject, "json/*.py", (2,), 1)
-        yield from _planning_and_reading(root, subject, "json", 1)
+        yield from bulk.figures(root, subject, "json", 1, {"auwai": AUWAI})
     else:
         shutil.rmtree(root / ".auwai")
-        yield from _rival(root, subject, edited, 5, _install_rival(cache / RIVAL))
+        rival = _installed(cache / RIVAL, f"{RIVAL}==2.3.9", RIVAL)
+        yield from _rival(root, subject, edited, 5, rival)
         root = folder / "stdlib"
         yield from _ours(root, "standard library, " + _copy(root, ["."]), edited, 3)
 
 
-def linux_figures(folder: Path, tarball: Path) -> Iterator[Figure]:
+def linux_figures(folder: Path, cache: Path, tarball: Path) -> Iterator[Figure]:
+    history = Path(__file__).resolve().parents[1].as_uri()
+    first = _installed(cache / _FIRST, f"git+{history}@{_FIRST}", "auwai")
     subprocess.run(["tar", "-xf", tarball, "-C", folder], check=True)
     root = next(path for path in folder.iterdir() if path.is_dir())
     # Debian's copy ignores everything at its top level.
@@ -134,7 +116,7 @@ def linux_figures(folder: Path, tarball: Path) -> Iterator[Figure]:
     yield from _ours(root, subject, "kernel/fork.c", 1)
     yield from editing.figures(root, subject, "kernel/fork.c", 9)
     yield from editing.change_figures(root, subject, "fs/**/*.c", (10, 100, 1000), 7)
-    yield from _planning_and_reading(root, subject, "drivers/net", 3)
+    yield from bulk.figures(root, subject, "drivers/net", 5, {"auwai": AUWAI, _FIRST: first})
 
     def bare(_: int) -> Run:
         done = run([*FLOOR, "tree-sitter"], root)
