@@ -94,7 +94,7 @@ def figures(folder: Path, size: int, quick: bool) -> Iterator[Figure]:
     case = Case(folder, size)
     slow, fast = (1, 2) if quick else (3, 12)
     subject = f"{size:,} chunks"
-    yield from _loads(case, subject, 1 if quick else 5)
+    yield from _loads(case, subject, 1 if quick else 9)
     yield from _one_file(case, subject, slow)
     yield from _every_line(case, subject, 2 if quick else 4)
     yield from _commands(case, subject, fast)

@@ -36,8 +36,7 @@ _FIND = f"""SELECT key, (SELECT path FROM chunks WHERE key = chunk), {COLUMNS}
 _FIND_PLAINLY = f"""SELECT c.key, c.path FROM (SELECT ? AS id, ? AS hash, ? AS twins) a
                     LEFT JOIN chunks c ON {_IS_PLAINLY}"""
 
-
-_Named = tuple[str, str | None, str, str]  # the first four fields of an anchor
+_Start = tuple[str, str | None, str, str]  # of an anchor: id, hash, path and symbol
 
 
 class Anchor(NamedTuple):
@@ -92,13 +91,13 @@ def of_files(db: Database, paths: Collection[str]) -> dict[int, Anchor]:
     return dict(zip((row[0] for row in rows), _taken(db, chunks, afters), strict=True))
 
 
-def _taken(db: Database, chunks: list[_Named], afters: list[str]) -> list[Anchor]:
+def _taken(db: Database, chunks: list[_Start], afters: list[str]) -> list[Anchor]:
     """Only our own ids tell twins apart by position."""
     # Sorted, the hashes pass through the index once.
     query = """SELECT value FROM json_each(?)
                WHERE (SELECT 1 FROM chunks WHERE hash = value LIMIT 1 OFFSET 1)"""
     repeated = {None, *db.column(query, among(sorted(filter(None, map(itemgetter(1), chunks)))))}
-    alone = int(is_own_index(db))
+    is_own = is_own_index(db)
 
     @cache
     def twins(hash: str | None, path: str, symbol: str) -> int:
@@ -106,9 +105,9 @@ def _taken(db: Database, chunks: list[_Named], afters: list[str]) -> list[Anchor
         return int(db.value(query, path, hash, symbol))
 
     return [
-        Anchor(*chunk, False, twins(*chunk[1:]) if alone else 0, after)
+        Anchor(*chunk, False, twins(*chunk[1:]) if is_own else 0, after)
         if chunk[1] in repeated
-        else Anchor(*chunk, True, alone, after)
+        else Anchor(*chunk, True, 1 if is_own else 0, after)
         for chunk, after in zip(chunks, afters, strict=True)
     ]
 

@@ -1,7 +1,7 @@
 """Chunks' source as it was when they were read or found.
 
-Texts that are kept together share a row of `texts`, called a bundle. They then compress to half
-the size, in a third of the time. `bundled` says which bundle has each.
+Texts that are kept together share a row of `texts`, called a bundle. They then compress much
+better and faster. `bundled` says which bundle has each.
 """
 
 import os
@@ -126,14 +126,14 @@ def damaged(db: Database) -> list[str]:
 
 
 def _is_sound(db: Database, row: Row) -> bool:
+    current = "SELECT 1 FROM json_each(?) CROSS JOIN chunks ON hash = value LIMIT 1"
     try:
         whole = zlib.decompress(row.body)
         parts = orjson.loads(row.parts) if row.parts else {row.hash: (0, len(whole))}
         odd = [hash for hash, (a, b) in parts.items() if source.digest(whole[a:b]) != hash]
+        return not (odd and is_own_index(db) and db.row(current, among(odd)))
     except _DAMAGE:
         return False
-    current = "SELECT 1 FROM json_each(?) CROSS JOIN chunks ON hash = value LIMIT 1"
-    return not (odd and is_own_index(db) and db.row(current, among(odd)))
 
 
 def misplaced(db: Database) -> list[str]:
