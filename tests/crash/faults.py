@@ -24,10 +24,11 @@ class Fault:
 
 
 @contextmanager
-def failing_sqlite(fault):
+def failing_sqlite(fault, writes=True):
     class File(apsw.VFSFile):
         def xWrite(self, data, offset):
-            fault()
+            if writes:
+                fault()
             super().xWrite(data, offset)
 
         def xSync(self, flags):

@@ -2,15 +2,20 @@
 
 import errno
 import itertools
+import math
 import os
 import random
+import shutil
 import subprocess
 import sys
+from contextlib import closing
+from functools import partial
 
 import apsw
 import pytest
 
 from auwai.errors import LedgerError
+from auwai.ledger import database
 from tests.crash import scenes
 from tests.crash.faults import Fault, failing_files, failing_sqlite
 from tests.support import AUWAI
@@ -73,6 +78,32 @@ def test_every_write_and_fsync_of_sqlite_fails_in_turn(scene, operation):
 def test_the_disk_fills_up_and_stays_full(scene):
     faults = (Fault(first, apsw.FullError, lasting=True) for first in itertools.count(1, 41))
     assert False in fail_in_turn(scene, failing_sqlite, faults, LedgerError)
+
+
+@each_operation
+def test_the_disk_takes_every_write_and_is_full_only_at_the_fsync(scene):
+    """As a network disk does. The commit that failed then stands whole in the write-ahead log."""
+    faults = (Fault(first, apsw.FullError, lasting=True) for first in itertools.count(1))
+    outcomes = fail_in_turn(scene, partial(failing_sqlite, writes=False), faults, LedgerError)
+    assert set(outcomes) == {False, True}
+
+
+def test_a_failed_commit_is_erased_and_those_before_it_stay(tmp_path):
+    path, copy = tmp_path / "first.sqlite", tmp_path / "copy.sqlite"
+    fault = Fault(math.inf, apsw.FullError)
+    with failing_sqlite(fault, writes=False), closing(database.connect(path, create=True)) as db:
+        with db.writing():
+            db.set_meta(kept=1)
+        fault.first = fault.calls + 1
+        with pytest.raises(apsw.FullError), db.writing():
+            db.set_meta(failed=1)
+        for ending in ("", "-wal"):  # as a kill would leave them
+            shutil.copy(f"{path}{ending}", f"{copy}{ending}")
+        with db.writing():
+            db.set_meta(later=1)
+        assert [db.meta(key) for key in ("kept", "failed", "later")] == [1, None, 1]
+    with closing(database.connect(copy)) as db:
+        assert [db.meta(key) for key in ("kept", "failed")] == [1, None]
 
 
 @each_operation

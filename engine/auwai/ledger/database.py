@@ -126,6 +126,14 @@ class Database(apsw.Connection):
             yield
             if self.is_detached():
                 raise self._gone()
+            self.on_rollback(self._erase_failed_commit)
+
+    def _erase_failed_commit(self) -> None:
+        from auwai.ledger import failed_commit
+
+        with suppress(apsw.Error, OSError):  # the other files must still be put back
+            if self.path and not self.is_detached():
+                failed_commit.erase(self.path)
 
     @contextmanager
     def caching(self, megabytes: int) -> Iterator[None]:
