@@ -90,6 +90,8 @@ def _append(db: Database, batch: bytes) -> None:
     db.execute(
         "INSERT INTO coverage (chunk, chunk_id) SELECT key, id FROM chunks WHERE key >= ?", (first,)
     )
+    # A page that leaves the cache during a later statement is copied to that one's journal too.
+    db.cache_flush()
 
 
 def _empty(db: Database) -> str:
