@@ -226,7 +226,7 @@ def _lengthen_log(case: Case, length: int) -> None:
     path = case.index.with_name("auwai.sqlite")
     with closing(database.connect(path)) as db, db.writing():
         journal = Journal(db, Actor("bench"), case.root)
-        marks = list(anchors.of_chunks(db, list(queries.chunks(db))).values())
+        marks = anchors.of_chunks(db, list(queries.chunks(db)))
         rng = random.Random(length)
         synced = SYNCED.decode(events.from_row(next(events.rows(db, "seq = 1"))))
         for number in range(events.head(db)[0], length):

@@ -77,7 +77,7 @@ def _add_reads(root: Path, events: int) -> None:
     ids = _ids(root)[100:]
     with closing(database.connect(root / ".auwai/auwai.sqlite")) as db, db.writing():
         journal = Journal(db, Actor("bench"), root)
-        marks = anchors.of_chunks(db, queries.chunks_by_id(db, ids)).values()
+        marks = anchors.of_chunks(db, queries.chunks_by_id(db, ids))
         entries = [Reads([ReadEntry(anchor)]) for anchor in marks]
         for number in range(events):
             journal.append(READ, entries[number % len(entries)])
