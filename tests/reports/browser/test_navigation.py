@@ -168,3 +168,20 @@ def test_the_theme_follows_the_system_and_the_button(audited, visit):
     expect(page.locator("html")).to_have_css("color-scheme", "light")
     page.reload()
     expect(page.locator("html")).to_have_css("color-scheme", "light")
+
+
+# Empty until the page has waited for a frame, as Chromium's can be on a busy machine.
+STORAGE_THAT_OPENS_LATE = """
+let theme = null;
+const atNextFrame = requestAnimationFrame;
+window.requestAnimationFrame = (then) => atNextFrame(() => { theme = "dark"; then(); });
+Object.defineProperty(window, "localStorage", { value: { getItem: () => theme } });
+"""
+
+
+def test_the_chosen_theme_is_found_in_storage_that_opens_late(audited, visit):
+    browser = visit().context.browser
+    with browser.new_page() as page:
+        page.add_init_script(STORAGE_THAT_OPENS_LATE)
+        page.goto(visit.url)
+        expect(page.locator("html")).to_have_css("color-scheme", "dark")

@@ -153,7 +153,9 @@ function setTheme(chosen) {
 
 const prefersDark = matchMedia("(prefers-color-scheme: dark)");
 prefersDark.onchange = () => setTheme(storedTheme());
-setTheme(storedTheme());
+setTheme();
+// Asked for before the first frame, Chromium's storage may stay empty for the life of the page.
+requestAnimationFrame(() => setTheme(storedTheme()));
 
 byId("name").replaceChildren(...isolated(data.name));
 byId("code-tab").textContent = data.is_change ? "Change" : "Code";
