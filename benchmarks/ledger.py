@@ -22,12 +22,6 @@ from benchmarks.timing import AUWAI, IMPORTS, Figure, Run, expect, in_turn, meas
 
 _PLAIN = (sys.executable, Path(__file__).with_name("plain.py"))
 FLOOR = (sys.executable, Path(__file__).with_name("floor.py"))
-# The variant of the index that each sync takes in.
-_CHANGES = {
-    "one file changed": "file",
-    "every line changed": "all",
-    "every line reordered": "shuffled",
-}
 
 
 class Case:
@@ -81,6 +75,13 @@ class Case:
         changed = {"file": len(self.edited), "all": self.size, "shuffled": 0}[variant]
         return self.auwai("sync", changed=changed, added=0, removed=0)
 
+    def put_to_use(self, findings: int) -> None:
+        """Record this many findings, and read every other file."""
+        path = self.index.with_name("findings.jsonl")
+        synthetic.write_findings(path, self.index, self.size // findings)
+        with store.Ledger(self.root) as ledger:
+            expect(ledger.read(*self.paths[::2]).chunks, self.half)
+
     def forget(self, pattern: str) -> None:
         for path in self.root.rglob(pattern):
             path.unlink()
@@ -96,17 +97,19 @@ def figures(folder: Path, size: int, quick: bool) -> Iterator[Figure]:
     subject = f"{size:,} chunks"
     yield from _loads(case, subject, 1 if quick else 9)
     yield from _one_file(case, subject, slow)
-    yield from _every_line(case, subject, 2 if quick else 4)
+    (folder / "tenth").mkdir()
+    tenth = Case(folder / "tenth", max(size // 10, 1000))
+    tenth.auwai("sync", chunks=tenth.size)
+    yield from _every_line(case, tenth, subject, quick)
+    yield from _every_line_plainly(case, subject)
     yield from _commands(case, subject, fast)
 
     findings = min(size // 10, 10_000) if quick else 10_000
-    synthetic.write_findings(case.index.with_name("findings.jsonl"), case.index, size // findings)
-    with store.Ledger(case.root) as ledger:
-        expect(ledger.read(*case.paths[::2]).chunks, case.half)
+    case.put_to_use(findings)
+    tenth.put_to_use(findings // 10)
     subject += f", half read, {findings:,} findings"
-    for work, variant in _CHANGES.items():
-        runs = fast if variant == "file" else 2
-        yield measure(subject, work, "auwai", runs, lambda _, to=variant: case.swap(to))
+    yield measure(subject, "one file changed", "auwai", fast, lambda _: case.swap("file"))
+    yield from _every_line(case, tenth, subject, quick)
     yield from _commands(case, subject, fast)
     yield from _whole_ledger(case, subject)
 
@@ -140,22 +143,22 @@ def _one_file(case: Case, subject: str, runs: int) -> Iterator[Figure]:
         yield summarise(subject, "one file changed", tool, each)
 
 
-def _every_line(case: Case, subject: str, runs: int) -> Iterator[Figure]:
-    """`runs` is even, so that the ledger ends with the first variant."""
-    (folder := case.root.with_name("tenth")).mkdir()
-    tenth = Case(folder, max(case.size // 10, 1000))
-    tenth.auwai("sync", chunks=tenth.size)
+def _every_line(case: Case, tenth: Case, subject: str, quick: bool) -> Iterator[Figure]:
+    """The runs are even in number, so that each ledger ends with the first variant."""
     yield measure(subject, "every line changed", "auwai", 2, lambda _: case.swap("all"))
     yield from in_turn(
         subject,
-        runs,
+        2 if quick else 4,
         {
             ("every line reordered", "auwai"): lambda _: case.swap("shuffled"),
             ("every line reordered", "a tenth"): lambda _: tenth.swap("shuffled"),
         },
     )
-    for work in ("every line changed", "every line reordered"):
-        case.put(_CHANGES[work])
+
+
+def _every_line_plainly(case: Case, subject: str) -> Iterator[Figure]:
+    for work, variant in (("every line changed", "all"), ("every line reordered", "shuffled")):
+        case.put(variant)
         yield measure(subject, work, "plain", 1, lambda _: case.plain())
     case.put("first")
 
