@@ -1,5 +1,7 @@
 """Reviews in other clones, and whose reviews count."""
 
+import pytest
+
 from auwai.store import Readers
 from tests.change.support import Branch, module
 from tests.sharing.support import bare_remote
@@ -82,3 +84,21 @@ def test_a_unit_that_waits_for_a_second_reader_is_still_shown_to_the_first(abc, 
     abc.replace("m.py", "load_b", "fetch_b")
     abc.review()
     assert len(abc.lines_left(readers=Readers(at_least=2))) == 2
+
+
+@pytest.mark.parametrize("order", ["pull", "pull index", "index pull", "pull findings refresh"])
+def test_a_stale_finding_fails_the_gate_in_whatever_order_ci_runs(abc, order):
+    remote = bare_remote(abc)
+    abc.replace("m.py", "check_b", "skip_b")
+    abc.commit()
+    abc.call("index")
+    abc.call("record", "m.py::b", "The check is gone.", severity="high")
+    abc.call("push", findings=True)
+    abc.replace("m.py", "load_b", "fetch_b")
+    abc.git("commit", "-m", "Only the code, so that the finding travels by its log", "m.py")
+    abc.git("push", "origin", "topic")
+    ci = clone_of(remote, "ci")
+    for command in order.split():
+        ci.call(command)
+    [found] = ci.json("findings", "--base", "main", "--check", code=1)
+    assert (found["status"], found["stale"]) == ("open", True)

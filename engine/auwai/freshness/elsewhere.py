@@ -21,8 +21,8 @@ class _Visitor(NamedTuple):
     was_here: bool
 
 
-def judge(work: Workspace) -> None:
-    """Search the history again only when it or the findings have changed."""
+def sort_out(work: Workspace) -> None:
+    """Search the history again only when something that the answer rests on has changed."""
     db = work.db
     rows = db.rows(
         """SELECT f.id, coalesce(f.path, ''), coalesce(a.hash, ''), coalesce(f.time, ''), was_here
@@ -33,7 +33,9 @@ def judge(work: Workspace) -> None:
     visitors = list(map(_Visitor._make, rows))
     top = checkout.around(work.repo.root)
     depth = top and disk.stamp(checkout.common_folder(top) / "shallow")
-    asked = [checkout.head(work.repo.root), depth, [(each.id, each.hash) for each in visitors]]
+    index = db.meta("indexer_settings" if is_own_index(db) else "generated_at")
+    wanted = [(each.id, each.path, each.hash) for each in visitors]
+    asked = [checkout.head(work.repo.root), depth, index, wanted]
     question = disk.digest_of(among(asked).encode())
     if db.meta("whereabouts") == question:
         return

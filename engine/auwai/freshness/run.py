@@ -93,10 +93,10 @@ class Run:
                 self.take(journal, update, refreshed=refreshed)
             self.unbound = set()
         self._drain_spool()
-        if (self.logged or isinstance(source, Extent)) and queries.visiting_unplaced(self.db):
-            from auwai.freshness.elsewhere import judge
+        if queries.visiting_unplaced(self.db):
+            from auwai.freshness.elsewhere import sort_out
 
-            judge(self.work)
+            sort_out(self.work)
 
     def look(self) -> set[str]:
         """The inputs that changed: files by name, and LOGS."""
