@@ -13,10 +13,13 @@ from pathlib import Path
 import orjson
 
 from auwai import store
-from auwai.ledger import anchors, database, events, queries
-from auwai.ledger.event_types import READ, SYNCED, ReadEntry, Reads
-from auwai.ledger.events import Actor
+from auwai.ledger.db import database
+from auwai.ledger.index import queries
 from auwai.ledger.journal import Journal
+from auwai.ledger.log import events
+from auwai.ledger.log.event_types import READ, SYNCED, ReadEntry, Reads
+from auwai.ledger.log.events import Actor
+from auwai.ledger.marks import anchors
 from benchmarks import synthetic
 from benchmarks.timing import AUWAI, IMPORTS, Figure, Run, expect, in_turn, measure, run, summarise
 

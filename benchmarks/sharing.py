@@ -7,10 +7,12 @@ from contextlib import closing
 from pathlib import Path
 
 from auwai import store
-from auwai.ledger import anchors, database, queries
-from auwai.ledger.event_types import READ, ReadEntry, Reads
-from auwai.ledger.events import Actor
+from auwai.ledger.db import database
+from auwai.ledger.index import queries
 from auwai.ledger.journal import Journal
+from auwai.ledger.log.event_types import READ, ReadEntry, Reads
+from auwai.ledger.log.events import Actor
+from auwai.ledger.marks import anchors
 from benchmarks import synthetic
 from benchmarks.timing import AUWAI, Figure, Run, expect, in_turn, measure, run, summarise
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import HealthCheck, seed, settings
 from hypothesis.stateful import run_state_machine_as_test
 
-from auwai.ledger import inputs
+from auwai.ledger.index import inputs
 
 
 def run_seeded(machine, examples):

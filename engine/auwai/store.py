@@ -13,13 +13,14 @@ from auwai import freshness
 from auwai.errors import InputError, LedgerError
 from auwai.freshness import Extent, SyncResult
 from auwai.indexer.settings import Trust
-from auwai.ledger import database, inputs
-from auwai.ledger.events import Actor, Event
-from auwai.ledger.producer import is_own_index
-from auwai.ledger.queries import Chunk
-from auwai.ledger.readers import ANYONE, Readers
+from auwai.ledger.db import database
+from auwai.ledger.index import inputs
+from auwai.ledger.index.producer import is_own_index
+from auwai.ledger.index.queries import Chunk
+from auwai.ledger.judge.readers import ANYONE, Readers
+from auwai.ledger.log.events import Actor, Event
 from auwai.repo import find_repo
-from auwai.review import targets
+from auwai.viewing import targets
 from auwai.workspace import Workspace
 
 # Methods import what only they need: start-up is most of a command's time.
@@ -29,22 +30,22 @@ if TYPE_CHECKING:
     from auwai.exchange.backfill import Backfilled
     from auwai.exchange.importing import Imported
     from auwai.exchange.merge import Merged
+    from auwai.findings.detail import Code, Detail, Happening
+    from auwai.findings.triage import Diff
     from auwai.ledger.credit import Sighting
-    from auwai.ledger.finding_queries import Comment, Finding, Location
+    from auwai.ledger.index.uncounted import File
+    from auwai.ledger.marks.finding_queries import Comment, Finding, Location
     from auwai.ledger.summaries import Partition, Status
-    from auwai.ledger.uncounted import File
     from auwai.planning.leases import Done, Segment
     from auwai.planning.plans import Plan
     from auwai.reports.export import Exported
     from auwai.review.activity import Activity
-    from auwai.review.change.summary import ChangeStatus
-    from auwai.review.change.units import Unit
-    from auwai.review.detail import Code, Detail, Happening
-    from auwai.review.handed import Handed
-    from auwai.review.reading import Excerpt, ReadResult
-    from auwai.review.triage import Diff
     from auwai.sharing.remote import Transfer
+    from auwai.subject.change.summary import ChangeStatus
+    from auwai.subject.change.units import Unit
+    from auwai.subject.tree.reading import Excerpt, ReadResult
     from auwai.sync.verify import Verdict
+    from auwai.viewing.handed import Handed
 
 __all__ = [
     "Activity",
@@ -87,19 +88,19 @@ _LATE_TYPES = {
     "exchange.importing": ("Imported",),
     "exchange.merge": ("Merged",),
     "ledger.credit": ("Sighting",),
-    "ledger.finding_queries": ("Comment", "Finding", "Location"),
-    "ledger.uncounted": ("File",),
+    "ledger.marks.finding_queries": ("Comment", "Finding", "Location"),
+    "ledger.index.uncounted": ("File",),
     "ledger.summaries": ("Partition", "Status"),
     "planning.leases": ("Done", "Segment"),
     "planning.plans": ("Plan",),
     "reports.export": ("Exported",),
-    "review.change.summary": ("ChangeStatus",),
-    "review.change.units": ("Unit",),
+    "subject.change.summary": ("ChangeStatus",),
+    "subject.change.units": ("Unit",),
     "review.activity": ("Activity",),
-    "review.detail": ("Code", "Detail", "Happening"),
-    "review.handed": ("Handed",),
-    "review.reading": ("Excerpt", "ReadResult"),
-    "review.triage": ("Diff",),
+    "findings.detail": ("Code", "Detail", "Happening"),
+    "viewing.handed": ("Handed",),
+    "subject.tree.reading": ("Excerpt", "ReadResult"),
+    "findings.triage": ("Diff",),
     "sharing.remote": ("Transfer",),
     "sync.verify": ("Verdict",),
 }
@@ -214,7 +215,7 @@ class Ledger:
         with database.explained(self._path):
             yield self._work
             if readers.by or readers.not_by:  # by now, teammates' logs are taken in
-                from auwai.ledger.reader_names import doubts
+                from auwai.ledger.judge.reader_names import doubts
 
                 for doubt in doubts(self._work.db, readers):
                     self._work.warn(doubt)
@@ -230,7 +231,7 @@ class Ledger:
                 yield work
 
     def _stream(self, rows: Callable[[database.Database], Iterator[Row]]) -> Iterator[Row]:
-        from auwai.ledger.streaming import stream
+        from auwai.ledger.db.streaming import stream
 
         db = self._work.db
         return iter(list(rows(db))) if db.copy_of else stream(self._path, rows)
@@ -321,16 +322,16 @@ class Ledger:
         With a `base`, how much of the change is reviewed."""
         with self._working(readers) as work:
             if base is not None:
-                from auwai.review.change import summary
+                from auwai.subject.change import summary
 
                 return summary.status(work, summary.standing(work, base, path, readers))
-            from auwai.review.overview import status
+            from auwai.subject.tree.overview import status
 
             return status(work, path, as_gate=refresh, readers=readers)
 
     def files(self, path: str | None = None, *, uncounted: bool = False) -> list[File]:
         """Every file that git sees, and whether it is in the count."""
-        from auwai.review.overview import files
+        from auwai.subject.tree.overview import files
 
         with self._working() as work:
             return files(work, path, only_uncounted=uncounted)
@@ -347,7 +348,7 @@ class Ledger:
         """The tree down to `depth`, or as many levels as fit in `rows`. With a `base`, that of the
         change: its chunks are then units, and read means reviewed."""
         if base is not None:
-            from auwai.review.change import summary
+            from auwai.subject.change import summary
 
             with self._working(readers) as work:
                 return summary.tree(summary.standing(work, base, path, readers), depth, rows)
@@ -360,7 +361,7 @@ class Ledger:
     def chunks(
         self, path: str | None = None, *, unread: bool = False, readers: Readers = ANYONE
     ) -> Iterator[Chunk]:
-        from auwai.ledger.chosen_reads import chunks_under
+        from auwai.ledger.judge.chosen_reads import chunks_under
 
         with self._viewing(readers=readers) as work:
             place = targets.place(work, path)
@@ -377,7 +378,7 @@ class Ledger:
     ) -> list[Unit]:
         """The units from the merge base of `base` and HEAD to the working tree. `patch` adds each
         one's diff; with `unreviewed`, only from the text that was last reviewed."""
-        from auwai.review.change.units import listed
+        from auwai.subject.change.units import listed
 
         with self._working(readers) as work:
             return listed(work, base, path, unreviewed=unreviewed, patch=patch, readers=readers)
@@ -392,14 +393,14 @@ class Ledger:
     ) -> list[Handed]:
         """Units as `next` hands them out; with `whole`, each diff amid its whole function. To pass
         on only some of them, turn `remember` off, and ask again for those by id."""
-        from auwai.review.change.units import show
+        from auwai.subject.change.units import show
 
         with self._working() as work:
             return show(work, base, targets, in_full=whole, remember=remember, readers=readers)
 
     def search(self, words: str, *, raw: bool = False, limit: int = 50) -> list[Chunk]:
         """The best matches first. `raw` takes FTS5's query syntax."""
-        from auwai.review.overview import search
+        from auwai.subject.tree.overview import search
 
         with self._working() as work:
             return search(work, words, raw=raw, limit=limit)
@@ -407,13 +408,13 @@ class Ledger:
     def show(self, target: str, *, remember: bool = True) -> list[Excerpt]:
         """Source and open findings. Marks nothing as read, but remembers what the session saw. To
         pass on only some of it, turn that off and call `remember_shown`."""
-        from auwai.review.reading import show
+        from auwai.subject.tree.reading import show
 
         with self._working() as work:
             return show(work, target, remember=remember)
 
     def remember_shown(self, excerpts: Sequence[Excerpt]) -> None:
-        from auwai.review.reading import remember_shown
+        from auwai.subject.tree.reading import remember_shown
 
         with self._working() as work:
             remember_shown(work, excerpts)
@@ -460,16 +461,16 @@ class Ledger:
         names = targets or [str(self.root)] * (layout or removed)
         with self._revising() if layout or base is not None else self._working() as work:
             if base is not None:
-                from auwai.review.change import marking
+                from auwai.subject.change import marking
 
                 if undo:
                     return marking.undo(work, base, names, readers)
                 return (marking.review_layout if layout else marking.review)(work, base, names)
             if layout or removed:
-                from auwai.review import reformatted, removals
+                from auwai.subject.tree import reformatted, removals
 
                 return (reformatted.accept if layout else removals.accept)(work, names)
-            from auwai.review import reading
+            from auwai.subject.tree import reading
 
             if undo:
                 return reading.undo(work, names, readers)
@@ -477,14 +478,14 @@ class Ledger:
 
     def read_seen(self, sightings: Sequence[Sighting], *, call: str | None = None) -> ReadResult:
         """Credit lines that match the source. The same `call` counts once."""
-        from auwai.review.reading import read_seen
+        from auwai.subject.tree.reading import read_seen
 
         with self._working() as work:
             return read_seen(work, sightings, call)
 
     def label(self, target: str, text: str) -> Chunk:
         """Say what a chunk is for; empty text clears it."""
-        from auwai.review.reading import label
+        from auwai.subject.tree.reading import label
 
         with self._working() as work:
             return label(work, target, text)
@@ -552,13 +553,13 @@ class Ledger:
     ) -> list[Finding]:
         """Open and regressed findings; `all` adds those that are closed, withdrawn or elsewhere.
         With a `base`, those on the units of the change."""
-        from auwai.review.finding_filter import Filter
-        from auwai.review.triage import listed, tell_of_withdrawals
+        from auwai.findings.filters import Filter
+        from auwai.findings.triage import listed, tell_of_withdrawals
 
         wanted, ids = Filter(_listed(severity), _listed(tags), _listed(by), grep), None
         if base is not None:
-            from auwai.review.change import current
-            from auwai.review.change.found import ids_in
+            from auwai.subject.change import current
+            from auwai.subject.change.found import ids_in
 
             with self._working() as work:
                 ids = ids_in(work, current.load(work, base), path, closed=all)
@@ -582,7 +583,7 @@ class Ledger:
         base: str | None = None,
     ) -> Finding:
         """`also` names more places. With a `base`, the target may be a unit of the change."""
-        from auwai.review.recording import Said, record
+        from auwai.findings.recording import Said, record
 
         said = Said(text, title, recommendation, purpose, severity, _listed(tags), _listed(also))
         with self._revising() as work:
@@ -602,7 +603,7 @@ class Ledger:
         target: str | None = None,
     ) -> Finding:
         """Replace the fields that are given; an empty one is cleared."""
-        from auwai.review.recording import Said, edit
+        from auwai.findings.recording import Said, edit
 
         lists = (None if each is None else _listed(each) for each in (tags, also))
         with self._revising() as work:
@@ -611,28 +612,28 @@ class Ledger:
             )
 
     def comment(self, id: str, text: str) -> Finding:
-        from auwai.review.recording import comment
+        from auwai.findings.recording import comment
 
         with self._revising() as work:
             return comment(work, id, text)
 
     def resolve(self, id: str, status: str, *, reason: str | None = None) -> Finding:
         """Close a finding as fixed or dismissed, or reopen it. The reason joins its comments."""
-        from auwai.review.recording import resolve
+        from auwai.findings.recording import resolve
 
         with self._revising() as work:
             return resolve(work, id, status, reason)
 
     def show_finding(self, id: str) -> Detail:
         """A finding with its code and its history."""
-        from auwai.review.detail import show
+        from auwai.findings.detail import show
 
         with self._working() as work:
             return show(work, id)
 
     def reanchor(self, id: str, target: str | None = None) -> Finding:
         """Confirm a finding on the code that took its place, or on `target`."""
-        from auwai.review.triage import reanchor
+        from auwai.findings.triage import reanchor
 
         with self._revising() as work:
             return reanchor(work, id, target)
@@ -648,7 +649,7 @@ class Ledger:
 
     def diff(self, name: str) -> list[Diff]:
         """What changed since a finding was recorded, or since a target's chunks were read."""
-        from auwai.review.triage import diff
+        from auwai.findings.triage import diff
 
         with self._working() as work:
             return diff(work, name)
@@ -666,7 +667,7 @@ class Ledger:
         if format not in REPORT_FORMATS:
             raise InputError(f"the format must be one of {', '.join(REPORT_FORMATS)}")
         from auwai.reports.subject import subject_of
-        from auwai.review.change import own_output
+        from auwai.subject.change import own_output
 
         with self._working(readers) as work:
             with subject_of(work, base, readers) as subject:

@@ -14,10 +14,11 @@ import apsw
 from auwai.errors import DamagedLedgerError, InputError, LedgerError
 from auwai.formats.source import is_utf8
 from auwai.git import checkout, dotfiles
-from auwai.ledger import database, witness
-from auwai.ledger.events import Actor
-from auwai.ledger.readers import ANYONE, Readers
-from auwai.ledger.tree import Tree
+from auwai.ledger.db import database
+from auwai.ledger.index.sources import Sources
+from auwai.ledger.judge.readers import ANYONE, Readers
+from auwai.ledger.log import head_file
+from auwai.ledger.log.events import Actor
 from auwai.repo import FOLDER, Repo, find_repo, repo_at
 from auwai.sharing import folder
 from auwai.trace import trace
@@ -125,8 +126,8 @@ class Workspace:
         name = (author or session) if wanted.at_least > 1 else (session or author)
         return Readers(by=[name], human=wanted.human and not self.actor.agent) if name else ANYONE
 
-    def tree(self) -> Tree:
-        return Tree(self.db, self.repo.root)
+    def sources(self) -> Sources:
+        return Sources(self.db, self.repo.root)
 
     @contextmanager
     def writing(self) -> Iterator[Journal]:
@@ -138,7 +139,7 @@ class Workspace:
             yield journal
             journal.settle()
         with suppress(apsw.Error):
-            witness.follow(self.db, self.repo)
+            head_file.follow(self.db, self.repo)
         self.save_log()
 
     def save_log(self) -> None:
@@ -155,7 +156,7 @@ class Workspace:
     def accept_loss(self) -> None:
         """Stop saying that the ledger lacks events that it had, if someone was there to be told."""
         if self._warn:
-            witness.reset(self.db, self.repo)
+            head_file.reset(self.db, self.repo)
 
     @contextmanager
     def afterwards(self, what: str) -> Iterator[None]:

@@ -13,7 +13,7 @@ import pytest
 from auwai.adapters import ADAPTERS, claude, codex, sightings
 from auwai.adapters.places import Places
 from auwai.ledger import credit
-from auwai.ledger.shifts import Shifts
+from auwai.ledger.shifted_lines import Shifts
 from tests.agents import payloads, transcripts
 from tests.agents.support import module
 
@@ -64,9 +64,9 @@ class Bench:
                 shown.add((line.path, line.number))
             start = end + 1
         seen = [each for call in calls for each in sightings.of_call(call, self.places, shifts)]
-        tree = self.work.tree()
-        for chunk, spans in credit.matching(self.work.db, tree, seen).items():
-            texts = tree.text(chunk).split(b"\n")
+        sources = self.work.sources()
+        for chunk, spans in credit.matching(self.work.db, sources, seen).items():
+            texts = sources.text(chunk).split(b"\n")
             offsets = {n for first, last in spans for n in range(first, last + 1) if texts[n]}
             assert {(chunk.path, chunk.start_line + n) for n in offsets} <= shown
             self.earned += len(offsets)

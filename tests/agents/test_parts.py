@@ -7,9 +7,10 @@ import pytest
 from click.testing import CliRunner
 
 from auwai.cli import auwai
-from auwai.review import diffs, parts
-from auwai.review.diffs import Text
-from auwai.review.handed import Handed
+from auwai.lineage import diffs
+from auwai.lineage.diffs import Text
+from auwai.viewing import fitting
+from auwai.viewing.handed import Handed
 from tests.agents.support import module, symbols_read
 
 LONG = "def long():\n" + "".join(f"    step({n}, 'of the long function')\n" for n in range(60))
@@ -108,7 +109,7 @@ def test_a_long_unit_is_reviewed_with_its_last_part(long):
 def numbered_rows(diff):
     old = new = 0
     for line in diff.removesuffix("\n").split("\n"):
-        if header := parts.HUNK.match(line):
+        if header := fitting.HUNK.match(line):
             old, new = int(header[1]), int(header[3])
         else:
             yield (line[0], old, new), line[1:]
@@ -122,9 +123,9 @@ def test_the_parts_of_a_diff_are_diffs_with_all_its_lines_and_their_numbers(seed
     new = [line + b"!" * (rng.random() < 0.1) for line in old if rng.random() < 0.95]
     diff = diffs.unified(*(Text.at(7, b"\n".join(each)) for each in (old, new)), "symbol")
     piece = Handed("id", "a.py", 7, 66, "symbol", 1, None, True, diff, True, [])
-    limit = parts.Limit(rng.randint(50, 400), lambda pieces: len(pieces[0].text))
+    limit = fitting.Limit(rng.randint(50, 400), lambda pieces: len(pieces[0].text))
     rows = {}
-    for part in parts.split(piece, limit):
+    for part in fitting.split(piece, limit):
         assert len(part.text) <= limit.max_bytes
         for place, text in numbered_rows(part.text):
             rows[place] = rows.get(place, "") + text

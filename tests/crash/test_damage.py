@@ -11,7 +11,7 @@ import pytest
 from auwai import store
 from auwai.errors import BusyError, DamagedLedgerError, InputError, LedgerError
 from auwai.freshness import rebuilding
-from auwai.ledger.database import PAGE_SIZE
+from auwai.ledger.db.database import PAGE_SIZE
 from tests.crash.faults import Fault, failing_sqlite
 from tests.crash.scenes import Saved, state
 from tests.sharing.support import function

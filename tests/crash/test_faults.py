@@ -15,7 +15,7 @@ import apsw
 import pytest
 
 from auwai.errors import LedgerError
-from auwai.ledger import database
+from auwai.ledger.db import database
 from tests.crash import scenes
 from tests.crash.faults import Fault, failing_files, failing_sqlite
 from tests.support import AUWAI

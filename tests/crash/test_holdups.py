@@ -12,7 +12,7 @@ from filelock import FileLock
 from auwai import store
 from auwai.errors import AuwaiError, BusyError
 from auwai.git import command
-from auwai.ledger import database, streaming
+from auwai.ledger.db import database, streaming
 from auwai.sharing import remote
 from tests.sharing.support import bare_remote, function
 from tests.support import chunk, wait_for

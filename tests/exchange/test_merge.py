@@ -6,7 +6,7 @@ import pytest
 
 from auwai.errors import InputError
 from auwai.exchange import merge
-from auwai.review import recording
+from auwai.findings import recording
 from tests.support import Project, chunk, jsonl
 
 

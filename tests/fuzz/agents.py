@@ -17,7 +17,7 @@ from auwai.adapters.places import Places
 from auwai.agents import hook
 from auwai.errors import InputError
 from auwai.ledger import credit
-from auwai.ledger.shifts import Shifts
+from auwai.ledger.shifted_lines import Shifts
 from tests.support import Project
 
 FILES = {
@@ -36,12 +36,12 @@ class Scene:
 
     def credited(self, call, shifts=None):
         """The text of the lines."""
-        tree, seen = self.work.tree(), sightings.of_call(call, self.places, shifts)
+        sources, seen = self.work.sources(), sightings.of_call(call, self.places, shifts)
         return {
             line.decode().strip()
-            for chunk, spans in credit.matching(self.work.db, tree, seen).items()
+            for chunk, spans in credit.matching(self.work.db, sources, seen).items()
             for first, last in spans
-            for line in tree.text(chunk).split(b"\n")[first : last + 1]
+            for line in sources.text(chunk).split(b"\n")[first : last + 1]
         } - {""}
 
 

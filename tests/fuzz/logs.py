@@ -12,9 +12,9 @@ import orjson
 
 from auwai import store
 from auwai.errors import AuwaiError
-from auwai.ledger import events
-from auwai.ledger.database import as_json
-from auwai.ledger.events import Row
+from auwai.ledger.db.database import as_json
+from auwai.ledger.log import events
+from auwai.ledger.log.events import Row
 from auwai.sharing import lines
 from tests.fuzz.agents import FILES
 from tests.support import Project

@@ -4,7 +4,7 @@ from functools import partial
 
 import pytest
 
-from auwai.ledger import background
+from auwai.ledger.index import background
 
 
 def test_tasks_run_in_order_and_are_over_with_the_block():

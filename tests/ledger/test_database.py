@@ -6,7 +6,8 @@ import apsw
 import pytest
 
 from auwai.errors import LedgerError
-from auwai.ledger import database, migrations
+from auwai.ledger import migrations
+from auwai.ledger.db import database
 from tests.support import chunk
 
 TABLES = "meta files chunks partitions coverage findings reads plans segments events chunk_fts"

@@ -6,8 +6,9 @@ import pytest
 from auwai import store
 from auwai.errors import InputError
 from auwai.formats.fields import now
-from auwai.ledger import database, events
-from auwai.ledger.event_types import type_of
+from auwai.ledger.db import database
+from auwai.ledger.log import events
+from auwai.ledger.log.event_types import type_of
 from tests.support import Project, chunk
 
 ENTRY = {"id": "a", "hash": "hash-a", "path": "a.py", "symbol": "a", "unique": True}

@@ -6,7 +6,8 @@ from contextlib import closing
 import pytest
 
 from auwai import store
-from auwai.ledger import database, texts
+from auwai.ledger.db import database
+from auwai.ledger.marks import texts
 from tests.crash.test_damage import overwrite, root_page
 from tests.review.test_many_in_a_file import source
 from tests.support import Project, chunk

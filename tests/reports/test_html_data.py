@@ -4,9 +4,11 @@ import json
 import re
 from datetime import UTC, datetime
 
-from auwai.ledger import anchors, codec, queries
-from auwai.ledger.event_types import READ, ReadEntry, Reads
-from auwai.ledger.events import Actor
+from auwai.ledger.index import queries
+from auwai.ledger.log import codec
+from auwai.ledger.log.event_types import READ, ReadEntry, Reads
+from auwai.ledger.log.events import Actor
+from auwai.ledger.marks import anchors
 from auwai.reports import page_data, page_room
 from auwai.reports.subject import Subject
 from auwai.store import Readers

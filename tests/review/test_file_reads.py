@@ -4,8 +4,8 @@ import multiprocessing
 
 import pytest
 
-from auwai.ledger import texts
-from auwai.review import file_reads
+from auwai.ledger.marks import texts
+from auwai.subject.tree import file_reads
 from tests.review.test_many_in_a_file import source
 from tests.support import Project
 

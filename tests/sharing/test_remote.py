@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from auwai.git import refs
-from auwai.ledger import events
+from auwai.ledger.log import events
 from auwai.sharing import lines
 from auwai.sharing.remote import HELD
 from tests.sharing.support import bare_remote, clone, counts, function, logs, texts

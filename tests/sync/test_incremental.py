@@ -9,7 +9,7 @@ import pytest
 from auwai.errors import InputError
 from auwai.formats import disk
 from auwai.formats.chunks import Parser
-from auwai.ledger import reload
+from auwai.ledger.index import reload
 from auwai.sync import blocks
 from tests.support import chunk, jsonl, wait_for
 

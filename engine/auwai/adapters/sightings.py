@@ -13,7 +13,7 @@ from auwai.adapters.places import Places
 # The hook runs after most tool calls, and most earn nothing: those never import the ledger.
 if TYPE_CHECKING:
     from auwai.ledger.credit import Sighting
-    from auwai.ledger.shifts import Shifts
+    from auwai.ledger.shifted_lines import Shifts
 
 _READER = r"(?i)\b(cat|sed|head|tail|nl|get-content|gc|type)\b"
 _LAST_LINE = 2**32  # no file has more

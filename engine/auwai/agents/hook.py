@@ -39,7 +39,7 @@ def credit(content: bytes, session: str | None = None) -> dict[str, int]:
     if not (new or (root / FOLDER).is_dir()) or not (seen := sightings.of_call(call, Places(root))):
         return _NOTHING
 
-    from auwai.ledger.events import Actor
+    from auwai.ledger.log.events import Actor
     from auwai.store import Ledger
 
     key = sightings.key(call.session, call.id or _digest(call, seen))

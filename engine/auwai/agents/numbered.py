@@ -6,8 +6,8 @@ of source starts with its number or a diff's sign, so none can pass for a headin
 
 from collections.abc import Iterator, Sequence
 
-from auwai.review.parts import HUNK
 from auwai.store import Finding, Handed
+from auwai.viewing.fitting import HUNK
 
 _FINDING_LENGTH = 300
 

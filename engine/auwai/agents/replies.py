@@ -5,8 +5,8 @@ from typing import Any, NamedTuple, TypeVar
 
 import orjson
 
-from auwai.review import parts
-from auwai.review.handed import Handed
+from auwai.viewing import fitting
+from auwai.viewing.handed import Handed
 
 Json = dict[str, Any]
 Reply = Json | str
@@ -58,8 +58,8 @@ def page_of_texts(
 ) -> tuple[Sequence[Handed], Reply]:
     """As `page`, where each part of a long text is a row. Returns the rows that it took, too."""
     widest = Page(2**32, 2**32)
-    limit = parts.Limit(client.room, lambda chosen: size(render(chosen, widest)))
-    rows = [part for piece in pieces for part in parts.split(piece, limit)]
+    limit = fitting.Limit(client.room, lambda chosen: size(render(chosen, widest)))
+    rows = [part for piece in pieces for part in fitting.split(piece, limit)]
     chosen, page = _chosen(client, rows, offset, render)
     return chosen, render(chosen, page)
 
@@ -72,7 +72,9 @@ def _chosen(
         return rows[offset:end], Page(len(rows), end if end < len(rows) else None)
 
     left = max(len(rows) - offset, 0)
-    return taking(parts.most(left, lambda count: size(render(*taking(count))) <= client.room) or 1)
+    return taking(
+        fitting.most(left, lambda count: size(render(*taking(count))) <= client.room) or 1
+    )
 
 
 def within(reply: Reply, max_bytes: int) -> Reply:
@@ -84,7 +86,7 @@ def within(reply: Reply, max_bytes: int) -> Reply:
         shorter: Reply = shortened(reply, length, items=length // 40 + 1)
         return shorter if isinstance(shorter, str) else shorter | {"cut_short": True}
 
-    return cut(parts.most(max_bytes, lambda length: size(cut(length)) <= max_bytes))
+    return cut(fitting.most(max_bytes, lambda length: size(cut(length)) <= max_bytes))
 
 
 def shortened(value: Any, length: int, items: int | None = None) -> Any:
@@ -105,4 +107,4 @@ def with_warnings(reply: Reply, warnings: list[str], max_bytes: int) -> Reply:
             return "\n".join([reply, *(f"warning: {each}" for each in warnings[:count])])
         return reply | {"warnings": warnings[:count]} if count else reply
 
-    return adding(parts.most(min(len(warnings), 10), lambda n: size(adding(n)) <= max_bytes))
+    return adding(fitting.most(min(len(warnings), 10), lambda n: size(adding(n)) <= max_bytes))

@@ -9,8 +9,8 @@ from auwai.cli import output, views
 from auwai.cli.ledger import actor_options, ledger_command, open_ledger
 from auwai.cli.options import command
 from auwai.cli.output import count, paint
-from auwai.ledger.event_types import type_of
-from auwai.ledger.events import KINDS
+from auwai.ledger.log.event_types import type_of
+from auwai.ledger.log.events import KINDS
 from auwai.store import Event, Ledger
 
 _FOLLOW_SECONDS = 0.2

@@ -103,7 +103,7 @@ def _advice(segment: "Segment") -> str:
 
 def _size(segment: "Segment", as_json: bool) -> int:
     """With standard error, which a shell shows in the same space."""
-    from auwai.review.handed import NOT_UTF8
+    from auwai.viewing.handed import NOT_UTF8
 
     garbled = {each.path for each in segment.chunks if NOT_UTF8 in (each.note or "")}
     warnings = sum(_WARNING_BYTES + len(output.plain(path).encode()) for path in garbled)

@@ -12,7 +12,7 @@ from auwai.cli.output import Styled, count, paint
 from auwai.errors import AuwaiError
 from auwai.formats.phrases import place as place
 from auwai.formats.phrases import share as share
-from auwai.ledger.readers import ANYONE
+from auwai.ledger.judge.readers import ANYONE
 
 if TYPE_CHECKING:
     from auwai.store import (

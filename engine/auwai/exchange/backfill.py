@@ -18,11 +18,11 @@ from auwai.errors import InputError, LedgerError
 from auwai.formats.fields import take_time
 from auwai.ledger import credit
 from auwai.ledger.credit import Evidence, Span
-from auwai.ledger.events import Actor
+from auwai.ledger.index.producer import producer_of
+from auwai.ledger.index.queries import Chunk
 from auwai.ledger.journal import batches
-from auwai.ledger.producer import producer_of
-from auwai.ledger.queries import Chunk
-from auwai.ledger.shifts import Shifts
+from auwai.ledger.log.events import Actor
+from auwai.ledger.shifted_lines import Shifts
 from auwai.trace import trace
 from auwai.workspace import Workspace
 
@@ -100,7 +100,7 @@ def _skipping_unreadable(work: Workspace, file: Path) -> Iterator[None]:
 class _Matcher:
     def __init__(self, work: Workspace, places: Places) -> None:
         self._work, self._places = work, places
-        self._tree, self._shifts = work.tree(), Shifts(work.db, work.repo.root)
+        self._sources, self._shifts = work.sources(), Shifts(work.db, work.repo.root)
         self._credited = set(map(_identity, work.db.column("SELECT call FROM calls")))
         self._evidence: dict[tuple[str, str | None, frozenset[Span]], Evidence] = {}
 
@@ -119,7 +119,7 @@ class _Matcher:
         db = self._work.db
         with db.snapshot():
             seen = sightings.of_call(call, self._places, self._shifts)
-            parts = credit.matching(db, self._tree, seen)
+            parts = credit.matching(db, self._sources, seen)
             evidence = [self._evidence_of(chunk, spans) for chunk, spans in parts.items()]
         if not evidence:
             return None
@@ -131,7 +131,7 @@ class _Matcher:
         """Agents read the same code again and again, and one object serves all those calls."""
         key = chunk.id, chunk.hash, frozenset(spans)
         if key not in self._evidence:
-            [self._evidence[key]] = credit.of_chunks(self._work.db, self._tree, {chunk: spans})
+            [self._evidence[key]] = credit.of_chunks(self._work.db, self._sources, {chunk: spans})
         return self._evidence[key]
 
 

@@ -17,9 +17,9 @@ from auwai.exchange.versions import Version
 from auwai.formats.source import digest
 from auwai.git import commits
 from auwai.git.commits import Commit
-from auwai.ledger.database import among
-from auwai.ledger.event_types import IMPORTED, ImportCounts
-from auwai.ledger.producer import is_own_index
+from auwai.ledger.db.database import among
+from auwai.ledger.index.producer import is_own_index
+from auwai.ledger.log.event_types import IMPORTED, ImportCounts
 from auwai.workspace import Workspace
 
 MAX_BYTES = 256 * 1024 * 1024

@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 from auwai.exchange.marks import Marks, Remark, Spot
 from auwai.exchange.versions import File, Piece, Version, piece_at
+from auwai.findings import placing
 from auwai.formats.fields import file_path
 from auwai.formats.finding_lines import Line
 from auwai.formats.source import digest
 from auwai.git import checkout
-from auwai.ledger import findings
-from auwai.review import placing
+from auwai.ledger.marks import findings
 
 # The chunk id of a finding whose code is unknown. No chunk has it, so the finding is stale.
 UNPLACED = "unplaced"

@@ -8,8 +8,9 @@ import apsw
 
 from auwai.errors import InputError
 from auwai.formats.fields import is_blank
-from auwai.ledger import database, events
-from auwai.ledger.database import Database
+from auwai.ledger.db import database
+from auwai.ledger.db.database import Database
+from auwai.ledger.log import events
 from auwai.repo import FOLDER, repo_at
 from auwai.sharing import lines
 

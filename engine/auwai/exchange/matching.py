@@ -14,10 +14,10 @@ import orjson
 
 from auwai.exchange.locating import UNPLACED, Basis, Located, Origin, code_of
 from auwai.exchange.receipts import Receipt, receipt_of
-from auwai.ledger import findings
-from auwai.ledger.database import Database, among
-from auwai.review import diffs, old_text
-from auwai.review.lineage import Lineage
+from auwai.ledger.db.database import Database, among
+from auwai.ledger.marks import findings
+from auwai.lineage import diffs, old_text
+from auwai.lineage.since_marked import Lineage
 from auwai.workspace import Workspace
 
 

@@ -9,13 +9,14 @@ import apsw
 from auwai import freshness
 from auwai.errors import InputError
 from auwai.exchange import logs
+from auwai.findings import recording
 from auwai.formats.source import digest
-from auwai.ledger import event_types as types
-from auwai.ledger import events, findings, texts
-from auwai.ledger.database import Database, explained
-from auwai.ledger.event_types import FindingIds, FindingLine, MergeCounts
+from auwai.ledger.db.database import Database, explained
 from auwai.ledger.journal import Journal
-from auwai.review import recording
+from auwai.ledger.log import event_types as types
+from auwai.ledger.log import events
+from auwai.ledger.log.event_types import FindingIds, FindingLine, MergeCounts
+from auwai.ledger.marks import findings, texts
 from auwai.sharing import intake, lines
 from auwai.sharing.lines import Entry
 from auwai.workspace import Workspace

@@ -9,12 +9,12 @@ from auwai.exchange.locating import UNPLACED, Located, Origin
 from auwai.exchange.marks import Remark, key_of
 from auwai.exchange.matching import Arrival, By, Earlier, Match, Matcher
 from auwai.exchange.receipts import WORDS, Receipt
+from auwai.findings import recording
 from auwai.formats import revisions
 from auwai.formats.fields import Fields, later_than
 from auwai.formats.finding_lines import Line
-from auwai.ledger import findings
 from auwai.ledger.journal import Journal
-from auwai.review import recording
+from auwai.ledger.marks import findings
 from auwai.workspace import Workspace
 
 

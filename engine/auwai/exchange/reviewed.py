@@ -6,12 +6,11 @@ from auwai.exchange.locating import Basis, Origin
 from auwai.exchange.marks import Reviewed, key_of
 from auwai.exchange.versions import Piece
 from auwai.ledger import credit
-from auwai.ledger.anchors import Anchor
 from auwai.ledger.credit import Evidence
-from auwai.ledger.database import Database
-from auwai.ledger.event_types import ReadEntry
-from auwai.ledger.events import Actor
+from auwai.ledger.db.database import Database
 from auwai.ledger.journal import Journal
+from auwai.ledger.log.event_types import Anchor, ReadEntry
+from auwai.ledger.log.events import Actor
 
 
 @dataclass

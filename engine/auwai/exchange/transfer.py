@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from auwai import freshness
 from auwai.errors import LedgerError
-from auwai.ledger import events
+from auwai.ledger.log import events
 from auwai.sharing import folder, remote
 from auwai.sharing.remote import Transfer
 from auwai.workspace import Workspace

@@ -12,11 +12,12 @@ from auwai.formats.chunks import Row
 from auwai.git.commits import Commit
 from auwai.indexer.scan import chunk_rows, is_too_large, most_bytes, why_not_text
 from auwai.indexer.survey import spelling
-from auwai.ledger import anchors, queries, texts
-from auwai.ledger.anchors import Anchor
-from auwai.ledger.database import Database
-from auwai.ledger.producer import is_own_index
-from auwai.ledger.queries import Chunk
+from auwai.ledger.db.database import Database
+from auwai.ledger.index import queries
+from auwai.ledger.index.producer import is_own_index
+from auwai.ledger.index.queries import Chunk
+from auwai.ledger.log.event_types import Anchor
+from auwai.ledger.marks import anchors, texts
 from auwai.workspace import Workspace
 
 
@@ -68,7 +69,7 @@ class Version:
     def __init__(self, work: Workspace, commit: Commit | None) -> None:
         self.commit = commit
         self._db, self._repo = work.db, work.repo
-        self._tree = work.tree()
+        self._sources = work.sources()
         self.file = lru_cache(32)(self._file)
 
     def has(self, path: str) -> bool:
@@ -104,7 +105,7 @@ class Version:
         return zip(chunks, anchors.of_chunks(self._db, chunks), strict=True)
 
     def _current(self, chunk: Chunk, anchor: Anchor, shift: int, lines: list[bytes]) -> Piece:
-        at_hand = lines if self._tree.text(chunk) is not None else []
+        at_hand = lines if self._sources.text(chunk) is not None else []
         return _piece(anchor, chunk.start_line + shift, chunk.end_line + shift, at_hand)
 
     def _unchanged(self, path: str, old: list[bytes]) -> list[Piece]:

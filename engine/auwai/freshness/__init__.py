@@ -13,8 +13,9 @@ from typing import TYPE_CHECKING
 
 from auwai.formats.chunks import NAME as CHUNKS
 from auwai.freshness.run import Extent, Run, Source, SyncResult
-from auwai.ledger import events, inputs, queries
-from auwai.ledger.producer import Producer, producer_of
+from auwai.ledger.index import inputs, queries
+from auwai.ledger.index.producer import Producer, producer_of
+from auwai.ledger.log import events
 from auwai.workspace import Workspace
 
 if TYPE_CHECKING:

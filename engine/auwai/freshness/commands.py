@@ -9,10 +9,10 @@ from auwai.freshness import doubts, take_inputs
 from auwai.freshness.run import LOGS, Extent, Run, SyncResult
 from auwai.freshness.transaction import take_index
 from auwai.indexer.settings import Trust
-from auwai.ledger import inputs
-from auwai.ledger.database import Database
-from auwai.ledger.event_types import SYNCED
-from auwai.ledger.producer import Producer, is_own_index, producer_of
+from auwai.ledger.db.database import Database
+from auwai.ledger.index import inputs
+from auwai.ledger.index.producer import Producer, is_own_index, producer_of
+from auwai.ledger.log.event_types import SYNCED
 from auwai.workspace import Workspace
 
 if TYPE_CHECKING:

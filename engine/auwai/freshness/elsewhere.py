@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from auwai.formats import disk
 from auwai.git import checkout
-from auwai.ledger import queries
-from auwai.ledger.database import among
-from auwai.ledger.event_types import ELSEWHERE, WAS_HERE, FindingIds
-from auwai.ledger.producer import is_own_index
+from auwai.ledger.db.database import among
+from auwai.ledger.index import queries
+from auwai.ledger.index.producer import is_own_index
+from auwai.ledger.log.event_types import ELSEWHERE, WAS_HERE, FindingIds
 from auwai.workspace import Workspace
 
 

@@ -17,10 +17,14 @@ from auwai.freshness.commands import distrust_inputs, finish
 from auwai.freshness.run import Extent, Run, SyncResult
 from auwai.freshness.transaction import take_index
 from auwai.indexer.settings import Trust
-from auwai.ledger import database, events, inputs, salvage, texts
-from auwai.ledger.database import Database
-from auwai.ledger.event_types import REBUILT, type_of
+from auwai.ledger import salvage
+from auwai.ledger.db import database
+from auwai.ledger.db.database import Database
+from auwai.ledger.index import inputs
 from auwai.ledger.journal import Journal
+from auwai.ledger.log import events
+from auwai.ledger.log.event_types import REBUILT, type_of
+from auwai.ledger.marks import texts
 from auwai.sharing import intake, lines
 from auwai.trace import trace
 from auwai.workspace import Workspace

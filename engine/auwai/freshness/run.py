@@ -17,8 +17,9 @@ from auwai.errors import BusyError, InputError
 from auwai.formats.finding_lines import NAME as FINDINGS
 from auwai.indexer import settings
 from auwai.indexer.settings import Trust
-from auwai.ledger import inputs, queries, witness
-from auwai.ledger.producer import is_own_index, producer_of
+from auwai.ledger.index import inputs, queries
+from auwai.ledger.index.producer import is_own_index, producer_of
+from auwai.ledger.log import head_file
 from auwai.repo import FOLDER, repo_at
 from auwai.sharing import folder
 from auwai.trace import trace
@@ -27,8 +28,8 @@ from auwai.workspace import Workspace
 if TYPE_CHECKING:
     from auwai.indexer.pipeline import Progress, Update
     from auwai.indexer.survey import Job
-    from auwai.ledger.event_types import EventType, Summary
     from auwai.ledger.journal import Journal
+    from auwai.ledger.log.event_types import EventType, Summary
 
 LOGS = "other ledgers' logs"
 _SOURCE_BYTES_A_SECOND = 5_000_000
@@ -216,7 +217,7 @@ class Run:
     def warn(self, most: int | None = None) -> None:
         """Of what was taken in only in part."""
         db, warn = self.db, self.work.warn
-        if loss := witness.loss(db, self.repo):
+        if loss := head_file.loss(db, self.repo):
             warn(loss)
         for each in inputs.load(db).values():
             for warning in each.warnings[:most]:

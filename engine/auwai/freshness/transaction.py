@@ -9,11 +9,13 @@ from auwai.formats.files import NAME as FILES
 from auwai.formats.finding_lines import NAME as FINDINGS
 from auwai.indexer import settings
 from auwai.indexer.settings import Trust
-from auwai.ledger import anchors, events, inputs, queries
-from auwai.ledger.database import Database
-from auwai.ledger.event_types import SYNCED, EventType, Summary
+from auwai.ledger.db.database import Database
+from auwai.ledger.index import inputs, queries
+from auwai.ledger.index.producer import is_own_index
 from auwai.ledger.journal import Journal
-from auwai.ledger.producer import is_own_index
+from auwai.ledger.log import events
+from auwai.ledger.log.event_types import SYNCED, EventType, Summary
+from auwai.ledger.marks import anchors
 from auwai.sharing import folder
 from auwai.sync import findings_file
 from auwai.workspace import Workspace

@@ -11,9 +11,9 @@ from xxhash import xxh3_128
 
 from auwai.formats import chunks, disk, files
 from auwai.formats.files import Entry, Signature
-from auwai.ledger import inputs
-from auwai.ledger.database import Database
-from auwai.ledger.inputs import InputState
+from auwai.ledger.db.database import Database
+from auwai.ledger.index import inputs
+from auwai.ledger.index.inputs import InputState
 from auwai.repo import Repo
 from auwai.trace import trace
 

@@ -14,13 +14,13 @@ from auwai.indexer.scan import Scanned, Task, scan
 from auwai.indexer.settings import Trust
 from auwai.indexer.survey import Job
 from auwai.indexer.workers import scan_all
-from auwai.ledger import index
-from auwai.ledger.database import Database, among
-from auwai.ledger.delta import Delta, Step
-from auwai.ledger.event_types import RENAMED, Renames
+from auwai.ledger import index_update
+from auwai.ledger.db.database import Database, among
+from auwai.ledger.index.delta import Delta, Step
+from auwai.ledger.index.producer import Producer
+from auwai.ledger.index.sources import Sources
 from auwai.ledger.journal import Journal, batches
-from auwai.ledger.producer import Producer
-from auwai.ledger.tree import Tree
+from auwai.ledger.log.event_types import RENAMED, Renames
 from auwai.repo import Repo
 
 Progress = Callable[[int, int], None]  # files done, and in all
@@ -67,7 +67,7 @@ class Update:
         if changed or everything:
             with _carrying_marks(journal, repo):
                 self._log_renames(journal, changed, known)
-                index.apply(journal, self._delta(db, changed))
+                index_update.apply(journal, self._delta(db, changed))
             db.set_meta(chunks_digest=None)  # until the export is in step again
             journal.counts["parsed_files"] += sum(each.rows_length > 0 for each in changed.values())
         db.executemany(
@@ -166,6 +166,6 @@ def _carrying_marks(journal: Journal, repo: Repo) -> Iterator[None]:
         return
     from auwai.indexer import recut
 
-    before = recut.marked(journal.db, Tree(journal.db, repo.root))
+    before = recut.marked(journal.db, Sources(journal.db, repo.root))
     yield
-    recut.carry(journal, Tree(journal.db, repo.root), before)
+    recut.carry(journal, Sources(journal.db, repo.root), before)

@@ -13,16 +13,18 @@ from auwai.formats.finding_lines import binding_key
 from auwai.formats.source import digest
 from auwai.indexer.chunker import chunk_source
 from auwai.indexer.languages import language_of
-from auwai.ledger import anchors, credit, queries
-from auwai.ledger import event_types as types
-from auwai.ledger.anchors import Anchor, Loose
+from auwai.ledger import credit
 from auwai.ledger.credit import Evidence, Span
-from auwai.ledger.database import Database
-from auwai.ledger.event_types import Binding, LabelEntry, Labels, UndoEntry, Undos
-from auwai.ledger.events import Actor
+from auwai.ledger.db.database import Database
+from auwai.ledger.index import queries
+from auwai.ledger.index.queries import Chunk
+from auwai.ledger.index.sources import Sources
 from auwai.ledger.journal import Journal
-from auwai.ledger.queries import Chunk
-from auwai.ledger.tree import Tree
+from auwai.ledger.log import event_types as types
+from auwai.ledger.log.event_types import Anchor, Binding, LabelEntry, Labels, UndoEntry, Undos
+from auwai.ledger.log.events import Actor
+from auwai.ledger.marks import anchors
+from auwai.ledger.marks.anchors import Loose
 
 _ONCE_PLAIN_TEXT = (
     *("solidity", "swift", "scala", "lua", "elixir", "zig", "hcl"),
@@ -39,7 +41,7 @@ class Marked(NamedTuple):
     end_line: int
 
 
-def marked(db: Database, tree: Tree) -> list[Marked]:
+def marked(db: Database, sources: Sources) -> list[Marked]:
     """The anchors in the files whose text is still what the index says."""
     rows = db.rows(
         """SELECT a.key, c.path, c.start_line, c.end_line
@@ -48,7 +50,7 @@ def marked(db: Database, tree: Tree) -> list[Marked]:
     return [
         each
         for path, in_file in groupby(map(Marked._make, rows), lambda each: each.path)
-        if all(_is_unchanged(tree, chunk) for chunk in queries.chunks(db, "c.path = ?", path))
+        if all(_is_unchanged(sources, chunk) for chunk in queries.chunks(db, "c.path = ?", path))
         for each in in_file
     ]
 
@@ -72,15 +74,15 @@ def carry_late(journal: Journal, root: Path, loose: Sequence[Loose]) -> None:
             for each in in_file
             if len(places[each.hash]) == 1
         ]
-    carry(journal, Tree(db, root), found)
+    carry(journal, Sources(db, root), found)
 
 
-def _is_unchanged(tree: Tree, chunk: Chunk) -> bool:
+def _is_unchanged(sources: Sources, chunk: Chunk) -> bool:
     """Earlier releases cut a notebook as it is saved."""
-    return tree.text(chunk) is not None or digest(tree.as_saved(chunk) or b"") == chunk.hash
+    return sources.text(chunk) is not None or digest(sources.as_saved(chunk) or b"") == chunk.hash
 
 
-def carry(journal: Journal, tree: Tree, before: list[Marked]) -> None:
+def carry(journal: Journal, sources: Sources, before: list[Marked]) -> None:
     """Anchor again what the new cuts have cut loose. So too a mark on a twin that was made before
     anchors counted twins: it would follow its position to whichever twin came there."""
     db = journal.db
@@ -90,8 +92,8 @@ def carry(journal: Journal, tree: Tree, before: list[Marked]) -> None:
         chunks = queries.overlapping(db, old.path, old.start_line, old.end_line)
         # Lines that no longer count, as a notebook's outputs, leave their notes to a neighbour.
         chunks = chunks or list(queries.chunks(db, "c.path = ?", old.path))
-        if chunks and all(tree.text(chunk) is not None for chunk in chunks):
-            _carry_reads(journal, tree, old, anchor, chunks)
+        if chunks and all(sources.text(chunk) is not None for chunk in chunks):
+            _carry_reads(journal, sources, old, anchor, chunks)
             _carry_notes(journal, old, chunks)
 
 
@@ -108,7 +110,7 @@ def _state(db: Database, old: Marked) -> tuple[Anchor, str | None]:
 
 
 def _carry_reads(
-    journal: Journal, tree: Tree, old: Marked, anchor: Anchor, chunks: list[Chunk]
+    journal: Journal, sources: Sources, old: Marked, anchor: Anchor, chunks: list[Chunk]
 ) -> None:
     db, replaced = journal.db, []
     for event, session, turn, time, times, claimed, first, last, agent, author in db.rows(
@@ -126,7 +128,7 @@ def _carry_reads(
             journal,
             (
                 each._replace(entry=each.entry._replace(times=times, claimed=claimed))
-                for each in _evidence(db, tree, chunks, lines)
+                for each in _evidence(db, sources, chunks, lines)
             ),
             via="recut",
             call=f"recut:{event}:{anchor.id}",
@@ -145,10 +147,12 @@ def _has_no_twin(db: Database, chunk_id: str) -> bool:
     return anchors.of_chunk(db, *queries.chunks_by_id(db, [chunk_id])).twins == 1
 
 
-def _evidence(db: Database, tree: Tree, chunks: list[Chunk], lines: Span) -> Iterator[Evidence]:
+def _evidence(
+    db: Database, sources: Sources, chunks: list[Chunk], lines: Span
+) -> Iterator[Evidence]:
     spans = {chunk: credit.overlap(chunk.start_line, chunk.end_line, lines) for chunk in chunks}
     shown = {chunk: [(first, last)] for chunk, (first, last) in spans.items() if first <= last}
-    return credit.of_chunks(db, tree, shown)
+    return credit.of_chunks(db, sources, shown)
 
 
 def _carry_notes(journal: Journal, old: Marked, chunks: list[Chunk]) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Collection
 
 from auwai.formats.files import Entry
 from auwai.indexer.survey import Job
-from auwai.ledger.database import Database, among
+from auwai.ledger.db.database import Database, among
 from auwai.repo import Repo
 
 

@@ -4,7 +4,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from auwai.formats import disk
-from auwai.ledger.database import Database
+from auwai.ledger.db.database import Database
 from auwai.repo import Config
 
 # Raise this whenever the same file would give other chunks, symbols, kinds, tokens or scope.

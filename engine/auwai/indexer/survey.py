@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from auwai.formats import disk
 from auwai.formats.files import UNREADABLE
-from auwai.ledger.database import Database, among, under
+from auwai.ledger.db.database import Database, among, under
 from auwai.repo import Repo
 
 if TYPE_CHECKING:

@@ -1,1 +1,1 @@
-"""The SQLite ledger: its event log, and the tables projected from it."""
+"""The ledger. Its folders store and query; the modules here change it, each in one way."""

@@ -7,10 +7,12 @@ from typing import Any, NamedTuple
 import orjson
 
 from auwai.formats.fields import time_order
-from auwai.ledger import fulltext, reads, tally
-from auwai.ledger.database import Database, among
-from auwai.ledger.queries import UNIT
-from auwai.ledger.tally import Read
+from auwai.ledger.db.database import Database, among
+from auwai.ledger.index import fulltext
+from auwai.ledger.index.queries import UNIT
+from auwai.ledger.judge import read_counts
+from auwai.ledger.judge.read_counts import Read
+from auwai.ledger.marks import reads
 
 _FILES_AT_ONCE = 500
 _ANCHORED = (
@@ -127,7 +129,8 @@ def _tallies(db: Database, paths: str) -> Iterator[tuple[_Tally, list[int]]]:
         f"""SELECT reads, json_group_array(key) FROM (
                 SELECT c.key, (
                     SELECT json_group_array(json_array(
-                        iif(r.first IS NULL, 0, c.end_line - c.start_line + 1), {tally.COLUMNS}))
+                        iif(r.first IS NULL, 0, c.end_line - c.start_line + 1),
+                        {read_counts.COLUMNS}))
                     FROM anchors a CROSS JOIN reads r ON r.anchor = a.key WHERE a.chunk = c.key
                 ) AS reads
                 FROM json_each(?) p CROSS JOIN chunks c ON c.path = p.value)
@@ -139,7 +142,7 @@ def _tallies(db: Database, paths: str) -> Iterator[tuple[_Tally, list[int]]]:
             [Read._make(row[1:]) for row in rows],
             max((row[0] for row in rows), default=0),
         )
-        yield _Tally(*tally.tally(made, lines), _last_turn(made)), orjson.loads(keys)
+        yield _Tally(*read_counts.tally(made, lines), _last_turn(made)), orjson.loads(keys)
 
 
 def _last_turn(chunk_reads: list[Read]) -> Any:
@@ -154,7 +157,7 @@ def read_and_gone(db: Database, paths: str) -> list[Gone]:
         f"""WITH RECURSIVE named (now, ever) AS (
                 SELECT value, value FROM json_each(?)
                 UNION SELECT now, old FROM renames JOIN named ON new = ever)
-            SELECT now, a.symbol, a.hash, a.id, {tally.COLUMNS}
+            SELECT now, a.symbol, a.hash, a.id, {read_counts.COLUMNS}
             FROM named CROSS JOIN anchors a INDEXED BY anchors_path ON a.path = ever
                        JOIN reads r ON r.anchor = a.key
             WHERE a.chunk IS NULL""",
@@ -164,5 +167,5 @@ def read_and_gone(db: Database, paths: str) -> list[Gone]:
     return [
         Gone(path, symbol, hash, max(read.time for read in found))
         for (path, symbol, hash, _), found in versions.items()
-        if tally.was_read_whole(found)
+        if read_counts.was_read_whole(found)
     ]

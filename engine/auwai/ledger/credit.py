@@ -6,13 +6,15 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from auwai.formats.source import as_text, digest, is_utf8
-from auwai.ledger import anchors, codec, queries
-from auwai.ledger.database import Database, as_json
-from auwai.ledger.event_types import READ, ReadEntry, Reads
-from auwai.ledger.events import Actor
+from auwai.ledger.db.database import Database, as_json
+from auwai.ledger.index import queries
+from auwai.ledger.index.queries import Chunk
+from auwai.ledger.index.sources import Sources
 from auwai.ledger.journal import Journal, batches
-from auwai.ledger.queries import Chunk
-from auwai.ledger.tree import Tree
+from auwai.ledger.log import codec
+from auwai.ledger.log.event_types import READ, ReadEntry, Reads
+from auwai.ledger.log.events import Actor
+from auwai.ledger.marks import anchors
 
 Span = tuple[int, int]  # first and last, inclusive
 
@@ -88,14 +90,14 @@ def overlap(start_line: int, end_line: int, lines: Span | None) -> Span:
     return max(first - start_line, 0), min(last, end_line) - start_line
 
 
-def of_chunks(db: Database, tree: Tree, shown: dict[Chunk, list[Span]]) -> Iterator[Evidence]:
+def of_chunks(db: Database, sources: Sources, shown: dict[Chunk, list[Span]]) -> Iterator[Evidence]:
     """The evidence that these parts of current chunks were shown."""
     for (chunk, spans), anchor in zip(shown.items(), anchors.of_chunks(db, shown), strict=True):
         length = chunk.end_line - chunk.start_line + 1
         if (0, length - 1) in spans:
             yield Evidence(ReadEntry(anchor))
         else:
-            yield Evidence(ReadEntry(anchor), spans, length, tree.text(chunk))
+            yield Evidence(ReadEntry(anchor), spans, length, sources.text(chunk))
 
 
 def of_files(db: Database, paths: Collection[str], but: Collection[str]) -> list[Evidence]:
@@ -108,7 +110,9 @@ def of_files(db: Database, paths: Collection[str], but: Collection[str]) -> list
     ]
 
 
-def matching(db: Database, tree: Tree, sightings: Iterable[Sighting]) -> dict[Chunk, list[Span]]:
+def matching(
+    db: Database, sources: Sources, sightings: Iterable[Sighting]
+) -> dict[Chunk, list[Span]]:
     """The parts of current chunks that were sighted. Where any line differs, the chunk has none."""
     shown, shortened = defaultdict(list), set()
     for seen in sightings:
@@ -117,10 +121,10 @@ def matching(db: Database, tree: Tree, sightings: Iterable[Sighting]) -> dict[Ch
             first, last = overlap(chunk.start_line, chunk.end_line, lines)
             skip = chunk.start_line + first - seen.first_line
             theirs = list(seen.lines[skip : skip + last - first + 1])
-            text = tree.text(chunk) and tree.as_saved(chunk)
+            text = sources.text(chunk) and sources.as_saved(chunk)
             if text is not None and _are_same(text.split(b"\n")[first : last + 1], theirs):
                 shown[chunk].append((first, last))
-                if _has_lost_an_end(tree, chunk, seen):
+                if _has_lost_an_end(sources, chunk, seen):
                     shortened.add(chunk)
     return {chunk: spans for chunk, spans in shown.items() if chunk not in shortened}
 
@@ -130,11 +134,11 @@ def _are_same(saved: list[bytes], shown: list[str]) -> bool:
     return list(map(as_text, saved)) == shown and all(map(is_utf8, saved))
 
 
-def _has_lost_an_end(tree: Tree, chunk: Chunk, seen: Sighting) -> bool:
+def _has_lost_an_end(sources: Sources, chunk: Chunk, seen: Sighting) -> bool:
     """Whether text was shown right beside the chunk where there is none now. Without its decorator
     or its last check, a function is other code, though all its lines were seen."""
     for number in (chunk.start_line - 1, chunk.end_line + 1):
-        at, now = number - seen.first_line, as_text(tree.line(chunk.path, number))
+        at, now = number - seen.first_line, as_text(sources.line(chunk.path, number))
         was = seen.lines[at] if 0 <= at < len(seen.lines) else now
         if not now.strip() and was.strip(" \t") != now.strip(" \t"):
             return True

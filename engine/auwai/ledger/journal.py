@@ -9,23 +9,16 @@ from typing import Any, TypeVar
 
 from auwai.formats.fields import now
 from auwai.git import checkout
-from auwai.ledger import (
-    anchors,
-    coverage,
-    events,
-    findings,
-    partitions,
-    plans,
-    reads,
-    reviews,
-    texts,
-)
-from auwai.ledger import event_types as types
-from auwai.ledger.codec import Body
-from auwai.ledger.database import Database, among, as_json, pages
-from auwai.ledger.event_types import EventType, Renames
-from auwai.ledger.events import Actor, Event
-from auwai.ledger.producer import Producer, is_own_index, producer_of
+from auwai.ledger import coverage
+from auwai.ledger.db.database import Database, among, as_json, pages
+from auwai.ledger.index import partitions
+from auwai.ledger.index.producer import Producer, is_own_index, producer_of
+from auwai.ledger.log import event_types as types
+from auwai.ledger.log import events
+from auwai.ledger.log.codec import Body
+from auwai.ledger.log.event_types import EventType, Renames
+from auwai.ledger.log.events import Actor, Event
+from auwai.ledger.marks import anchors, findings, plans, reads, reviews, texts
 
 Item = TypeVar("Item")
 

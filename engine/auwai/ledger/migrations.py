@@ -6,11 +6,14 @@ from pathlib import Path
 
 from auwai.formats.chunks import NAME as CHUNKS
 from auwai.formats.files import NAME as FILES
-from auwai.ledger import database, events, partitions, texts
-from auwai.ledger.database import Database
-from auwai.ledger.events import Actor
+from auwai.ledger.db import database
+from auwai.ledger.db.database import Database
+from auwai.ledger.index import partitions
+from auwai.ledger.index.producer import Producer
 from auwai.ledger.journal import PROJECTIONS, Journal
-from auwai.ledger.producer import Producer
+from auwai.ledger.log import events
+from auwai.ledger.log.events import Actor
+from auwai.ledger.marks import texts
 from auwai.trace import trace
 
 

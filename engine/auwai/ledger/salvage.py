@@ -9,9 +9,11 @@ from typing import Any, NamedTuple
 
 import apsw
 
-from auwai.ledger import database, events, texts
-from auwai.ledger.database import Database
-from auwai.ledger.events import Row
+from auwai.ledger.db import database
+from auwai.ledger.db.database import Database
+from auwai.ledger.log import events
+from auwai.ledger.log.events import Row
+from auwai.ledger.marks import texts
 
 # What reading a damaged page can raise.
 UNREADABLE = (apsw.CorruptError, apsw.NotADBError, apsw.SQLError, UnicodeDecodeError)

@@ -7,11 +7,11 @@ from itertools import groupby
 from typing import NamedTuple
 
 from auwai.formats.files import EXCLUDED
-from auwai.ledger import partitions, uncounted
-from auwai.ledger.database import Database, among
-from auwai.ledger.queries import chunks_under, count_findings
-from auwai.ledger.readers import ANYONE, Readers
-from auwai.ledger.uncounted import File
+from auwai.ledger.db.database import Database, among
+from auwai.ledger.index import partitions, uncounted
+from auwai.ledger.index.queries import chunks_under, count_findings
+from auwai.ledger.index.uncounted import File
+from auwai.ledger.judge.readers import ANYONE, Readers
 
 _HOLES_NAMED = 20
 _NEARLY_ALL = 99.99
@@ -117,7 +117,7 @@ def _read_by(
     db: Database, path: str, scopes: Collection[str], readers: Readers
 ) -> defaultdict[str, Counter[str]]:
     """By partition, the sums that depend on whose reads count."""
-    from auwai.ledger import chosen_reads
+    from auwai.ledger.judge import chosen_reads
 
     sums = defaultdict[str, Counter[str]](
         lambda: Counter(read_chunks=0, read_tokens=0, read_lines=0)

@@ -8,12 +8,12 @@ import orjson
 from auwai.errors import TargetError
 from auwai.formats.fields import now
 from auwai.formats.source import digest
-from auwai.ledger import codec
-from auwai.ledger.database import Database
-from auwai.ledger.event_types import HandedPart, HandedUnit, Lease, ReadEntry
-from auwai.ledger.events import Actor
-from auwai.planning.material import Offer
-from auwai.review.handed import Handed
+from auwai.ledger.db.database import Database
+from auwai.ledger.log import codec
+from auwai.ledger.log.event_types import HandedPart, HandedUnit, Lease, ReadEntry
+from auwai.ledger.log.events import Actor
+from auwai.subject.base import Offer
+from auwai.viewing.handed import Handed
 
 
 class Handout(NamedTuple):

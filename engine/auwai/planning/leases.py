@@ -9,15 +9,15 @@ import orjson
 from auwai import freshness
 from auwai.errors import InputError, TargetError
 from auwai.formats.fields import now, seconds_after
-from auwai.ledger import event_types as types
-from auwai.ledger.database import Database
-from auwai.ledger.event_types import Finish, SegmentId
+from auwai.ledger.db.database import Database
 from auwai.ledger.journal import Journal
-from auwai.planning import handouts, material, plans
-from auwai.planning.material import Material, Offer
+from auwai.ledger.log import event_types as types
+from auwai.ledger.log.event_types import Finish, SegmentId
+from auwai.planning import handouts, plans
 from auwai.planning.plans import Plan
-from auwai.review import parts
-from auwai.review.handed import Handed
+from auwai.subject.base import Material, Offer, of_plan
+from auwai.viewing import fitting
+from auwai.viewing.handed import Handed
 from auwai.workspace import Workspace
 
 _LONGEST_LEASE = 366 * 24 * 3600
@@ -64,7 +64,7 @@ def next_segment(work: Workspace, request: Request, base: str | None = None) -> 
     misses = 0
     while misses < _ATTEMPTS:
         plan = _current_plan(work, base)
-        to_read = material.of_plan(work, plan.base, plan.diffs, plan.readers)
+        to_read = of_plan(work, plan.base, plan.diffs, plan.readers)
         behind: set[str] = set()
         with freshness.writing(work) as journal:
             if db.value("SELECT max(id) FROM plans") != plan.id:
@@ -143,12 +143,12 @@ def _lease(journal: Journal, plan: Plan, id: int, offers: list[Offer], request: 
 
     limit, measure = None, request.measure or (lambda segment: len(orjson.dumps(segment)))
     if request.max_bytes is not None:
-        limit = parts.Limit(request.max_bytes, lambda pieces: measure(holding(pieces)))
+        limit = fitting.Limit(request.max_bytes, lambda pieces: measure(holding(pieces)))
     start = handouts.resume_at(db, id, journal.actor.session, offers[0])
-    pieces = parts.fitting([each.handed for each in offers], limit, start)
+    pieces = fitting.fitting([each.handed for each in offers], limit, start)
     if not pieces and request.measure:
         raise InputError(f"no part of {offers[0].handed.path} fits in a result; raise --max-bytes")
-    pieces = pieces or parts.fitting([offers[0].handed], None, start)  # the API promises one
+    pieces = pieces or fitting.fitting([offers[0].handed], None, start)  # the API promises one
     journal.append(types.LEASED, handouts.lease_of(id, expires, offers, pieces))
     return holding(pieces)
 
@@ -164,7 +164,7 @@ def done(work: Workspace, id: int, base: str | None = None) -> Done:
     plan = plans.by_id(db, db.value("SELECT plan FROM segments WHERE id = ?", id))
     if plan is None or base not in (None, plan.base):
         raise TargetError(f"segment {id} is not of the change from {base}; leave out --base")
-    to_read = material.of_plan(work, plan.base, plan.diffs, plan.readers)
+    to_read = of_plan(work, plan.base, plan.diffs, plan.readers)
     with freshness.writing(work, paths) as journal:
         holder, lease, already = handout = handouts.to_finish(db, id, session)
         if already:

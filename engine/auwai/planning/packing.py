@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, MutableSequence, Seque
 from itertools import pairwise
 from operator import itemgetter
 
-from auwai.ledger.event_types import PlannedSegment
+from auwai.ledger.log.event_types import PlannedSegment
 from auwai.planning.shelf import Items, Shelf
 
 # A segment this full is closed rather than have the next file or folder cut in two.

@@ -14,8 +14,10 @@ from auwai.errors import InputError
 from auwai.formats import disk
 from auwai.formats.fields import MAX_COUNT
 from auwai.indexer import patterns
-from auwai.ledger.database import Database
-from auwai.ledger.event_types import (
+from auwai.ledger.db.database import Database
+from auwai.ledger.journal import Journal, batches
+from auwai.ledger.judge.readers import ANYONE, Readers
+from auwai.ledger.log.event_types import (
     PLAN_CREATED,
     PLAN_EXTENDED,
     MoreSegments,
@@ -23,13 +25,10 @@ from auwai.ledger.event_types import (
     PlannedSegment,
     ReaderChoice,
 )
-from auwai.ledger.journal import Journal, batches
-from auwai.ledger.readers import ANYONE, Readers
-from auwai.planning import material
-from auwai.planning.material import Material
 from auwai.planning.packing import pack
 from auwai.planning.shelf import Items
 from auwai.repo import Config
+from auwai.subject.base import Material, of_plan
 from auwai.workspace import Workspace
 
 CACHE = "plan.sqlite"
@@ -60,7 +59,7 @@ def create(
 ) -> Plan:
     if not 1 <= budget <= MAX_COUNT:
         raise InputError("the budget must be a number of tokens, from 1 to 2^53")
-    to_read = material.of_plan(work, base, diffs, readers)
+    to_read = of_plan(work, base, diffs, readers)
     with freshness.writing(work, freshness.Extent.EVERYTHING if base is None else ()) as journal:
         id = (work.db.value("SELECT max(id) FROM plans") or 0) + 1
         plan = Plan(id, to_read.place(written), budget, bool(diffs), 0, 0, 0, 0, base, readers)

@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeVar
 
 import orjson
 
-from auwai.ledger.database import as_json
+from auwai.ledger.db.database import as_json
 
 Value = TypeVar("Value")
 

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from itertools import groupby
 
-from auwai.ledger import finding_queries, queries
-from auwai.ledger.finding_queries import Finding
+from auwai.ledger.index import queries
+from auwai.ledger.marks import finding_queries
+from auwai.ledger.marks.finding_queries import Finding
 from auwai.reports.markdown_syntax import code, page, table, text
 from auwai.workspace import Workspace
 

@@ -8,7 +8,7 @@ from auwai.errors import InputError
 from auwai.formats import chunks, disk, files, finding_lines
 from auwai.freshness import commands
 from auwai.indexer.export import write_copy
-from auwai.ledger import findings
+from auwai.ledger.marks import findings
 from auwai.planning import plans
 from auwai.reports import editor_pages
 from auwai.workspace import Workspace

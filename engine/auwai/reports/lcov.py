@@ -6,10 +6,10 @@ from dataclasses import replace
 from itertools import groupby
 
 from auwai.formats import source
-from auwai.ledger import queries
-from auwai.ledger.queries import Chunk
+from auwai.ledger.index import queries
+from auwai.ledger.index.queries import Chunk
 from auwai.reports.subject import Subject
-from auwai.review.change.summary import Standing
+from auwai.subject.change.summary import Standing
 
 # Each line costs a record, and with no source nothing else bounds what a producer claims.
 _LONGEST_UNSEEN = 10_000

@@ -3,16 +3,16 @@
 from collections import defaultdict
 from typing import Any
 
-from auwai.ledger.event_types import Version
-from auwai.ledger.readers import author_key
-from auwai.ledger.reviews import Review
+from auwai.ledger.judge.readers import author_key
+from auwai.ledger.log.event_types import Version
+from auwai.ledger.marks.reviews import Review
+from auwai.lineage.differences import Difference
 from auwai.reports.page_readers import Extent, Reading, Roster, reading
 from auwai.reports.page_room import Room
-from auwai.review.change import found, steps, units
-from auwai.review.change.differences import Difference
-from auwai.review.change.progress import Arrivals, Progress
-from auwai.review.change.steps import Step
-from auwai.review.change.summary import Judged, Standing
+from auwai.subject.change import found, steps, units
+from auwai.subject.change.progress import Arrivals, Progress
+from auwai.subject.change.steps import Step
+from auwai.subject.change.summary import Judged, Standing
 from auwai.workspace import Workspace
 
 

@@ -3,12 +3,12 @@
 from dataclasses import replace
 from typing import Any
 
-from auwai.ledger import queries
-from auwai.ledger.finding_queries import Finding
+from auwai.findings.detail import Code, code_of
+from auwai.findings.filters import severity_key, severity_rank
+from auwai.ledger.index import queries
+from auwai.ledger.marks.finding_queries import Finding
 from auwai.reports import page_room
 from auwai.reports.page_room import Room
-from auwai.review.detail import Code, code_of
-from auwai.review.finding_filter import severity_key, severity_rank
 from auwai.workspace import Workspace
 
 
@@ -20,9 +20,9 @@ def rows(work: Workspace, found: list[Finding], room: Room) -> list[dict[str, An
     """The gravest first."""
     ordered = sorted(found, key=lambda finding: severity_rank(finding.severity))
     first = sorted(ordered, key=lambda finding: not is_standing(finding))
-    tree = work.tree()
+    sources = work.sources()
     code = {
-        finding.id: [_fitted(each, room) for each in code_of(work, tree, finding)]
+        finding.id: [_fitted(each, room) for each in code_of(work, sources, finding)]
         for finding in first[: page_room.MAX_FINDINGS_WITH_CODE]
     }
     successors = {

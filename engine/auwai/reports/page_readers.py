@@ -5,8 +5,8 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal, Protocol, TypeVar
 
-from auwai.ledger import tally
-from auwai.ledger.readers import Reader, author_key
+from auwai.ledger.judge import read_counts
+from auwai.ledger.judge.readers import Reader, author_key
 from auwai.reports.timeline import Visit
 
 Extent = Literal[
@@ -88,13 +88,13 @@ def of_present_text(own: list[Visit], lines: int, authors: Collection[str]) -> R
     reads = [visit.read for visit in own]
     means = _distinct("import" if visit.read.claimed else visit.via for visit in own)
     parts = _joined((read.first, read.last) for read in reads if read.first is not None)
-    if parts and not tally.tally(reads, lines)[0]:
+    if parts and not read_counts.tally(reads, lines)[0]:
         return reading(own, "lines", means, parts)
     return reading(own, "whole" if author_key(own[0].reader) in authors else "diff", means)
 
 
 def of_earlier_text(own: list[Visit]) -> Reading:
-    is_whole = tally.was_read_whole([visit.read for visit in own])
+    is_whole = read_counts.was_read_whole([visit.read for visit in own])
     return reading(own, "earlier" if is_whole else "earlier lines")
 
 

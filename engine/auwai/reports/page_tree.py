@@ -8,11 +8,12 @@ from itertools import groupby
 from typing import Any
 
 from auwai.formats import source
-from auwai.ledger import chosen_reads, queries, uncounted
-from auwai.ledger.finding_queries import Finding
-from auwai.ledger.producer import is_own_index
-from auwai.ledger.queries import Chunk
-from auwai.ledger.tree import Tree
+from auwai.ledger.index import queries, uncounted
+from auwai.ledger.index.producer import is_own_index
+from auwai.ledger.index.queries import Chunk
+from auwai.ledger.index.sources import Sources
+from auwai.ledger.judge import chosen_reads
+from auwai.ledger.marks.finding_queries import Finding
 from auwai.reports import page_readers, timeline
 from auwai.reports.page_findings import is_standing
 from auwai.reports.page_readers import Roster
@@ -37,15 +38,15 @@ def collect(subject: Subject, found: list[Finding], room: Room, roster: Roster) 
     def priority(path: str) -> tuple[bool, bool, str]:
         return path not in flagged, not any(c.read or c.changed for c in files[path]), path
 
-    tree = work.tree() if is_own_index(work.db) else None
-    sources = {p: _source(work, tree, p, files[p], room) for p in sorted(files, key=priority)}
+    sources = work.sources() if is_own_index(work.db) else None
+    contents = {p: _source(work, sources, p, files[p], room) for p in sorted(files, key=priority)}
     for file in uncounted.skipped(work.db, "", work.repo.config.counted_scopes):
         if file.hole:
-            sources[file.path] = _omitted("hole") | {"hole": file.reason}
+            contents[file.path] = _omitted("hole") | {"hole": file.reason}
     reads = _Reads(subject, chunks, roster)
     rows = [
-        {"path": path, "chunks": list(map(reads.row, counted.get(path, []))), **sources[path]}
-        for path in sorted(sources)
+        {"path": path, "chunks": list(map(reads.row, counted.get(path, []))), **contents[path]}
+        for path in sorted(contents)
     ]
     return {"files": rows, "history": reads.history(), "histories": reads.histories()}
 
@@ -91,7 +92,7 @@ class _Reads:
 
 
 def _source(
-    work: Workspace, tree: Tree | None, path: str, chunks: list[Chunk], room: Room
+    work: Workspace, sources: Sources | None, path: str, chunks: list[Chunk], room: Room
 ) -> dict[str, Any]:
     """A file's text, or why it is left out. Only our own index has a `tree` to check it by."""
     root = work.repo.root
@@ -99,14 +100,14 @@ def _source(
         return _omitted("unindexed" if os.path.lexists(root / path) else "deleted")
     size = os.path.getsize(root / path) if os.path.isfile(root / path) else 0
     saved = lines = None
-    if tree and source.is_notebook(path) and (saved := source.read_lines(root, path)):
+    if sources and source.is_notebook(path) and (saved := source.read_lines(root, path)):
         lines = source.counted(path, saved)
         size = sum(len(line) + 1 for line in lines)
     if refused := room.refusal(size):
         return _omitted(refused)
     if (lines := lines or source.read_lines(root, path)) is None:
         return _omitted("missing")
-    if tree and any(tree.text(chunk) is None for chunk in chunks):
+    if sources and any(sources.text(chunk) is None for chunk in chunks):
         return _omitted("differs")  # the margin would vouch for code that nobody read
     content = b"\n".join(lines)
     if refused := room.take(text := source.as_text(content)):

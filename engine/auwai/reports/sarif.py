@@ -6,9 +6,9 @@ from typing import Any
 import orjson
 
 from auwai import __version__
+from auwai.findings.filters import severity_rank
 from auwai.reports import sarif_results
 from auwai.reports.subject import Subject
-from auwai.review.finding_filter import severity_rank
 
 _SCHEMA = (
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"

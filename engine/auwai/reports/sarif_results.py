@@ -5,16 +5,17 @@ from collections import defaultdict
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
+from auwai.findings import recording
+from auwai.findings.filters import severity_key
 from auwai.formats import finding_lines, revisions, sarif_names, source
 from auwai.formats.finding_lines import Line
 from auwai.git import checkout
-from auwai.ledger import anchors, findings, queries
-from auwai.ledger.finding_queries import Finding
-from auwai.ledger.queries import Chunk
+from auwai.ledger.index import queries
+from auwai.ledger.index.queries import Chunk
+from auwai.ledger.marks import anchors, findings
+from auwai.ledger.marks.finding_queries import Finding
 from auwai.repo import FOLDER
 from auwai.reports.line_hashes import line_hashes
-from auwai.review import recording
-from auwai.review.finding_filter import severity_key
 from auwai.workspace import Workspace
 
 _LEVELS = {

@@ -9,19 +9,21 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from auwai import freshness
-from auwai.ledger import chosen_reads, queries
-from auwai.ledger.database import among
-from auwai.ledger.finding_queries import Finding
-from auwai.ledger.queries import Chunk
-from auwai.ledger.readers import Readers
+from auwai.findings import triage
+from auwai.ledger.db.database import among
+from auwai.ledger.index import queries
+from auwai.ledger.index.queries import Chunk
+from auwai.ledger.index.sources import Sources
+from auwai.ledger.judge import chosen_reads
+from auwai.ledger.judge.readers import Readers
+from auwai.ledger.marks.finding_queries import Finding
 from auwai.ledger.summaries import Status
-from auwai.ledger.tree import Tree
-from auwai.review import overview, triage
-from auwai.review.change import found, summary
+from auwai.subject.change import found, summary
+from auwai.subject.tree import overview
 from auwai.workspace import Workspace
 
 if TYPE_CHECKING:
-    from auwai.review.change.summary import ChangeStatus, Standing
+    from auwai.subject.change.summary import ChangeStatus, Standing
 
 
 @dataclass(frozen=True)
@@ -31,9 +33,9 @@ class Subject:
     change: Standing | None  # None for the tree
 
     @cached_property
-    def tree(self) -> Tree:
+    def sources(self) -> Sources:
         """Shared, so that a file is not read again for each of its findings."""
-        return self.work.tree()
+        return self.work.sources()
 
     def status(self) -> Status | ChangeStatus:
         if self.change:

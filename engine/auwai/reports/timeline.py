@@ -8,14 +8,15 @@ from datetime import datetime
 from typing import Any
 
 from auwai.formats.fields import time_order
-from auwai.ledger import coverage, tally
-from auwai.ledger.database import Database, among
-from auwai.ledger.queries import Chunk
-from auwai.ledger.readers import Reader, Readers, author_key
-from auwai.ledger.tally import Read
+from auwai.ledger import coverage
+from auwai.ledger.db.database import Database, among
+from auwai.ledger.index.queries import Chunk
+from auwai.ledger.judge import read_counts
+from auwai.ledger.judge.read_counts import Read
+from auwai.ledger.judge.readers import Reader, Readers, author_key
 
 _POINTS = 500
-_COLUMNS = f"{tally.COLUMNS}, r.author, r.session, r.agent, r.via"
+_COLUMNS = f"{read_counts.COLUMNS}, r.author, r.session, r.agent, r.via"
 
 Point = tuple[int, int, float]  # milliseconds since 1970; the chunks and tokens read by then
 
@@ -84,7 +85,7 @@ def by_author(made: list[Visit], author: str) -> list[Visit]:
 def _completed(chunk: Chunk, made: list[Visit], at_least: int) -> int:
     def is_whole(some: list[Visit]) -> bool:
         lines = chunk.end_line - chunk.start_line + 1
-        return tally.tally([visit.read for visit in some], lines)[0] > 0
+        return read_counts.tally([visit.read for visit in some], lines)[0] > 0
 
     def suffice(last: int) -> bool:
         so_far = made[: last + 1]

@@ -1,1 +1,1 @@
-"""What a reviewer does: read, label, record, and follow up on what changed."""
+"""A person's sitting, and looking back at who did what."""

@@ -9,9 +9,9 @@ from typing import NamedTuple
 from auwai import freshness
 from auwai.formats.fields import format_time, time_order
 from auwai.formats.tokens import estimate_tokens
-from auwai.ledger import finding_queries, texts
-from auwai.ledger.database import Database
-from auwai.ledger.readers import Reader, author_key
+from auwai.ledger.db.database import Database
+from auwai.ledger.judge.readers import Reader, author_key
+from auwai.ledger.marks import finding_queries, texts
 from auwai.workspace import Workspace
 
 _MOST_LINES = 100_000  # of one chunk; another producer may claim any number

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from auwai.errors import InputError, TargetError
-from auwai.ledger import events
-from auwai.ledger.database import Database, among
-from auwai.ledger.events import Data, Event
-from auwai.review import recording, targets
+from auwai.findings import recording
+from auwai.ledger.db.database import Database, among
+from auwai.ledger.log import events
+from auwai.ledger.log.events import Data, Event
+from auwai.viewing import targets
 from auwai.workspace import Workspace
 
 

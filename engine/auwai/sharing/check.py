@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from auwai.formats import disk
-from auwai.ledger import events
-from auwai.ledger.database import Database
+from auwai.ledger.db.database import Database
+from auwai.ledger.log import events
 from auwai.repo import Repo
 from auwai.sharing import folder, lines
 from auwai.sharing.folder import HISTORY, Log, Position

@@ -15,8 +15,8 @@ from typing import NamedTuple
 
 from auwai.formats import disk
 from auwai.git import checkout
-from auwai.ledger.database import Database
-from auwai.ledger.events import STREAMS, head
+from auwai.ledger.db.database import Database
+from auwai.ledger.log.events import STREAMS, head
 from auwai.repo import Repo
 
 HISTORY = "history"

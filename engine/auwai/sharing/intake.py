@@ -9,10 +9,10 @@ from dataclasses import replace
 import apsw
 
 from auwai.formats import disk
-from auwai.ledger import event_types as types
-from auwai.ledger import events
-from auwai.ledger.event_types import FindingId, FindingIds
 from auwai.ledger.journal import Journal
+from auwai.ledger.log import event_types as types
+from auwai.ledger.log import events
+from auwai.ledger.log.event_types import FindingId, FindingIds
 from auwai.repo import Repo
 from auwai.sharing import folder, lines
 from auwai.sharing.folder import HISTORY, Log, Position

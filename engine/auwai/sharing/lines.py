@@ -7,10 +7,10 @@ from typing import BinaryIO, NamedTuple
 import orjson
 
 from auwai.formats import fields, finding_lines
-from auwai.ledger import events
-from auwai.ledger.database import as_json
-from auwai.ledger.event_types import FindingLine, type_of
-from auwai.ledger.events import Event, Row
+from auwai.ledger.db.database import as_json
+from auwai.ledger.log import events
+from auwai.ledger.log.event_types import FindingLine, type_of
+from auwai.ledger.log.events import Event, Row
 from auwai.sharing.folder import Position
 
 MAX_LOG_BYTES = 256 * 1024 * 1024

@@ -4,8 +4,8 @@ from contextlib import closing, suppress
 
 import apsw
 
-from auwai.ledger import texts
-from auwai.ledger.database import PAGE_SIZE, Database
+from auwai.ledger.db.database import PAGE_SIZE, Database
+from auwai.ledger.marks import texts
 from auwai.sharing.folder import Folder
 from auwai.trace import trace
 

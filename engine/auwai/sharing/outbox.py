@@ -11,10 +11,10 @@ from pathlib import Path
 
 from auwai.formats import disk, finding_lines
 from auwai.formats.finding_lines import Line
-from auwai.ledger import events
-from auwai.ledger.database import Database, among, as_json
-from auwai.ledger.event_types import type_of
-from auwai.ledger.events import STREAMS, Row
+from auwai.ledger.db.database import Database, among, as_json
+from auwai.ledger.log import events
+from auwai.ledger.log.event_types import type_of
+from auwai.ledger.log.events import STREAMS, Row
 from auwai.sharing import lines, old_texts
 from auwai.sharing.folder import (
     HISTORY,

@@ -19,10 +19,10 @@ from auwai.errors import GitError, InputError
 from auwai.formats import disk
 from auwai.git import refs
 from auwai.git.refs import Addition, Tip
-from auwai.ledger import holders
-from auwai.ledger.database import QUIET_SECONDS
-from auwai.ledger.event_types import type_of
-from auwai.ledger.events import MARKS, STREAMS
+from auwai.ledger.db import lock_holders
+from auwai.ledger.db.database import QUIET_SECONDS
+from auwai.ledger.log.event_types import type_of
+from auwai.ledger.log.events import MARKS, STREAMS
 from auwai.repo import Repo
 from auwai.sharing import folder, lines
 from auwai.sharing.folder import ID, Folder, Log, Position
@@ -68,7 +68,7 @@ def _locked(repo: Repo, warn: Warn) -> Iterator[Folder]:
     try:
         held = lock.acquire(timeout=QUIET_SECONDS)
     except Timeout:
-        warn(f"waiting for {holders.of_file(path)}, which is pushing or pulling")
+        warn(f"waiting for {lock_holders.of_file(path)}, which is pushing or pulling")
         held = lock.acquire()
     with held:
         yield place

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeAlias
 from xxhash import xxh3_64_digest, xxh3_128, xxh3_128_digest
 
 from auwai.formats.fields import MAX_LINE_BYTES
-from auwai.ledger.database import Database, among
+from auwai.ledger.db.database import Database, among
 
 BLOCK_BYTES = 64 * 1024
 # Shorter runs join their neighbour, or the manifest would crumble as edits pile up.

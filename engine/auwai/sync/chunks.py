@@ -8,8 +8,8 @@ from pathlib import Path
 from xxhash import xxh3_128
 
 from auwai.formats.chunks import NAME, BadIndex, Columns, Marks, Parser
-from auwai.ledger import index
-from auwai.ledger.delta import Delta, RepeatedId, Step
+from auwai.ledger import index_update
+from auwai.ledger.index.delta import Delta, RepeatedId, Step
 from auwai.ledger.journal import Journal
 from auwai.sync import blocks, imported_marks
 
@@ -43,7 +43,7 @@ def take(journal: Journal, root: Path, file: blocks.Reader, size: int) -> str:
         blocks.forget_all(db)
         delta = Delta(parsed(blocks.split(file, size)), replaces_all=True)
     try:
-        blocks.remember(db, fingerprints, index.apply(journal, delta))
+        blocks.remember(db, fingerprints, index_update.apply(journal, delta))
     except RepeatedId as repeated:
         file.seek(0)
         raise _name_the_lines(parser, file, repeated.args[0]) from None

@@ -5,11 +5,11 @@ import os
 
 from auwai.formats import disk, files
 from auwai.formats.chunks import NAME, BadIndex
-from auwai.ledger import inputs
-from auwai.ledger.event_types import REJECTED, Rejection
-from auwai.ledger.inputs import InputState
+from auwai.ledger.index import inputs
+from auwai.ledger.index.inputs import InputState
+from auwai.ledger.index.producer import Producer, is_own_index, producer_of
 from auwai.ledger.journal import Journal
-from auwai.ledger.producer import Producer, is_own_index, producer_of
+from auwai.ledger.log.event_types import REJECTED, Rejection
 from auwai.repo import Repo
 from auwai.sync import chunks, imported_marks, listing, own_export
 from auwai.trace import trace

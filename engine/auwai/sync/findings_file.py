@@ -7,14 +7,15 @@ import orjson
 
 from auwai.formats import disk, finding_lines
 from auwai.formats.finding_lines import NAME, Line
-from auwai.ledger import anchors, findings, inputs, queries
-from auwai.ledger import event_types as types
-from auwai.ledger.database import Database
-from auwai.ledger.event_types import Binding, EventType, FindingId, FindingLine
-from auwai.ledger.events import Actor
-from auwai.ledger.inputs import InputState
+from auwai.ledger.db.database import Database
+from auwai.ledger.index import inputs, queries
+from auwai.ledger.index.inputs import InputState
+from auwai.ledger.index.producer import is_own_index
 from auwai.ledger.journal import Journal
-from auwai.ledger.producer import is_own_index
+from auwai.ledger.log import event_types as types
+from auwai.ledger.log.event_types import Binding, EventType, FindingId, FindingLine
+from auwai.ledger.log.events import Actor
+from auwai.ledger.marks import anchors, findings
 from auwai.repo import Repo
 from auwai.trace import trace
 

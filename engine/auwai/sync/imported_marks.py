@@ -5,19 +5,21 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from auwai.formats.chunks import Marks
-from auwai.ledger import anchors, queries, tally
-from auwai.ledger.anchors import Anchor
-from auwai.ledger.database import Database
-from auwai.ledger.event_types import (
+from auwai.ledger.db.database import Database
+from auwai.ledger.index import queries
+from auwai.ledger.journal import Journal, batches
+from auwai.ledger.judge import read_counts
+from auwai.ledger.judge.read_counts import Read
+from auwai.ledger.log.event_types import (
     LABEL_IMPORTED,
     READ_IMPORTED,
+    Anchor,
     LabelEntry,
     Labels,
     ReadEntry,
     Reads,
 )
-from auwai.ledger.journal import Journal, batches
-from auwai.ledger.tally import Read
+from auwai.ledger.marks import anchors
 
 
 class _Claim(NamedTuple):
@@ -93,7 +95,7 @@ def _highest(db: Database, id: str, hash: str | None, lines: int, last_read: int
     versions: dict[object, list[Read]] = defaultdict(list)
     highest = 0
     for its_id, its_hash, unique, *columns in db.rows(
-        f"""SELECT a.id, a.hash, a.is_unique, {tally.COLUMNS}
+        f"""SELECT a.id, a.hash, a.is_unique, {read_counts.COLUMNS}
             FROM anchors a JOIN reads r ON r.anchor = a.key
             WHERE (a.id = ? OR a.hash = ?) AND +r.key <= ?""",
         *(id, hash, last_read),
@@ -105,7 +107,7 @@ def _highest(db: Database, id: str, hash: str | None, lines: int, last_read: int
             versions["wherever it moved"].append(read)
     for found in versions.values():
         length = max(read.lines or 0 for read in found) or lines
-        highest = max(highest, tally.tally(found, length, with_undone=True)[0])
+        highest = max(highest, read_counts.tally(found, length, with_undone=True)[0])
     return highest
 
 

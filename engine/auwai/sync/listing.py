@@ -2,10 +2,11 @@
 
 from auwai.formats import files
 from auwai.formats.files import NAME, Entry
-from auwai.ledger import index, inputs
-from auwai.ledger.database import Database
-from auwai.ledger.delta import Delta
-from auwai.ledger.inputs import InputState
+from auwai.ledger import index_update
+from auwai.ledger.db.database import Database
+from auwai.ledger.index import inputs
+from auwai.ledger.index.delta import Delta
+from auwai.ledger.index.inputs import InputState
 from auwai.ledger.journal import Journal
 from auwai.repo import Repo
 
@@ -15,7 +16,7 @@ def take(journal: Journal, repo: Repo) -> InputState:
     before = {entry.path: entry for entry in stored(journal.db)}
     changed = [entry for entry in entries if before.pop(entry.path, None) != entry]
     if changed or before:
-        index.apply(journal, Delta(files=changed, removed_files=list(before)))
+        index_update.apply(journal, Delta(files=changed, removed_files=list(before)))
     return seen
 
 

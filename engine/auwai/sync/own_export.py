@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from auwai.formats.chunks import BadIndex, Columns, Marks, Parser, Row, own_id
-from auwai.ledger import index
-from auwai.ledger.database import Database
-from auwai.ledger.delta import Delta, Step
+from auwai.ledger import index_update
+from auwai.ledger.db.database import Database
+from auwai.ledger.index.delta import Delta, Step
 from auwai.ledger.journal import Journal
 from auwai.sync import blocks, imported_marks
 
@@ -48,7 +48,7 @@ def load(journal: Journal, root: Path, path: Path) -> None:
             ids.update(new)
             yield Step(Columns.of(new.values()))
 
-    index.apply(journal, Delta(steps(), replaces_all=True))
+    index_update.apply(journal, Delta(steps(), replaces_all=True))
 
 
 def _sound_lines(

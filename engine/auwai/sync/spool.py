@@ -12,10 +12,10 @@ from auwai.errors import InputError
 from auwai.formats import disk
 from auwai.ledger import credit
 from auwai.ledger.credit import Sighting
-from auwai.ledger.events import Actor
+from auwai.ledger.index.sources import Sources
 from auwai.ledger.journal import Journal
-from auwai.ledger.shifts import Shifts
-from auwai.ledger.tree import Tree
+from auwai.ledger.log.events import Actor
+from auwai.ledger.shifted_lines import Shifts
 from auwai.repo import Repo
 
 
@@ -35,12 +35,12 @@ def put(repo: Repo, actor: Actor, call: str, sightings: Sequence[Sighting]) -> N
 
 def take(journal: Journal, root: Path, spooled: Spooled) -> None:
     """Two commands may take one file, or one be killed midway: a `call` counts only once."""
-    db, tree = journal.db, Tree(journal.db, root)
+    db, sources = journal.db, Sources(journal.db, root)
     if not credit.was_credited(db, spooled.call):
         follow = Shifts(db, root).follow
         shifted = [each for seen in spooled.sightings for each in follow(seen.path, seen.lines)]
         evidence = credit.of_chunks(
-            db, tree, credit.matching(db, tree, spooled.sightings + shifted)
+            db, sources, credit.matching(db, sources, spooled.sightings + shifted)
         )
         credit.credit(journal, evidence, via="hook", call=spooled.call, by=spooled.actor)
 

@@ -12,12 +12,16 @@ from auwai.errors import AuwaiError
 from auwai.formats import chunks as chunk_lines
 from auwai.formats import disk
 from auwai.formats.files import NAME as FILES
-from auwai.ledger import anchors, database, events, index, inputs, texts, witness
-from auwai.ledger.database import Database
-from auwai.ledger.delta import Delta, Step
-from auwai.ledger.events import Actor
+from auwai.ledger import index_update
+from auwai.ledger.db import database
+from auwai.ledger.db.database import Database
+from auwai.ledger.index import inputs
+from auwai.ledger.index.delta import Delta, Step
+from auwai.ledger.index.producer import is_own_index
 from auwai.ledger.journal import Journal, batches
-from auwai.ledger.producer import is_own_index
+from auwai.ledger.log import events, head_file
+from auwai.ledger.log.events import Actor
+from auwai.ledger.marks import anchors, texts
 from auwai.repo import Repo
 from auwai.sync import chunks, listing
 
@@ -65,7 +69,7 @@ class Verdict:
 def verify(db: Database, repo: Repo, head: str | None, logs: Iterator[str]) -> Verdict:
     """`logs` yields what is wrong with the logs in git's folder."""
     problems: list[str] = []
-    noted = witness.noted(repo)  # before the snapshot, or a writer could overtake it
+    noted = head_file.noted(repo)  # before the snapshot, or a writer could overtake it
     with db.snapshot():
         count, last = events.head(db)
         for check in (
@@ -95,7 +99,7 @@ def _chain(db: Database, head: str | None) -> Iterator[str]:
 
 
 def _whole(db: Database, noted: tuple[int, str]) -> Iterator[str]:
-    yield from filter(None, [witness.lacking(db, noted)])
+    yield from filter(None, [head_file.lacking(db, noted)])
 
 
 def _understood(db: Database) -> Iterator[str]:
@@ -141,12 +145,12 @@ def _load_index(db: Database, journal: Journal, repo: Repo) -> None:
     if not loaded:
         rows = db.execute(f"SELECT {', '.join(chunk_lines.COLUMNS)} FROM chunks")
         steps = (Step(chunk_lines.Columns.of(batch)) for batch in batches(rows))
-        index.apply(journal, Delta(steps, replaces_all=True))
+        index_update.apply(journal, Delta(steps, replaces_all=True))
     entries = listing.stored(db)
     if not is_own_index(db):
         written, seen = listing.read(repo, digest)
         entries = written if seen.digest == inputs.load(db)[FILES].digest else entries
-    index.apply(journal, Delta(files=entries))
+    index_update.apply(journal, Delta(files=entries))
 
 
 def _differences(table: str, query: str, db: Database, replica: Database) -> Iterator[str]:

@@ -14,8 +14,8 @@ from typing import Any
 import psutil
 
 from auwai.errors import AuwaiError
-from auwai.ledger import holders
-from auwai.ledger.database import QUIET_SECONDS
+from auwai.ledger.db import lock_holders
+from auwai.ledger.db.database import QUIET_SECONDS
 from auwai.repo import repo_at
 from auwai.watch import presence
 
@@ -100,8 +100,8 @@ def _naming_the_writer(root: Path, watcher: int, warn: Callable[[str], None]) ->
     def look() -> None:
         with suppress(AuwaiError, OSError):
             path = repo_at(root).database
-            if holders.writers(path) - {watcher}:
-                warn(f"waiting for {holders.writer(path)}, which is writing {path}")
+            if lock_holders.writers(path) - {watcher}:
+                warn(f"waiting for {lock_holders.writer(path)}, which is writing {path}")
 
     timer = threading.Timer(QUIET_SECONDS, look)
     timer.daemon = True

@@ -11,7 +11,7 @@ from watchdog import events
 from watchdog.observers import Observer
 from watchdog.observers.api import BaseObserver
 
-from auwai.ledger import inputs
+from auwai.ledger.index import inputs
 from auwai.watch.tree import Tree
 
 CONFIG = "config.toml"

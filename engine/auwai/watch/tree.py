@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 
 from auwai.indexer.discovery import ignored_folders
 from auwai.indexer.survey import survey
-from auwai.ledger import database
+from auwai.ledger.db import database
 from auwai.repo import FOLDER, Repo
 
 _MOST_WATCHES = 200  # watchdog runs a thread for each

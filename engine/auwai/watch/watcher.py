@@ -15,7 +15,8 @@ from auwai.errors import AuwaiError, NewerLedgerError
 from auwai.formats import disk
 from auwai.formats.fields import now
 from auwai.git import dotfiles
-from auwai.ledger import database, inputs
+from auwai.ledger.db import database
+from auwai.ledger.index import inputs
 from auwai.repo import FOLDER, Repo, repo_at
 from auwai.sharing import folder
 from auwai.store import Ledger, SyncResult

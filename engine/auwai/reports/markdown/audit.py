@@ -6,15 +6,17 @@ from dataclasses import replace
 from itertools import groupby
 
 from auwai.formats.phrases import count, share
-from auwai.ledger import chosen_reads, partitions, summaries
-from auwai.ledger.database import Database
-from auwai.ledger.queries import Chunk
-from auwai.ledger.readers import Reader, Readers
+from auwai.ledger import summaries
+from auwai.ledger.db.database import Database
+from auwai.ledger.index import partitions
+from auwai.ledger.index.queries import Chunk
+from auwai.ledger.judge import chosen_reads
+from auwai.ledger.judge.readers import Reader, Readers
 from auwai.ledger.summaries import Status, percent_of
 from auwai.reports.markdown import findings, scope
 from auwai.reports.markdown_syntax import Lines, code, heading, table, text
 from auwai.reports.subject import Subject
-from auwai.review import overview
+from auwai.subject.tree import overview
 
 _FOLDER_ROWS = 40
 _UNREAD_FILES = 100

@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from auwai.formats.phrases import count, place, share
-from auwai.ledger.finding_queries import Finding
+from auwai.ledger.marks.finding_queries import Finding
+from auwai.lineage.differences import Difference
 from auwai.reports.markdown import findings, scope
 from auwai.reports.markdown_syntax import Lines, code, heading, table, text
 from auwai.reports.subject import Subject
-from auwai.review.change import summary
-from auwai.review.change.differences import Difference
-from auwai.review.change.summary import Standing
+from auwai.subject.change import summary
+from auwai.subject.change.summary import Standing
 
 MAX_CHARACTERS = 65_000  # GitHub refuses a comment of more than 65,536
 _TABLE_CHARACTERS = 15_000

@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Sequence
 from textwrap import shorten
 
+from auwai.findings import detail
+from auwai.findings.filters import severity_key, severity_rank
 from auwai.formats.phrases import count, place
 from auwai.indexer.languages import language_of
-from auwai.ledger.finding_queries import Finding
+from auwai.ledger.marks.finding_queries import Finding
 from auwai.reports.markdown_syntax import Lines, block, code, heading, paragraphs, table, text
 from auwai.reports.subject import Subject
-from auwai.review import detail
-from auwai.review.finding_filter import severity_key, severity_rank
 
 _STATES = {"open": 0, "regressed": 0, "fixed": 1, "dismissed": 2}  # the lowest are listed first
 _TITLE_LENGTH = 80
@@ -100,7 +100,7 @@ def in_full(subject: Subject, level: int, number: int, finding: Finding) -> Line
     yield from (f"- **{name}:** {value}" for name, value in facts.items() if value)
     if finding.text and finding.text != _title(finding):
         yield from paragraphs(finding.text)
-    for each in detail.code_of(subject.work, subject.tree, finding):
+    for each in detail.code_of(subject.work, subject.sources, finding):
         yield from _code(each)
     for name, said in (("Purpose", finding.purpose), ("Recommendation", finding.recommendation)):
         if said:

@@ -10,7 +10,7 @@ from auwai.git import change, checkout
 from auwai.repo import FOLDER
 from auwai.reports.markdown_syntax import Lines, code, text
 from auwai.reports.subject import Subject
-from auwai.review.change import own_output
+from auwai.subject.change import own_output
 
 
 def commit(subject: Subject) -> str:

@@ -1,0 +1,1 @@
+"""Recording, revising, listing and triaging findings."""

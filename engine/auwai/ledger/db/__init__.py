@@ -1,0 +1,1 @@
+"""SQLite: the schema, connections, transactions and locks."""

@@ -1,0 +1,1 @@
+"""The files and chunks that exist now, and where they came from."""

@@ -1,0 +1,1 @@
+"""Whether code is read or reviewed, and by whom. Nothing else decides that."""

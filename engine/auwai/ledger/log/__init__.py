@@ -1,0 +1,1 @@
+"""The hash-chained events, and the body of each type."""

@@ -1,0 +1,1 @@
+"""Reads, reviews, labels, findings and plans: the tables that their events fill."""

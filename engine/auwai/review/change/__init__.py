@@ -1,2 +1,0 @@
-"""Reviewing a change. `files`, `pairing` and `differences` divide it; `progress` says how much of
-each difference is reviewed; `units`, `marking` and `summary` are what the commands call."""

@@ -1,0 +1,1 @@
+"""What is being read: the tree or a change, behind one interface."""

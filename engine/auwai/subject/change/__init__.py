@@ -1,0 +1,1 @@
+"""The change since a base, whose units are reviewed."""

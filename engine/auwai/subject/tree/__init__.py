@@ -1,0 +1,1 @@
+"""The files on disk, whose chunks are read."""

@@ -1,0 +1,1 @@
+"""Naming code, handing it out, and remembering what each session was shown."""
