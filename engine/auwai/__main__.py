@@ -1,38 +1,10 @@
 """The entry point. It imports nothing until Ctrl-C is seen to."""
 
 import _signal  # type: ignore[import-not-found]  # `signal` takes a millisecond longer
-import atexit
-import gc
-import os
 import sys
-
-_has_succeeded = False
 
 
 def main() -> None:
-    global _has_succeeded
-    # Imports make much, and nearly all of it lives until exit: collecting is wasted time.
-    gc.set_threshold(50_000)
-    atexit.register(_leave)  # first, so that it runs last
-    try:
-        _run()
-    except SystemExit as end:
-        _has_succeeded = not end.code
-        raise
-
-
-def _leave() -> None:
-    """All that Python has left to do is to take its modules apart, in 5 ms or more."""
-    try:
-        if _has_succeeded:
-            sys.stdout.flush()
-            sys.stderr.flush()
-            os._exit(0)
-    except (OSError, ValueError, AttributeError):
-        pass  # a stream is full or closed, which Python deals with
-
-
-def _run() -> None:
     if _signal.getsignal(_signal.SIGINT) is not _signal.default_int_handler:
         from auwai import cli  # started in the background, where Ctrl-C is ignored
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import closing, contextmanager
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Self, TypeVar, overload
+from typing import TYPE_CHECKING, Self, TypeVar, cast, overload
 
 from auwai import freshness
 from auwai.errors import InputError, LedgerError
@@ -20,7 +20,8 @@ from auwai.ledger.index.queries import Chunk
 from auwai.ledger.judge.readers import ANYONE, Readers
 from auwai.ledger.log.events import Actor, Event
 from auwai.repo import find_repo
-from auwai.viewing import targets
+from auwai.subject.base import ReadResult, Subject
+from auwai.subject.opening import open_subject
 from auwai.workspace import Workspace
 
 # Methods import what only they need: start-up is most of a command's time.
@@ -31,80 +32,58 @@ if TYPE_CHECKING:
     from auwai.exchange.importing import Imported
     from auwai.exchange.merge import Merged
     from auwai.findings.detail import Code, Detail, Happening
-    from auwai.findings.triage import Diff
+    from auwai.findings.filters import Filter
+    from auwai.gate.ruling import Reason, Ruling
     from auwai.ledger.credit import Sighting
     from auwai.ledger.index.uncounted import File
     from auwai.ledger.marks.finding_queries import Comment, Finding, Location
-    from auwai.ledger.summaries import Partition, Status
+    from auwai.ledger.summaries import ChangeStatus, Partition, Status
     from auwai.planning.leases import Done, Segment
     from auwai.planning.plans import Plan
     from auwai.reports.export import Exported
     from auwai.review.activity import Activity
+    from auwai.review.diff import Diff
+    from auwai.review.sitting import Sitting
     from auwai.sharing.remote import Transfer
-    from auwai.subject.change.summary import ChangeStatus
+    from auwai.subject.change.subject import Change
     from auwai.subject.change.units import Unit
-    from auwai.subject.tree.reading import Excerpt, ReadResult
+    from auwai.subject.tree.reading import Excerpt
     from auwai.sync.verify import Verdict
     from auwai.viewing.handed import Handed
 
 __all__ = [
-    "Activity",
-    "Backfilled",
-    "ChangeStatus",
-    "Chunk",
-    "Code",
-    "Comment",
-    "Detail",
-    "Diff",
-    "Done",
-    "Event",
-    "Excerpt",
-    "Exported",
-    "File",
-    "Finding",
-    "Handed",
-    "Happening",
-    "Imported",
-    "Ledger",
-    "Location",
-    "Merged",
-    "Partition",
-    "Plan",
-    "ReadResult",
-    "Readers",
-    "Segment",
-    "Sighting",
-    "Status",
-    "SyncResult",
-    "Transfer",
-    "Unit",
-    "Verdict",
-    "sync_index",
-    "verify",
-]
+    "Activity", "Backfilled", "ChangeStatus", "Chunk", "Code", "Comment", "Detail", "Diff", "Done",
+    "Event", "Excerpt", "Exported", "File", "Filter", "Finding", "Handed", "Happening", "Imported",
+    "Ledger", "Location", "Merged", "Partition", "Plan", "ReadResult", "Readers", "Reason",
+    "Ruling", "Segment", "Sighting", "Sitting", "Status", "SyncResult", "Transfer", "Unit",
+    "Verdict", "sync_index", "verify",
+]  # fmt: skip
 
 _LATE_TYPES = {
     "exchange.backfill": ("Backfilled",),
     "exchange.importing": ("Imported",),
     "exchange.merge": ("Merged",),
+    "findings.detail": ("Code", "Detail", "Happening"),
+    "findings.filters": ("Filter",),
+    "gate.ruling": ("Reason", "Ruling"),
     "ledger.credit": ("Sighting",),
-    "ledger.marks.finding_queries": ("Comment", "Finding", "Location"),
     "ledger.index.uncounted": ("File",),
-    "ledger.summaries": ("Partition", "Status"),
+    "ledger.marks.finding_queries": ("Comment", "Finding", "Location"),
+    "ledger.summaries": ("ChangeStatus", "Partition", "Status"),
     "planning.leases": ("Done", "Segment"),
     "planning.plans": ("Plan",),
     "reports.export": ("Exported",),
-    "subject.change.summary": ("ChangeStatus",),
-    "subject.change.units": ("Unit",),
     "review.activity": ("Activity",),
-    "findings.detail": ("Code", "Detail", "Happening"),
-    "viewing.handed": ("Handed",),
-    "subject.tree.reading": ("Excerpt", "ReadResult"),
-    "findings.triage": ("Diff",),
+    "review.diff": ("Diff",),
+    "review.sitting": ("Sitting",),
     "sharing.remote": ("Transfer",),
+    "subject.change.units": ("Unit",),
+    "subject.tree.reading": ("Excerpt",),
     "sync.verify": ("Verdict",),
+    "viewing.handed": ("Handed",),
 }
 
+Paths = str | Sequence[str] | None  # files and folders; none for all
 StrPath = str | os.PathLike[str]
 Progress = Callable[[int, int], None]
 Row = TypeVar("Row")
@@ -135,7 +114,9 @@ def verify(repo: StrPath, *, head: str | None = None) -> Verdict:
 
     found = find_repo(repo)
     if not found.database.exists():
-        raise LedgerError(f"there is no ledger at {found.database}; run `auwai index` first")
+        raise LedgerError(
+            f"there is no ledger at {found.database}; run `auwai index` first", "no_ledger"
+        )
     with (
         database.explained(found.database),
         closing(database.connect_to_read(found.database)) as db,
@@ -153,8 +134,8 @@ def _is_agent() -> bool:
     return said.lower() not in ("0", "false") if said else any(map(os.environ.get, marks))
 
 
-def _listed(names: Sequence[str]) -> Sequence[str]:
-    return [names] if isinstance(names, str) else names
+def _listed(names: Paths) -> Sequence[str]:
+    return [names] if isinstance(names, str) else names or ()
 
 
 def _log_warning(message: str) -> None:
@@ -210,25 +191,31 @@ class Ledger:
         self.close()
 
     @contextmanager
-    def _working(self, readers: Readers = ANYONE) -> Iterator[Workspace]:
-        """For a use case that asks `freshness` itself for what it relies on."""
+    def _working(self) -> Iterator[Workspace]:
+        """Every use case runs in here, and asks `freshness` itself for what it relies on."""
+        work = self._work
         with database.explained(self._path):
-            yield self._work
+            yield work
+            with work.afterwards("the cache"):
+                work.save_cache()
+            if work.may_have_moved_findings and work.db.row("SELECT 1 FROM findings LIMIT 1"):
+                from auwai.reports.editor_pages import update_findings_page
+
+                with work.afterwards("findings.md"):
+                    update_findings_page(work)
+            work.may_have_moved_findings = False
+
+    @contextmanager
+    def _subject(
+        self, base: str | None, readers: Readers = ANYONE, *, as_diffs: bool = False
+    ) -> Iterator[Subject]:
+        with self._working() as work:
+            yield open_subject(work, base, readers, as_diffs=as_diffs)
             if readers.by or readers.not_by:  # by now, teammates' logs are taken in
                 from auwai.ledger.judge.reader_names import doubts
 
-                for doubt in doubts(self._work.db, readers):
-                    self._work.warn(doubt)
-
-    @contextmanager
-    def _viewing(
-        self, source: freshness.Source = Extent.MARKED, readers: Readers = ANYONE
-    ) -> Iterator[Workspace]:
-        """One state to answer from, in which nothing counts as read that has changed on disk."""
-        with self._working(readers) as work:
-            freshness.ensure(work, source)
-            with work.db.snapshot():
-                yield work
+                for doubt in doubts(work.db, readers):
+                    work.warn(doubt)
 
     def _stream(self, rows: Callable[[database.Database], Iterator[Row]]) -> Iterator[Row]:
         from auwai.ledger.db.streaming import stream
@@ -302,43 +289,65 @@ class Ledger:
 
     @overload
     def status(
-        self, path: str | None = None, *, refresh: bool = False, readers: Readers = ANYONE
+        self, path: Paths = None, *, refresh: bool = False, readers: Readers = ANYONE
     ) -> Status: ...
 
     @overload
     def status(
-        self, path: str | None = None, *, base: str, readers: Readers = ANYONE
+        self, path: Paths = None, *, refresh: bool = False, base: str, readers: Readers = ANYONE
     ) -> ChangeStatus: ...
+
+    @overload
+    def status(
+        self, path: Paths, *, refresh: bool = False, base: str | None, readers: Readers = ANYONE
+    ) -> Status | ChangeStatus: ...
 
     def status(
         self,
-        path: str | None = None,
+        path: Paths = None,
         *,
         refresh: bool = False,
         base: str | None = None,
         readers: Readers = ANYONE,
     ) -> Status | ChangeStatus:
-        """With `refresh`, look for new and changed code in every file first, as a gate should.
+        """With `refresh`, look for new and changed code in every file first, as a gate does.
         With a `base`, how much of the change is reviewed."""
-        with self._working(readers) as work:
-            if base is not None:
-                from auwai.subject.change import summary
+        with (
+            self._subject(base, readers) as it,
+            it.viewing(_listed(path), thorough=refresh) as places,
+        ):
+            return it.status(places, as_gate=refresh)
 
-                return summary.status(work, summary.standing(work, base, path, readers))
-            from auwai.subject.tree.overview import status
+    def gate(
+        self,
+        path: Paths = None,
+        *,
+        fail_under: float | None = None,
+        findings: Filter | None = None,
+        base: str | None = None,
+        readers: Readers = ANYONE,
+    ) -> Ruling:
+        """Whether this percentage is read or reviewed, and there are no such `findings`."""
+        from auwai.gate.ruling import Policy, rule
 
-            return status(work, path, as_gate=refresh, readers=readers)
+        with self._subject(base, readers) as subject:
+            ruling = rule(subject, _listed(path), Policy(fail_under, findings))
+            if findings:
+                from auwai.findings.triage import tell_of_withdrawals
 
-    def files(self, path: str | None = None, *, uncounted: bool = False) -> list[File]:
+                tell_of_withdrawals(subject.work, remember=False)
+            return ruling
+
+    def files(self, path: Paths = None, *, uncounted: bool = False) -> list[File]:
         """Every file that git sees, and whether it is in the count."""
         from auwai.subject.tree.overview import files
 
-        with self._working() as work:
-            return files(work, path, only_uncounted=uncounted)
+        with self._subject(None) as tree, tree.viewing(_listed(path), thorough=True) as places:
+            return files(tree.work, places, only_uncounted=uncounted)
 
     def map(
         self,
-        path: str | None = None,
+        path: Paths = None,
         *,
         depth: int | None = None,
         rows: int | None = None,
@@ -347,41 +356,38 @@ class Ledger:
     ) -> list[Partition]:
         """The tree down to `depth`, or as many levels as fit in `rows`. With a `base`, that of the
         change: its chunks are then units, and read means reviewed."""
-        if base is not None:
-            from auwai.subject.change import summary
-
-            with self._working(readers) as work:
-                return summary.tree(summary.standing(work, base, path, readers), depth, rows)
-        from auwai.ledger import summaries
-
-        with self._viewing(readers=readers) as work:
-            scopes = work.repo.config.counted_scopes
-            return summaries.tree(work.db, targets.place(work, path), scopes, depth, rows, readers)
+        with self._subject(base, readers) as subject, subject.viewing(_listed(path)) as places:
+            return subject.map(places, depth, rows)
 
     def chunks(
-        self, path: str | None = None, *, unread: bool = False, readers: Readers = ANYONE
+        self, path: Paths = None, *, unread: bool = False, readers: Readers = ANYONE
     ) -> Iterator[Chunk]:
-        from auwai.ledger.judge.chosen_reads import chunks_under
+        from auwai.subject.tree.overview import chunks
 
-        with self._viewing(readers=readers) as work:
-            place = targets.place(work, path)
-        return self._stream(lambda db: chunks_under(db, place, readers, unread=unread))
+        with self._subject(None, readers) as tree, tree.viewing(_listed(path)) as places:
+            listing = chunks(tree.work, places, readers, unread=unread)
+        return self._stream(listing)
 
     def changes(
         self,
         base: str,
-        path: str | None = None,
+        path: Paths = None,
         *,
         unreviewed: bool = False,
         patch: bool = False,
+        remember: bool = True,
         readers: Readers = ANYONE,
     ) -> list[Unit]:
         """The units from the merge base of `base` and HEAD to the working tree. `patch` adds each
         one's diff; with `unreviewed`, only from the text that was last reviewed."""
-        from auwai.subject.change.units import listed
-
-        with self._working(readers) as work:
-            return listed(work, base, path, unreviewed=unreviewed, patch=patch, readers=readers)
+        with self._subject(base, readers) as subject:
+            change = cast("Change", subject)
+            with change.work.db.snapshot():
+                places = change.places(_listed(path))
+                units = change.units(places, unreviewed=unreviewed, patch=patch)
+            if patch and remember:
+                change.remember_patch(places)
+            return units
 
     def show_units(
         self,
@@ -393,10 +399,11 @@ class Ledger:
     ) -> list[Handed]:
         """Units as `next` hands them out; with `whole`, each diff amid its whole function. To pass
         on only some of them, turn `remember` off, and ask again for those by id."""
-        from auwai.subject.change.units import show
-
-        with self._working() as work:
-            return show(work, base, targets, in_full=whole, remember=remember, readers=readers)
+        with self._subject(base, readers) as change:
+            shown = [each.handed for each in change.offers(change.select(targets), whole=whole)]
+            if remember:
+                change.remember(shown)
+            return shown
 
     def search(self, words: str, *, raw: bool = False, limit: int = 50) -> list[Chunk]:
         """The best matches first. `raw` takes FTS5's query syntax."""
@@ -408,10 +415,13 @@ class Ledger:
     def show(self, target: str, *, remember: bool = True) -> list[Excerpt]:
         """Source and open findings. Marks nothing as read, but remembers what the session saw. To
         pass on only some of it, turn that off and call `remember_shown`."""
-        from auwai.subject.tree.reading import show
+        from auwai.subject.tree.reading import remember_shown, show
 
         with self._working() as work:
-            return show(work, target, remember=remember)
+            excerpts, folder = show(work, target)
+            if remember:
+                remember_shown(work, excerpts, folder)
+            return excerpts
 
     def remember_shown(self, excerpts: Sequence[Excerpt]) -> None:
         from auwai.subject.tree.reading import remember_shown
@@ -429,15 +439,15 @@ class Ledger:
             return summed(work, since, _listed(by))
 
     def events(
-        self, *, kind: str | None = None, since: int = 0, target: str | None = None
+        self, *, kind: str | None = None, since: int = 0, target: Paths = None
     ) -> Iterator[Event]:
         """The log after event number `since`, oldest first."""
         from auwai.review import history
 
         history.check_kind(kind)
-        with self._viewing(()) as work:
-            about = None if target is None else history.subject(work, target)
-        return self._stream(lambda db: history.chosen(db, kind, since, about))
+        with self._working() as work:
+            story = history.story_of(work, _listed(target))
+        return self._stream(lambda db: history.chosen(db, kind, since, story))
 
     # Reading
 
@@ -459,22 +469,22 @@ class Ledger:
                 "undo, layout and removed exclude each other, and removed takes no base"
             )
         names = targets or [str(self.root)] * (layout or removed)
-        with self._revising() if layout or base is not None else self._working() as work:
-            if base is not None:
-                from auwai.subject.change import marking
+        with self._subject(base) as subject:
+            if removed:
+                from auwai.subject.tree.accepting import removals
 
-                if undo:
-                    return marking.undo(work, base, names, readers)
-                return (marking.review_layout if layout else marking.review)(work, base, names)
-            if layout or removed:
-                from auwai.subject.tree import reformatted, removals
+                return removals(subject.work, names)
+            if layout:
+                return subject.accept_layout(names)
+            return subject.undo(names, readers) if undo else subject.mark(names, progress)
 
-                return (reformatted.accept if layout else removals.accept)(work, names)
-            from auwai.subject.tree import reading
+    def sitting(
+        self, path: Paths = None, *, base: str | None = None, readers: Readers = ANYONE
+    ) -> Sitting:
+        """For a front end that takes a person through what is unread, or unreviewed."""
+        from auwai.review.sitting import Sitting
 
-            if undo:
-                return reading.undo(work, names, readers)
-            return reading.read(work, names, progress)
+        return Sitting(lambda: self._subject(base, readers), _listed(path))
 
     def read_seen(self, sightings: Sequence[Sighting], *, call: str | None = None) -> ReadResult:
         """Credit lines that match the source. The same `call` counts once."""
@@ -492,7 +502,7 @@ class Ledger:
 
     def plan(
         self,
-        path: str | None = None,
+        path: Paths = None,
         *,
         budget: int = DEFAULT_BUDGET,
         diffs: bool = False,
@@ -503,8 +513,8 @@ class Ledger:
         plan replaces the last."""
         from auwai.planning.plans import create
 
-        with self._working(readers) as work:
-            return create(work, path, budget, diffs, base, readers)
+        with self._subject(base, readers, as_diffs=diffs) as subject:
+            return create(subject, _listed(path), budget, diffs, base)
 
     def next(
         self,
@@ -541,7 +551,7 @@ class Ledger:
 
     def findings(
         self,
-        path: str | None = None,
+        path: Paths = None,
         *,
         stale: bool = False,
         all: bool = False,
@@ -550,24 +560,19 @@ class Ledger:
         tags: Sequence[str] = (),
         by: Sequence[str] = (),
         grep: str = "",
+        remember: bool = True,
     ) -> list[Finding]:
         """Open and regressed findings; `all` adds those that are closed, withdrawn or elsewhere.
-        With a `base`, those on the units of the change."""
+        With a `base`, those on the units of the change. It warns of new withdrawals, and with
+        `remember` only once."""
         from auwai.findings.filters import Filter
-        from auwai.findings.triage import listed, tell_of_withdrawals
+        from auwai.findings.triage import tell_of_withdrawals
 
-        wanted, ids = Filter(_listed(severity), _listed(tags), _listed(by), grep), None
-        if base is not None:
-            from auwai.subject.change import current
-            from auwai.subject.change.found import ids_in
-
-            with self._working() as work:
-                ids = ids_in(work, current.load(work, base), path, closed=all)
-        with self._viewing() as work:
-            found = listed(work, path, stale=stale, closed=all, ids=ids, wanted=wanted)
-        with self._working() as work:
-            tell_of_withdrawals(work)
-        return found
+        with self._subject(base) as subject:
+            with subject.viewing(_listed(path)) as places:
+                found = subject.findings(places, Filter(stale, all, severity, tags, by, grep))
+            tell_of_withdrawals(subject.work, remember=remember)
+            return found
 
     def record(
         self,
@@ -586,8 +591,8 @@ class Ledger:
         from auwai.findings.recording import Said, record
 
         said = Said(text, title, recommendation, purpose, severity, _listed(tags), _listed(also))
-        with self._revising() as work:
-            return record(work, target, said, base)
+        with self._subject(base) as subject:
+            return record(subject.work, target, said, subject.site(target))
 
     def edit(
         self,
@@ -606,7 +611,7 @@ class Ledger:
         from auwai.findings.recording import Said, edit
 
         lists = (None if each is None else _listed(each) for each in (tags, also))
-        with self._revising() as work:
+        with self._working() as work:
             return edit(
                 work, id, Said(text, title, recommendation, purpose, severity, *lists), target
             )
@@ -614,14 +619,14 @@ class Ledger:
     def comment(self, id: str, text: str) -> Finding:
         from auwai.findings.recording import comment
 
-        with self._revising() as work:
+        with self._working() as work:
             return comment(work, id, text)
 
     def resolve(self, id: str, status: str, *, reason: str | None = None) -> Finding:
         """Close a finding as fixed or dismissed, or reopen it. The reason joins its comments."""
         from auwai.findings.recording import resolve
 
-        with self._revising() as work:
+        with self._working() as work:
             return resolve(work, id, status, reason)
 
     def show_finding(self, id: str) -> Detail:
@@ -635,24 +640,18 @@ class Ledger:
         """Confirm a finding on the code that took its place, or on `target`."""
         from auwai.findings.triage import reanchor
 
-        with self._revising() as work:
+        with self._working() as work:
             return reanchor(work, id, target)
 
-    @contextmanager
-    def _revising(self) -> Iterator[Workspace]:
-        from auwai.reports.editor_pages import update_findings_page
-
-        with self._working() as work:
-            yield work
-            with work.afterwards("findings.md"):
-                update_findings_page(work)
-
-    def diff(self, name: str) -> list[Diff]:
+    def diff(self, name: str, *, remember: bool = True) -> list[Diff]:
         """What changed since a finding was recorded, or since a target's chunks were read."""
-        from auwai.findings.triage import diff
+        from auwai.review import diff
 
         with self._working() as work:
-            return diff(work, name)
+            found = diff.of(work, name)
+            if remember:
+                diff.remember(work, found)
+            return found
 
     # Sharing
 
@@ -662,17 +661,25 @@ class Ledger:
         with self._working() as work:
             return export(work, None if to is None else Path(to), force)
 
-    def report(self, format: str, *, base: str | None = None, readers: Readers = ANYONE) -> bytes:
-        """An HTML page, Markdown, a SARIF log or an LCOV tracefile: of the tree, or a change."""
+    def report(
+        self,
+        format: str,
+        *,
+        base: str | None = None,
+        readers: Readers = ANYONE,
+        remember: bool = True,
+    ) -> bytes:
+        """An HTML page, Markdown, a SARIF log or an LCOV tracefile: of the tree, or a change. One
+        that is remembered is no part of a change if it is saved in the repository."""
         if format not in REPORT_FORMATS:
             raise InputError(f"the format must be one of {', '.join(REPORT_FORMATS)}")
-        from auwai.reports.subject import subject_of
         from auwai.subject.change import own_output
 
-        with self._working(readers) as work:
-            with subject_of(work, base, readers) as subject:
+        with self._subject(base, readers) as subject:
+            with subject.viewing(thorough=True):
                 content: bytes = import_module(f"auwai.reports.{format}").render(subject)
-            own_output.remember(work, content)
+            if remember:
+                own_output.remember(subject.work, content)
             return content
 
     def push(self, remote: str | None = None, *, findings: bool = False) -> Transfer:
@@ -693,7 +700,7 @@ class Ledger:
         """Take in another clone's ledger, or a saved `events --json`."""
         from auwai.exchange.merge import merge
 
-        with self._revising() as work:
+        with self._working() as work:
             return merge(work, Path(source))
 
     def import_file(
@@ -702,7 +709,7 @@ class Ledger:
         """Take in a weAudit or SARIF file. Either option says which code its marks were made on."""
         from auwai.exchange.importing import import_file
 
-        with self._revising() as work:
+        with self._working() as work:
             return import_file(work, Path(file), commit, assume_current)
 
     def backfill(self, *files: StrPath) -> Backfilled:

@@ -15,6 +15,7 @@ from auwai.errors import DamagedLedgerError, InputError, LedgerError
 from auwai.formats.source import is_utf8
 from auwai.git import checkout, dotfiles
 from auwai.ledger.db import database
+from auwai.ledger.db.cache import Cache
 from auwai.ledger.index.sources import Sources
 from auwai.ledger.judge.readers import ANYONE, Readers
 from auwai.ledger.log import head_file
@@ -31,7 +32,9 @@ def _open_database(
     repo: Repo, *, create: bool, patience: float | None, warn: Callable[[str], None]
 ) -> database.Database:
     if not create and not repo.folder.is_dir():
-        raise LedgerError(f"{repo.root} has no ledger yet; run `auwai index` there first")
+        raise LedgerError(
+            f"{repo.root} has no ledger yet; run `auwai index` there first", "no_ledger"
+        )
     path = repo.database
     with database.explained(path):
         if database.is_read_only(path):
@@ -84,6 +87,7 @@ class Workspace:
         self._warned: set[str] = set()
         self._create = create
         self.has_recorded = False  # whether someone's act, and not just a sync, was committed
+        self.may_have_moved_findings = False  # since `findings.md` was written
         with suppress(DamagedLedgerError):  # every use raises it again, but for `rebuild`
             self.db  # noqa: B018
 
@@ -93,6 +97,15 @@ class Workspace:
             self.repo, create=self._create, patience=self.patience, warn=self.warn
         )
 
+    @cached_property
+    def cache(self) -> Cache:
+        return Cache(self.db)
+
+    def save_cache(self) -> None:
+        if "cache" in vars(self) and self.cache.unsaved and not self.db.in_transaction:
+            with self.if_convenient():
+                self.cache.save()
+
     def close(self) -> None:
         if "db" in vars(self):
             self.db.close()
@@ -101,11 +114,14 @@ class Workspace:
         """The next use opens the ledger again."""
         self.close()
         vars(self).pop("db", None)
+        vars(self).pop("cache", None)
 
     def require_writable(self) -> None:
         """A read-only ledger answers from a private copy, where nothing would be kept."""
         if path := self.db.copy_of:
-            raise LedgerError(f"{path} is read-only; it can be queried, verified and merged from")
+            raise LedgerError(
+                f"{path} is read-only; it can be queried, verified and merged from", "read_only"
+            )
 
     def warn(self, message: str) -> None:
         if self._warn and message not in self._warned:
@@ -115,16 +131,23 @@ class Workspace:
     def warn_unless_utf8(self, path: str, *texts: bytes | None) -> None:
         """For whoever hands out these texts of a file."""
         if not all(is_utf8(text) for text in texts if text):
-            self.warn(
-                f"{path} is not UTF-8, so some of it is shown wrongly or as \ufffd; "
-                "read that in an editor that knows its encoding"
-            )
+            self.warn_of_encoding(path)
+
+    def warn_of_encoding(self, path: str) -> None:
+        self.warn(
+            f"{path} is not UTF-8, so some of it is shown wrongly or as \ufffd; "
+            "read that in an editor that knows its encoding"
+        )
 
     def as_reader(self, wanted: Readers) -> Readers:
         """Chooses the marks of whoever acts: by author where `wanted` counts authors."""
         author, session = self.author(), self.actor.session
         name = (author or session) if wanted.at_least > 1 else (session or author)
         return Readers(by=[name], human=wanted.human and not self.actor.agent) if name else ANYONE
+
+    def own_marks(self) -> Readers:
+        """For telling whether whoever acts has done something already."""
+        return self.as_reader(Readers(human=True))
 
     def sources(self) -> Sources:
         return Sources(self.db, self.repo.root)
@@ -138,6 +161,7 @@ class Workspace:
             journal = Journal(self.db, self.actor, self.repo.root, self.author)
             yield journal
             journal.settle()
+        self.may_have_moved_findings |= not journal.kinds.isdisjoint(("finding", "sync"))
         with suppress(apsw.Error):
             head_file.follow(self.db, self.repo)
         self.save_log()

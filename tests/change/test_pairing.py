@@ -63,7 +63,8 @@ def test_a_deleted_file_is_named_by_its_path(abc):
 def test_a_finding_on_a_removal_is_stale_when_the_code_returns(abc):
     abc.write("m.py", module("a", "c"))
     (unit,) = abc.units()
-    found = abc.call("record", unit.id, "Callers still need it.")
+    assert "--base" in abc.run("record", unit.id, "Callers still need it.", code=1).stderr
+    found = abc.call("record", unit.id, "Callers still need it.", base="main")
     assert (found.unit, found.symbol, found.line, found.stale) == ("removed", "b", 9, False)
     assert [each.id for each in abc.call("findings", base="main")] == [found.id]
     abc.write("m.py", module("a", "b", "c"))

@@ -39,7 +39,7 @@ def test_everyday_commands_load_nothing_heavy(project, command):
     project.write("a.py", "def f():\n    return 1\n")
     project.run("index")
     done = project.run(*command.split(), env={"PYTHONPROFILEIMPORTTIME": "1"})
-    heavy = ("auwai.reports.subject", "auwai.lineage.pairing", "pydantic", "pygments")
+    heavy = ("auwai.reports.html", "auwai.lineage.pairing", "pydantic", "pygments")
     assert "apsw" in done.stderr
     assert [name for name in heavy if name in done.stderr] == []
 

@@ -72,11 +72,11 @@ def test_an_event_cannot_say_which_chunk_its_anchor_is_on(project, theirs):
     project.assert_verified()
 
 
-def test_a_read_logs_nothing_but_its_anchor(project):
+def test_a_read_logs_nothing_but_its_anchor_and_size(project):
     project.put_chunks(chunk("a"))
     project.call("read", "a")
     [read] = [event for event in project.call("events") if event.kind == "read"]
-    assert read.data["chunks"] == [ENTRY]
+    assert read.data["chunks"] == [ENTRY | {"tokens": 10, "lines": 5}]
 
 
 @pytest.mark.parametrize(

@@ -10,8 +10,7 @@ from auwai.ledger.log.event_types import READ, ReadEntry, Reads
 from auwai.ledger.log.events import Actor
 from auwai.ledger.marks import anchors
 from auwai.reports import page_data, page_room
-from auwai.reports.subject import Subject
-from auwai.store import Readers
+from auwai.subject.opening import open_subject
 from auwai.workspace import Workspace
 from tests.support import chunk
 
@@ -101,6 +100,5 @@ def test_source_that_was_edited_after_the_refresh_is_left_out(project):
     project.write("a.py", "a = 2\n")
     with project.ledger() as ledger:
         assert (
-            page_data.collect(Subject(ledger._work, Readers(), None))["files"][0]["omitted"]
-            == "differs"
+            page_data.collect(open_subject(ledger._work, None))["files"][0]["omitted"] == "differs"
         )

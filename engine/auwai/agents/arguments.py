@@ -4,7 +4,9 @@ from typing import Annotated
 
 from pydantic import Field
 
-Place = Annotated[str | None, Field(description="A folder or file; all of it if left out.")]
+Place = Annotated[
+    str | list[str] | None, Field(description="Folders or files; all of it if left out.")
+]
 Offset = Annotated[int, Field(ge=0, description="`next_offset` of the previous call.")]
 Base = Annotated[
     str | None,

@@ -161,7 +161,7 @@ def in_full(ledger: Ledger, id: str, as_target: TargetError) -> Json:
     try:
         detail = asdict(ledger.show_finding(id))
     except TargetError as error:
-        raise (error if str(error).startswith("more than one") else as_target) from None
+        raise (error if error.code == "ambiguous" else as_target) from None
     return {**detail.pop("finding"), **detail}
 
 

@@ -16,7 +16,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 from auwai import __version__
 from auwai.agents import finding_tools, replies, tools, transport
 from auwai.agents.replies import Client, Reply
-from auwai.errors import AuwaiError, InputError, TargetError, describe_unexpected
+from auwai.errors import AuwaiError, InputError, TargetError, as_refusal
 from auwai.git import checkout
 from auwai.repo import find_root
 from auwai.store import Ledger
@@ -63,10 +63,9 @@ class Calls:
         warnings: list[str] = []
         try:
             reply = self._call(name, given, warnings.append)
-        except (AuwaiError, OSError) as error:
-            reply = {"error": str(error).replace("--session", "session")}
         except Exception as error:
-            reply = {"error": describe_unexpected(error)}
+            refusal = as_refusal(error)
+            reply = {"error": str(refusal).replace("--session", "session"), "code": refusal.code}
         reply = replies.within(reply, self._client.room)
         return replies.with_warnings(reply, warnings, self._client.max_bytes)
 

@@ -8,7 +8,7 @@ from mcp.server.lowlevel import Server
 
 from auwai import __version__
 from auwai.agents import replies, transport
-from auwai.errors import AuwaiError, InputError
+from auwai.errors import AuwaiError, InputError, as_refusal
 from auwai.packs import Pack
 from auwai.packs.describe import DESCRIPTION_BYTES
 
@@ -35,7 +35,7 @@ def serve(name: str, session: str | None = None, max_bytes: int | None = None) -
                 raise InputError(f"no tool is named {params.name!r}; use persist or memory")
             reply = await asyncio.to_thread(tools[params.name], params.arguments or {})
         except (AuwaiError, OSError) as error:
-            reply = {"error": str(error)}
+            reply = {"error": str(error), "code": as_refusal(error).code}
         fitting = replies.within(reply, max_bytes) if max_bytes else reply
         text = types.TextContent(type="text", text=replies.as_text(fitting))
         return types.CallToolResult(content=[text], is_error="error" in reply)

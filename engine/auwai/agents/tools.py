@@ -1,7 +1,7 @@
 """The MCP tools for reading. Their docstrings and descriptions are written for a model."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Annotated
 
 from pydantic import Field
@@ -21,9 +21,7 @@ def status(ledger: Ledger, path: Place = None, base: Base = None) -> Reply:
     """How much has been read, and how many findings are open. `percent` is 100 only when every
     chunk, as it is on disk now, is read. With `base`, the same for the units of a change. Call it
     before you say that a review is complete."""
-    if base is not None:
-        return asdict(ledger.status(path, base=base))
-    return asdict(ledger.status(path, refresh=True))
+    return asdict(ledger.status(path, refresh=True, base=base))
 
 
 def map(
@@ -127,12 +125,8 @@ def _show_chunks(ledger: Ledger, client: Client, excerpts: list[Excerpt], offset
 
 
 def _piece(excerpt: Excerpt) -> Handed:
-    chunk = excerpt.chunk
-    return Handed(
-        *(chunk.id, chunk.path, excerpt.first_line, chunk.end_line, chunk.symbol, chunk.tokens),
-        *(chunk.label, chunk.changed, excerpt.text, False, excerpt.findings),
-        note=excerpt.note,
-    )
+    whole = Handed.of_chunk(excerpt.chunk, excerpt.text, excerpt.findings, excerpt.note)
+    return replace(whole, start_line=excerpt.first_line)
 
 
 def _numbered_page(pieces: Sequence[Handed], page: Page) -> str:

@@ -1,10 +1,10 @@
 """The `auwai` command: finds the subcommand, and turns expected failures into one line."""
 
-import gc
 import os
 import sys
 from contextlib import suppress
 from importlib import import_module
+from itertools import takewhile
 from typing import Any
 
 import click
@@ -12,7 +12,7 @@ import click
 from auwai import __version__
 from auwai.cli import output
 from auwai.cli.options import Command, Group
-from auwai.errors import AuwaiError, describe_unexpected
+from auwai.errors import AuwaiError, as_refusal
 
 # Task -> command -> module. Only the module of the command that runs is imported.
 TASKS = {
@@ -90,6 +90,7 @@ class Auwai(click.Group):
                     formatter.write(f"  {'':<10}{example}\n")
 
     def invoke(self, ctx: click.Context) -> Any:
+        as_json = "--json" in takewhile("--".__ne__, ctx.args)
         try:
             try:
                 result = super().invoke(ctx)
@@ -102,13 +103,18 @@ class Auwai(click.Group):
         except BrokenPipeError:  # the reader has what it wanted
             output.discard()
             ctx.exit(0)
-        except (click.ClickException, click.exceptions.Exit, click.Abort, SystemExit):
+        except (click.exceptions.Exit, click.Abort, SystemExit):
             raise
+        except click.ClickException as error:
+            error.show()
+            output.refusal(error.format_message(), "usage", as_json=as_json)
+            ctx.exit(error.exit_code)
         except BaseException as error:
-            interrupted = is_interruption(error)
-            cause = "interrupted" if interrupted else _describe(error)
-            output.error("; ".join([cause, *getattr(error, "__notes__", ())]))
-            ctx.exit(130 if interrupted else 1)
+            stopped = is_interruption(error)
+            refusal = AuwaiError("interrupted", "interrupted") if stopped else as_refusal(error)
+            output.error(message := "; ".join([str(refusal), *getattr(error, "__notes__", ())]))
+            output.refusal(message, refusal.code, as_json=as_json)
+            ctx.exit(130 if stopped else 1)
 
 
 def is_interruption(error: BaseException | None) -> bool:
@@ -118,12 +124,6 @@ def is_interruption(error: BaseException | None) -> bool:
     return error is not None and (
         isinstance(error, KeyboardInterrupt) or is_interruption(error.__context__)
     )
-
-
-def _describe(error: BaseException) -> str:
-    if isinstance(error, OSError) and error.filename:
-        return f"{error.filename}: {error.strerror}"
-    return str(error) if isinstance(error, AuwaiError | OSError) else describe_unexpected(error)
 
 
 @click.group(cls=Auwai, context_settings={"help_option_names": ["-h", "--help"]})
@@ -146,9 +146,5 @@ def auwai(folder: str | None, verbose: bool) -> None:
 
 
 def main() -> None:
-    gc.freeze()  # what is imported by now lives until exit
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    try:
-        auwai(prog_name="auwai")
-    finally:
-        gc.freeze()  # or Python looks for cycles once more, in a process that is ending
+    auwai(prog_name="auwai")

@@ -19,13 +19,13 @@ _FOLLOW_SECONDS = 0.2
 @command("events", "auwai events --kind finding --target src/pool.py")
 @click.option("--kind", type=click.Choice(KINDS))
 @click.option("--since", metavar="SEQ", type=click.IntRange(0), default=0, help="After this event.")
-@click.option("--target", help="Only the story of this finding or TARGET.")
+@click.option("--target", multiple=True, help="Only the story of this finding or TARGET.")
 @click.option("--follow", is_flag=True, help="Keep printing new events.")
 @actor_options
 def events(
     kind: str | None,
     since: int,
-    target: str | None,
+    target: tuple[str, ...],
     follow: bool,
     session: str | None,
     turn: int | None,

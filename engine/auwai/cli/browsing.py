@@ -3,19 +3,21 @@ from dataclasses import asdict
 import click
 
 from auwai.cli import output, views
-from auwai.cli.ledger import base_option, ledger_command, reader_options
+from auwai.cli.ledger import base_option, ledger_command, paths_argument, reader_options
 from auwai.cli.output import paint
 from auwai.errors import TargetError
 from auwai.store import Ledger, Readers
 
 
 @ledger_command("chunks", "auwai chunks src --unread")
-@click.argument("path", required=False)
+@paths_argument
 @click.option("--unread", is_flag=True, help="Only those that are not read.")
 @reader_options
-def chunks(ledger: Ledger, path: str | None, unread: bool, readers: Readers, as_json: bool) -> None:
+def chunks(
+    ledger: Ledger, paths: tuple[str, ...], unread: bool, readers: Readers, as_json: bool
+) -> None:
     """List chunks, of every scope."""
-    listed = ledger.chunks(path, unread=unread, readers=readers)
+    listed = ledger.chunks(paths, unread=unread, readers=readers)
     (output.json_lines if as_json else views.chunk_table)(listed)
 
 
@@ -37,13 +39,20 @@ def search(ledger: Ledger, words: tuple[str, ...], raw: bool, limit: int, as_jso
 
 
 @ledger_command("show", "auwai show src/pool.py::Pool.acquire")
-@click.argument("target", metavar="TARGET-or-ID")
+@click.argument("targets", metavar="TARGET-or-ID...", nargs=-1, required=True)
 @base_option
-def show(ledger: Ledger, target: str, base: str | None, as_json: bool) -> None:
+def show(ledger: Ledger, targets: tuple[str, ...], base: str | None, as_json: bool) -> None:
     """Print source with its findings, or a finding in full. Marks nothing as read."""
     if base is not None:
-        (output.json_lines if as_json else views.handed)(ledger.show_units(base, target))
+        (output.json_lines if as_json else views.handed)(ledger.show_units(base, *targets))
         return
+    for number, target in enumerate(targets):
+        if number and not as_json:
+            output.line()
+        _show(ledger, target, as_json)
+
+
+def _show(ledger: Ledger, target: str, as_json: bool) -> None:
     try:
         excerpts = ledger.show(target)
     except TargetError as error:
@@ -70,7 +79,7 @@ def _show_finding(ledger: Ledger, id: str, as_target: TargetError, as_json: bool
     try:
         shown = ledger.show_finding(id)
     except TargetError as error:
-        raise (error if str(error).startswith("more than one") else as_target) from None
+        raise (error if error.code == "ambiguous" else as_target) from None
     if as_json:
         fields = asdict(shown)
         output.json(fields.pop("finding") | fields)

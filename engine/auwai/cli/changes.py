@@ -4,20 +4,20 @@ from itertools import groupby
 import click
 
 from auwai.cli import output, views
-from auwai.cli.ledger import BASE_HELP, ledger_command, reader_options
+from auwai.cli.ledger import BASE_HELP, ledger_command, paths_argument, reader_options
 from auwai.cli.output import count, paint
 from auwai.store import Ledger, Readers, Unit
 
 
 @ledger_command("changes", "auwai changes --base main --unreviewed")
-@click.argument("path", required=False)
+@paths_argument
 @click.option("--base", metavar="REV", required=True, help=BASE_HELP)
 @click.option("--unreviewed", is_flag=True, help="Only what is still to be reviewed.")
 @click.option("--patch", is_flag=True, help="With the diff of each.")
 @reader_options
 def changes(
     ledger: Ledger,
-    path: str | None,
+    paths: tuple[str, ...],
     base: str,
     unreviewed: bool,
     patch: bool,
@@ -25,7 +25,7 @@ def changes(
     as_json: bool,
 ) -> None:
     """List the units of a change, and which are reviewed."""
-    units = ledger.changes(base, path, unreviewed=unreviewed, patch=patch, readers=readers)
+    units = ledger.changes(base, paths, unreviewed=unreviewed, patch=patch, readers=readers)
     if as_json:
         output.json_lines(units)
     elif not units:

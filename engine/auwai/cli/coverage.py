@@ -1,15 +1,9 @@
-import sys
-from typing import TYPE_CHECKING
-
 import click
 
 from auwai.cli import output, views
-from auwai.cli.ledger import base_option, ledger_command, reader_options
+from auwai.cli.ledger import base_option, ledger_command, paths_argument, reader_options
 from auwai.cli.output import paint
-from auwai.store import Ledger, Partition, Readers
-
-if TYPE_CHECKING:
-    from auwai.store import ChangeStatus, File, Status
+from auwai.store import File, Ledger, Partition, Readers, Status
 
 _MAP_ROWS = 120
 
@@ -26,7 +20,7 @@ def _percentage(
 
 
 @ledger_command("status", "auwai status src --fail-under 90")
-@click.argument("path", required=False)
+@paths_argument
 @click.option(
     "--fail-under", metavar="PCT", callback=_percentage, help="Exit with 1 if less is read."
 )
@@ -34,61 +28,37 @@ def _percentage(
 @reader_options
 def status(
     ledger: Ledger,
-    path: str | None,
+    paths: tuple[str, ...],
     fail_under: float | None,
     base: str | None,
     readers: Readers,
     as_json: bool,
 ) -> None:
     """Show how much has been read, or reviewed, by tokens."""
-    if base is None:
-        _tree_status(ledger, path, fail_under, readers, as_json)
-        return
-    result = ledger.status(path, base=base, readers=readers)
+    ruling = None
+    if fail_under is not None:
+        ruling = ledger.gate(paths, fail_under=fail_under, base=base, readers=readers)
+    result = (ruling and ruling.status) or ledger.status(paths, base=base, readers=readers)
+    name = " ".join(paths) if len(paths) > 1 else result.path or ledger.root.name
     if as_json:
         output.json(result)
-    else:
-        views.change_coverage(result.path or ledger.root.name, result, readers)
-    if _fails(result, fail_under, "reviewed"):
-        output.note(f"`auwai changes --base {base} --unreviewed` lists what is left.")
-        sys.exit(1)
-
-
-def _tree_status(
-    ledger: Ledger, path: str | None, fail_under: float | None, readers: Readers, as_json: bool
-) -> None:
-    result = ledger.status(path, refresh=fail_under is not None, readers=readers)
-    if as_json:
-        output.json(result)
-    else:
-        views.coverage(result.path or ledger.root.name, result, readers)
+    elif isinstance(result, Status):
+        views.coverage(name, result, readers)
         if not result.chunks + result.uncounted_files:
             output.note("Nothing is indexed yet: run `auwai index`.")
-    if _fails(result, fail_under, "read"):
-        if result.holes:
-            first = result.first_holes[0]
-            output.note(
-                f"100% needs every hole, such as {first.path} ({first.reason}), mended or named in "
-                "[index] exclude."
-            )
-        sys.exit(1)
-
-
-def _fails(result: "Status | ChangeStatus", fail_under: float | None, done: str) -> bool:
-    if fail_under is None:
-        return False
-    views.fail_on_doubts(result.doubts)
-    if result.percent < fail_under:
-        output.note(f"{result.percent:g}% is {done}, which is under {fail_under:g}%.")
-    return result.percent < fail_under
+    else:
+        views.change_coverage(name, result, readers)
+    if ruling:
+        advice = base and f"`auwai changes --base {base} --unreviewed` lists what is left."
+        views.fail_unless_passed(ruling, advice or "")
 
 
 @ledger_command("files", "auwai files --uncounted")
-@click.argument("path", required=False)
+@paths_argument
 @click.option("--uncounted", is_flag=True, help="Only those that are left out of the count.")
-def files(ledger: Ledger, path: str | None, uncounted: bool, as_json: bool) -> None:
+def files(ledger: Ledger, paths: tuple[str, ...], uncounted: bool, as_json: bool) -> None:
     """List every file, and why any is not counted."""
-    listed = ledger.files(path, uncounted=uncounted)
+    listed = ledger.files(paths, uncounted=uncounted)
     if as_json:
         output.json_lines(listed)
     elif listed:
@@ -97,7 +67,7 @@ def files(ledger: Ledger, path: str | None, uncounted: bool, as_json: bool) -> N
         output.note("Every file is counted." if uncounted else "There are no files.")
 
 
-def _file_row(file: "File") -> list[str]:
+def _file_row(file: File) -> list[str]:
     if file.counted:
         return [paint("counted", fg="green"), file.path, paint(file.scope or "", dim=True)]
     state = paint("hole", fg="red") if file.hole else paint("left out", fg="yellow")
@@ -105,7 +75,7 @@ def _file_row(file: "File") -> list[str]:
 
 
 @ledger_command("map", "auwai map src --depth 2")
-@click.argument("path", required=False)
+@paths_argument
 @click.option(
     "--depth",
     type=click.IntRange(0),
@@ -115,7 +85,7 @@ def _file_row(file: "File") -> list[str]:
 @reader_options
 def map_(
     ledger: Ledger,
-    path: str | None,
+    paths: tuple[str, ...],
     depth: int | None,
     base: str | None,
     readers: Readers,
@@ -123,7 +93,7 @@ def map_(
 ) -> None:
     """Show the tree of folders and files with their coverage."""
     rows = None if as_json or depth is not None else _MAP_ROWS
-    tree = ledger.map(path, depth=depth, rows=rows, base=base, readers=readers)
+    tree = ledger.map(paths, depth=depth, rows=rows, base=base, readers=readers)
     if as_json:
         output.json_lines(tree)
     elif tree:

@@ -1,11 +1,11 @@
-import sys
 from collections.abc import Callable
 from typing import Any
 
 import click
 
+from auwai import store
 from auwai.cli import long_text, output, views
-from auwai.cli.ledger import base_option, ledger_command
+from auwai.cli.ledger import base_option, ledger_command, paths_argument
 from auwai.formats.finding_lines import STATUSES
 from auwai.store import Ledger
 
@@ -83,7 +83,7 @@ def resolve(ledger: Ledger, id: str, status: str, reason: str | None, as_json: b
 
 
 @ledger_command("findings", "auwai findings --stale --check")
-@click.argument("path", required=False)
+@paths_argument
 @click.option("--stale", is_flag=True, help="Only those whose code has changed, gone or come back.")
 @click.option("--all", is_flag=True, help="Closed, withdrawn and elsewhere too.")
 @click.option("--severity", multiple=True, help="Only this severity; may be repeated.")
@@ -92,11 +92,17 @@ def resolve(ledger: Ledger, id: str, status: str, reason: str | None, as_json: b
 @click.option("--grep", metavar="WORDS", default="", help="Only those that have all these words.")
 @click.option("--check", is_flag=True, help="Exit with 1 if any is listed.")
 @base_option
-def findings(ledger: Ledger, path: str | None, check: bool, as_json: bool, **wanted: Any) -> None:
+def findings(
+    ledger: Ledger,
+    paths: tuple[str, ...],
+    check: bool,
+    base: str | None,
+    as_json: bool,
+    **wanted: Any,
+) -> None:
     """List open and regressed findings."""
-    if check:
-        ledger.catch_up(None)
-    found = ledger.findings(path, **wanted)
+    ruling = ledger.gate(paths, findings=store.Filter(**wanted), base=base) if check else None
+    found = ruling.findings if ruling else ledger.findings(paths, base=base, **wanted)
     for finding in found:
         views.one_finding(finding, as_json)
     if not as_json and not found:
@@ -109,7 +115,5 @@ def findings(ledger: Ledger, path: str | None, check: bool, as_json: bool, **wan
         )
     if not as_json and any(finding.regressed for finding in found):
         output.note("For a regressed one: fix it again, or `auwai resolve ID --as open`.")
-    if check:
-        views.fail_on_doubts(ledger.doubts())
-    if check and any(finding.status != "elsewhere" for finding in found):
-        sys.exit(1)
+    if ruling:
+        views.fail_unless_passed(ruling)

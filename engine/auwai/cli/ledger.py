@@ -13,6 +13,7 @@ from auwai.git import checkout
 from auwai.store import Ledger, Readers
 
 BASE_HELP = "Take the change since HEAD left this branch or commit."
+paths_argument = click.argument("paths", metavar="[PATH]...", nargs=-1)
 base_option = click.option("--base", metavar="REV", help=BASE_HELP)
 
 

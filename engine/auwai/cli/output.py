@@ -123,6 +123,17 @@ def error(message: str) -> None:
     _complain("error", "red", message)
 
 
+def refusal(message: str, code: str, *, as_json: bool) -> None:
+    """For programs: the last line of standard error."""
+    if as_json:
+        print(
+            orjson.dumps(
+                {"error": plain(message).encode(errors="replace").decode(), "code": code}
+            ).decode(),
+            file=sys.stderr,
+        )
+
+
 def _complain(label: str, colour: str, message: str) -> None:
     if has_colour(sys.stderr):
         label = click.style(label, fg=colour, bold=True)

@@ -10,7 +10,7 @@ import click
 
 from auwai.cli import output
 from auwai.cli.options import command, group
-from auwai.errors import AuwaiError
+from auwai.errors import AuwaiError, as_refusal
 
 if TYPE_CHECKING:
     from auwai.packs import PackInfo
@@ -132,7 +132,7 @@ def _answer(call: str | None, tool: Callable[[dict[str, Any]], object]) -> None:
     try:
         reply = tool(calls.parse(data))
     except (AuwaiError, OSError) as error:
-        output.json({"error": _escaped(error)})
+        output.json({"error": _escaped(error), "code": as_refusal(error).code})
         sys.exit(1)
     output.json(reply)
 

@@ -5,7 +5,7 @@ import click
 import orjson
 
 from auwai.cli import output, views
-from auwai.cli.ledger import base_option, ledger_command, reader_options
+from auwai.cli.ledger import base_option, ledger_command, paths_argument, reader_options
 from auwai.cli.options import max_bytes_option
 from auwai.cli.output import count, paint
 from auwai.store import DEFAULT_BUDGET, DEFAULT_LEASE, Ledger, Readers
@@ -19,7 +19,7 @@ _WARNING_BYTES = 130  # of one that a file is not UTF-8, without its path
 
 
 @ledger_command("plan", "auwai plan src --budget 8000")
-@click.argument("path", required=False)
+@paths_argument
 @click.option(
     "--budget",
     metavar="TOKENS",
@@ -32,7 +32,7 @@ _WARNING_BYTES = 130  # of one that a file is not UTF-8, without its path
 @reader_options
 def plan(
     ledger: Ledger,
-    path: str | None,
+    paths: tuple[str, ...],
     budget: int,
     diffs: bool,
     base: str | None,
@@ -40,7 +40,7 @@ def plan(
     as_json: bool,
 ) -> None:
     """Plan a read of all that is unread, or unreviewed."""
-    made = ledger.plan(path, budget=budget, diffs=diffs, base=base, readers=readers)
+    made = ledger.plan(paths, budget=budget, diffs=diffs, base=base, readers=readers)
     noun = "chunk" if base is None else "unit"
     if as_json:
         output.json(made)

@@ -10,7 +10,7 @@ from auwai.cli.output import count
 from auwai.store import REPORT_FORMATS, Ledger, Readers
 
 if TYPE_CHECKING:
-    from auwai.store import Transfer
+    from auwai.store import Imported, Merged, Transfer
 
 
 @ledger_command("push", "auwai push --findings")
@@ -83,10 +83,14 @@ def report(
 
 
 @ledger_command("merge", "auwai merge ../other-clone")
-@click.argument("source", type=click.Path())
-def merge(ledger: Ledger, source: str, as_json: bool) -> None:
+@click.argument("sources", metavar="SOURCE...", nargs=-1, required=True, type=click.Path())
+def merge(ledger: Ledger, sources: tuple[str, ...], as_json: bool) -> None:
     """Take in another clone's ledger, or its `events --json`."""
-    merged = ledger.merge(source)
+    for source in sources:
+        _merged(ledger.merge(source), as_json)
+
+
+def _merged(merged: "Merged", as_json: bool) -> None:
     if as_json:
         output.json(merged)
         return
@@ -102,7 +106,9 @@ def merge(ledger: Ledger, source: str, as_json: bool) -> None:
 
 
 @ledger_command("import", "auwai import .vscode/audit.weaudit --commit v1.4")
-@click.argument("file", type=click.Path(dir_okay=False))
+@click.argument(
+    "files", metavar="FILE...", nargs=-1, required=True, type=click.Path(dir_okay=False)
+)
 @click.option(
     "--commit", metavar="REV", help="Confirm that all the marks were made on this commit."
 )
@@ -112,10 +118,14 @@ def merge(ledger: Ledger, source: str, as_json: bool) -> None:
     help="Take the marks as made on the files as they are now, whatever commit is named.",
 )
 def import_(
-    ledger: Ledger, file: str, commit: str | None, assume_current: bool, as_json: bool
+    ledger: Ledger, files: tuple[str, ...], commit: str | None, assume_current: bool, as_json: bool
 ) -> None:
     """Take in a weAudit file or a SARIF log."""
-    imported = ledger.import_file(file, commit=commit, assume_current=assume_current)
+    for file in files:
+        _imported(ledger.import_file(file, commit=commit, assume_current=assume_current), as_json)
+
+
+def _imported(imported: "Imported", as_json: bool) -> None:
     if as_json:
         output.json(imported)
         return

@@ -6,10 +6,12 @@ from auwai.store import Ledger
 
 
 @ledger_command("diff", "auwai diff f3a91c")
-@click.argument("name", metavar="[ID-or-TARGET]", required=False)
-def diff(ledger: Ledger, name: str | None, as_json: bool) -> None:
+@click.argument("names", metavar="[ID-or-TARGET]...", nargs=-1)
+def diff(ledger: Ledger, names: tuple[str, ...], as_json: bool) -> None:
     """Show what changed since a finding or a read."""
-    diffs = ledger.diff(str(ledger.root) if name is None else name)
+    diffs = list(
+        dict.fromkeys(each for name in names or [str(ledger.root)] for each in ledger.diff(name))
+    )
     if as_json:
         output.json_lines(diffs)
     elif any(each.diff for each in diffs):

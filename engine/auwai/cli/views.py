@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from auwai.cli import output
 from auwai.cli.highlighting import highlighted, numbered_diff
 from auwai.cli.output import Styled, count, paint
-from auwai.errors import AuwaiError
+from auwai.errors import AuwaiError, InputError
 from auwai.formats.phrases import place as place
 from auwai.formats.phrases import share as share
 from auwai.ledger.judge.readers import ANYONE
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
         Finding,
         Handed,
         Readers,
+        Ruling,
         Status,
         SyncResult,
     )
@@ -249,10 +250,17 @@ def coverage(name: str, status: Status, readers: Readers = ANYONE) -> None:
     _facts(rows, {"holes": holes, "in doubt": status.doubts})
 
 
-def fail_on_doubts(doubts: list[str]) -> None:
-    """A gate that could not check the source must not pass."""
-    if doubts:
-        raise AuwaiError(f"the source could not be checked: {doubts[0]}")
+def fail_unless_passed(ruling: Ruling, advice: str = "") -> None:
+    """The findings that stand in its way are listed already."""
+    for reason in ruling.reasons:
+        if reason.code == "in_doubt":
+            raise AuwaiError(reason.message, reason.code)
+        if reason.code != "finding":
+            output.note(reason.message)
+    if not ruling.passed:
+        if advice:
+            output.note(advice)
+        sys.exit(1)
 
 
 def sync_summary(result: SyncResult) -> str:
@@ -280,7 +288,7 @@ def synced(result: SyncResult, as_json: bool) -> None:
 
 def fail_on_problems(problems: list[str]) -> None:
     sys.stdout.flush()
-    for problem in problems:
+    for problem in problems[:-1]:
         output.error(problem)
     if problems:
-        sys.exit(1)
+        raise InputError(problems[-1], "partly_refused")

@@ -17,9 +17,9 @@ from auwai.adapters.transcripts import Transcript
 from auwai.errors import InputError, LedgerError
 from auwai.formats.fields import take_time
 from auwai.ledger import credit
-from auwai.ledger.credit import Evidence, Span
+from auwai.ledger.credit import Evidence
 from auwai.ledger.index.producer import producer_of
-from auwai.ledger.index.queries import Chunk
+from auwai.ledger.index.queries import Chunk, Span
 from auwai.ledger.journal import batches
 from auwai.ledger.log.events import Actor
 from auwai.ledger.shifted_lines import Shifts

@@ -13,7 +13,7 @@ from auwai.exchange.locating import Basis, Origin
 from auwai.exchange.marks import Marks
 from auwai.exchange.remarks import FindingIntake
 from auwai.exchange.reviewed import ReadIntake
-from auwai.exchange.versions import Version
+from auwai.exchange.versions import Revision
 from auwai.formats.source import digest
 from auwai.git import commits
 from auwai.git.commits import Commit
@@ -115,12 +115,12 @@ def _origin(
     work: Workspace, marks: Marks, confirmed: Commit | None, assume_current: bool
 ) -> Origin:
     if confirmed or assume_current:
-        return Origin(Version(work, confirmed), Basis.CONFIRMED)
+        return Origin(Revision(work, confirmed), Basis.CONFIRMED)
     if not marks.commit:
-        return Origin(Version(work, None), Basis.ASSUMED)
+        return Origin(Revision(work, None), Basis.ASSUMED)
     named = commits.by_hash(work.repo.root, marks.commit)
     basis = Basis.HINTED if marks.commit_is_hint else Basis.NAMED
-    return Origin(Version(work, named), basis if named else Basis.MISSING)
+    return Origin(Revision(work, named), basis if named else Basis.MISSING)
 
 
 def _take(

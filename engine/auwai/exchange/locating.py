@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from auwai.exchange.marks import Marks, Remark, Spot
-from auwai.exchange.versions import File, Piece, Version, piece_at
+from auwai.exchange.versions import Anchored, File, Revision, passage_at
 from auwai.findings import placing
 from auwai.formats.fields import file_path
 from auwai.formats.finding_lines import Line
 from auwai.formats.source import digest
 from auwai.git import checkout
-from auwai.ledger.marks import findings
+from auwai.ledger.marks.finding_places import Site, site_of
 
 # The chunk id of a finding whose code is unknown. No chunk has it, so the finding is stale.
 UNPLACED = "unplaced"
@@ -31,7 +31,7 @@ class Basis(StrEnum):
 
 
 class Origin(NamedTuple):
-    version: Version
+    version: Revision
     basis: Basis
 
     def file(self, path: str) -> File:
@@ -45,7 +45,7 @@ class Located:
     remark: Remark
     path: str  # of its first spot, as the ledger spells it
     place: Line  # the fields of a finding that say where it is
-    pieces: list[Piece]  # all that it touches; none if its first spot has no code
+    passages: list[Anchored]  # all that it touches; none if its first spot has no code
     code: str  # `code_of` its first line
     is_current: bool | None  # whether the tool saw that line; None if nothing tells
     notes: list[str]  # on its spots, and on those that have no code
@@ -68,7 +68,7 @@ def from_root(root: Path, written: str) -> str:
         return ""
 
 
-def local_paths(root: Path, version: Version, marks: Marks) -> tuple[dict[str, str], str]:
+def local_paths(root: Path, version: Revision, marks: Marks) -> tuple[dict[str, str], str]:
     """`from_root` of each path; and the folder elsewhere that was taken for the root, if any."""
     spots = [spot for remark in marks.remarks for spot in remark.spots]
     written = {mark.path for mark in marks.reviewed} | {spot.path for spot in spots}
@@ -93,7 +93,7 @@ def local_paths(root: Path, version: Version, marks: Marks) -> tuple[dict[str, s
     return paths, "" if is_plain else folder
 
 
-def _likeliest_root(version: Version, paths: set[str]) -> str:
+def _likeliest_root(version: Revision, paths: set[str]) -> str:
     matches = Counter(
         "/".join(names[:cut]) + "/"
         for names in (path.split("/") for path in sorted(paths))
@@ -115,8 +115,8 @@ def locate(remark: Remark, paths: dict[str, str], origin: Origin) -> Located:
         local = paths[spot.path]
         more = _covered(origin.file(local), spot) if covered else []
         fits = len(covered) + len(more) <= placing.MAX_PARTS
-        is_placed = bool(more) and fits and all(piece.anchor.hash for piece, _ in more)
-        if is_placed and any(each not in covered for each in more):
+        is_placed = bool(more) and fits and all(passage.anchor.hash for passage, _ in more)
+        if is_placed and any(part not in (known for _, known in covered) for _, part in more):
             covered += more
         if spot.note or not is_placed:
             # The folders of a path outside the repository are nobody's business.
@@ -124,12 +124,10 @@ def locate(remark: Remark, paths: dict[str, str], origin: Origin) -> Located:
             notes.append(": ".join(filter(None, [where, spot.note])))
     if first.path and not path:
         notes.append(f"At {first.path}:{first.line or 1}")
-    parts = [part for _, part in covered] or [
-        {"chunk_id": UNPLACED, "path": path, "line": first.line}
-    ]
+    parts = [part for _, part in covered] or [Site(chunk_id=UNPLACED, path=path, line=first.line)]
     code = code_of(lines, (parts[0]["line"] or 0) - 1)
-    pieces = [piece for piece, _ in covered]
-    return Located(remark, path, placing.fields(parts), pieces, code, is_current, notes)
+    passages = [passage for passage, _ in covered]
+    return Located(remark, path, placing.fields(parts), passages, code, is_current, notes)
 
 
 def _checked(spot: Spot, lines: list[bytes]) -> tuple[Spot, bool | None]:
@@ -148,19 +146,19 @@ def _checked(spot: Spot, lines: list[bytes]) -> tuple[Spot, bool | None]:
     return spot, False if (spot.column or 0) > len(here.expandtabs()) + 1 else None
 
 
-def _covered(file: File, spot: Spot) -> list[tuple[Piece, Line]]:
-    """A part of a finding for each piece that the spot reaches into."""
-    piece = piece_at(file.pieces, spot.line)
-    if not piece:
+def _covered(file: File, spot: Spot) -> list[tuple[Anchored, Site]]:
+    """A part of a finding for each passage that the spot reaches into."""
+    passage = passage_at(file.passages, spot.line)
+    if not passage:
         return []
-    line = min(max(spot.line or 0, piece.start_line), piece.end_line)
+    line = min(max(spot.line or 0, passage.start_line), passage.end_line)
     last = spot.end_line or 0
     if not spot.line or last <= line:
-        return [(piece, findings.placed(piece.anchor, piece.start_line, line))]
+        return [(passage, site_of(passage.anchor, passage.start_line, line))]
     covered = []
-    below = [each for each in file.pieces if piece.end_line < each.start_line <= last]
-    for each in [piece, *below][: placing.MAX_PARTS]:
-        part = findings.placed(each.anchor, each.start_line, max(line, each.start_line))
+    below = [each for each in file.passages if passage.end_line < each.start_line <= last]
+    for each in [passage, *below][: placing.MAX_PARTS]:
+        part = site_of(each.anchor, each.start_line, max(line, each.start_line))
         part["end_line"] = min(last, each.end_line)
-        covered.append((each, part if each is piece else part | {"continues": True}))
+        covered.append((each, part if each is passage else part | {"continues": True}))
     return covered

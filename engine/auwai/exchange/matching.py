@@ -151,7 +151,7 @@ class Matcher:
         if earlier.is_here or not earlier.hash:
             return earlier.symbol
         part = findings.parts(self._work.db, earlier.id)[0]
-        chunk = self._lineage.successor(part)
+        chunk = self._lineage.successor_of(part)
         return chunk.symbol if chunk else earlier.symbol
 
     def _code(self, earlier: Earlier) -> str:
@@ -162,10 +162,12 @@ class Matcher:
 
     def _distance(self, earlier: Earlier, arrival: Arrival) -> int:
         """In lines, from where the finding's line has gone."""
-        offset, pieces = earlier.offset or 0, arrival.located.pieces
+        offset, passages = earlier.offset or 0, arrival.located.passages
         old = old_text.at_hand(self._work, earlier.hash)
-        if old is not None and pieces and pieces[0].text is not None:
-            offset = diffs.Comparison(old.split(b"\n"), pieces[0].text.split(b"\n")).follow(offset)
+        if old is not None and passages and passages[0].content is not None:
+            offset = diffs.Comparison(old.split(b"\n"), passages[0].content.split(b"\n")).follow(
+                offset
+            )
         return abs(offset - int(arrival.located.place.get("offset", 0)))
 
     def _at_same_position(self, arrivals: list[Arrival]) -> None:
@@ -189,7 +191,7 @@ class Matcher:
         corrected = (Basis.HINTED, Basis.ASSUMED) if commit else (Basis.HINTED,)
         if is_same_file and self._origin.basis is Basis.CONFIRMED and receipt.basis in corrected:
             return By.MISPLACED
-        if located.pieces and _line_of_chunk(located)[1:] == (earlier.hash, earlier.offset):
+        if located.passages and _line_of_chunk(located)[1:] == (earlier.hash, earlier.offset):
             return By.CODE
         code = self._code(earlier)
         if not (located.remark.scanned and code and located.code):
@@ -209,6 +211,6 @@ class Matcher:
 
 
 def _line_of_chunk(located: Located) -> tuple[object, ...]:
-    if not located.pieces:
+    if not located.passages:
         return (None,)
     return tuple(map(located.place.get, ("chunk_id", "hash", "offset")))

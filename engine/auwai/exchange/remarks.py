@@ -92,11 +92,11 @@ class FindingIntake:
             else:
                 self._add(line)
             if id in self._lines or "chunk_id" in self.changes.get(id, ()):
-                for piece in located.pieces:
-                    piece.keep_text(self._work.db)
+                for passage in located.passages:
+                    passage.keep_text(self._work.db)
             spot = located.remark.spots[0]
             where = f"{located.path or spot.path}:{spot.line or 1}" if spot.path else "(no place)"
-            if id in self.news and not located.pieces:
+            if id in self.news and not located.passages:
                 troubles.unplaced.add(where)
             if match and match.by is By.DOUBT:
                 troubles.doubtful.add(where)
@@ -137,7 +137,9 @@ class FindingIntake:
         text = "\n".join([remark.text or remark.title or "(no title)", *located.notes])
         fields = {key: getattr(remark, key) for key in (*WORDS, "status", "session")}
         fields |= {"id": id, "text": text, "author": None if remark.scanned else remark.session}
-        fields["commit"] = commit.id if commit else self._journal.commit if located.pieces else None
+        fields["commit"] = (
+            commit.id if commit else self._journal.commit if located.passages else None
+        )
         given = {key: value for key, value in (located.place | fields).items() if value is not None}
         line = recording.checked(self._work, {k: v for k, v in given.items() if v != ""})
         receipt = Receipt(
@@ -189,10 +191,10 @@ class FindingIntake:
         earlier, before = match.earlier, match.earlier.receipt
         if match.by in (By.MISPLACED, By.RELAPSE):
             return True
-        if earlier.chunk_id == UNPLACED and located.pieces:
+        if earlier.chunk_id == UNPLACED and located.passages:
             return True
         if not located.remark.scanned:  # it stays as written while the code moves on
-            is_redrawn = is_unseen and before.spots != now.spots and bool(located.pieces)
+            is_redrawn = is_unseen and before.spots != now.spots and bool(located.passages)
             return match.by is By.CODE if before.is_old else is_redrawn
         # A closed finding stays on the code that the verdict was about.
         is_news = not self._is_repeat or bool(located.is_current)

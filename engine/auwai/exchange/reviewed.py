@@ -4,10 +4,12 @@ from dataclasses import dataclass, field
 
 from auwai.exchange.locating import Basis, Origin
 from auwai.exchange.marks import Reviewed, key_of
-from auwai.exchange.versions import Piece
+from auwai.exchange.versions import Anchored
+from auwai.formats.tokens import estimate_tokens
 from auwai.ledger import credit
 from auwai.ledger.credit import Evidence
 from auwai.ledger.db.database import Database
+from auwai.ledger.index.queries import Span
 from auwai.ledger.journal import Journal
 from auwai.ledger.log.event_types import Anchor, ReadEntry
 from auwai.ledger.log.events import Actor
@@ -44,13 +46,13 @@ class ReadIntake:
             return True
         first, last = mark.span or (0, 2**53)
         marked = [
-            p for p in origin.file(path).pieces if p.start_line <= last and p.end_line >= first
+            p for p in origin.file(path).passages if p.start_line <= last and p.end_line >= first
         ]
         unread = {}
-        for piece in marked:
-            span = credit.overlap(piece.start_line, piece.end_line, (first, last))
-            if spans := _not_yet_imported(db, piece.anchor, mark.author, span):
-                unread[piece] = spans
+        for passage in marked:
+            span = credit.overlap(passage.start_line, passage.end_line, (first, last))
+            if spans := _not_yet_imported(db, passage.anchor, mark.author, span):
+                unread[passage] = spans
         in_doubt = origin.basis is Basis.HINTED or path in self.changed
         if origin.basis is Basis.MISSING or (unread and in_doubt):
             self.unconfirmed += 1
@@ -60,13 +62,15 @@ class ReadIntake:
             self.known += 1
         return bool(marked)
 
-    def _credit(self, unread: dict[Piece, list[credit.Span]], author: str, call: str) -> None:
+    def _credit(self, unread: dict[Anchored, list[Span]], author: str, call: str) -> None:
         evidence = []
-        for piece, spans in unread.items():
-            length = piece.end_line - piece.start_line + 1
-            evidence.append(Evidence(ReadEntry(piece.anchor), spans, length, piece.text))
-            self.read.add((piece.anchor.id, piece.anchor.hash))
-            piece.keep_text(self.journal.db)
+        for passage, spans in unread.items():
+            length = passage.end_line - passage.start_line + 1
+            tokens = None if passage.content is None else estimate_tokens(passage.content)
+            entry = ReadEntry(passage.anchor, tokens=tokens, lines=length)
+            evidence.append(Evidence(entry, spans, length, passage.content))
+            self.read.add((passage.anchor.id, passage.anchor.hash))
+            passage.keep_text(self.journal.db)
         by = Actor(author, author="")  # it was not whoever imports it that read the code
         credit.credit(self.journal, evidence, via="weaudit", call=call, by=by, repeatable=True)
 

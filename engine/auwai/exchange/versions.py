@@ -16,54 +16,53 @@ from auwai.ledger.db.database import Database
 from auwai.ledger.index import queries
 from auwai.ledger.index.producer import is_own_index
 from auwai.ledger.index.queries import Chunk
-from auwai.ledger.log.event_types import Anchor
+from auwai.ledger.log.event_types import Anchor, Version
 from auwai.ledger.marks import anchors, texts
+from auwai.lineage.passage import Passage
 from auwai.workspace import Workspace
 
 
-@dataclass(frozen=True)
-class Piece:
+@dataclass(eq=False, kw_only=True)
+class Anchored(Passage):
     anchor: Anchor
-    start_line: int  # in the marked version
-    end_line: int
-    text: bytes | None
     reach: tuple[int, int]  # its lines, with the blank ones on either side
 
     def keep_text(self, db: Database) -> None:
         """For diffs: it may be in no file now."""
-        if self.text is not None and self.anchor.hash:
-            texts.keep_text(db, self.anchor.hash, self.text)
+        if self.content is not None:
+            texts.keep_text(db, self.anchor.hash, self.content)
 
 
 class File(NamedTuple):
     lines: list[bytes]
-    pieces: list[Piece]
+    passages: list[Anchored]
 
 
-def piece_at(pieces: list[Piece], line: int | None) -> Piece | None:
-    """The innermost piece that holds the line; for a blank line, one beside it."""
+def passage_at(passages: list[Anchored], line: int | None) -> Anchored | None:
+    """The innermost passage that holds the line; for a blank line, one beside it."""
     if not line:
-        return next(iter(pieces), None)
+        return next(iter(passages), None)
     return min(
-        (piece for piece in pieces if piece.reach[0] <= line <= piece.reach[1]),
+        (passage for passage in passages if passage.reach[0] <= line <= passage.reach[1]),
         key=lambda p: (not p.start_line <= line <= p.end_line, p.end_line - p.start_line),
         default=None,
     )
 
 
-def _piece(anchor: Anchor, start: int, end: int, lines: list[bytes]) -> Piece:
-    if not 1 <= start <= end <= len(lines):
-        return Piece(anchor, start, end, None, (start, end))
-    first, last = start, end
-    while first > 1 and not lines[first - 2].strip():
-        first -= 1
-    # Tools point at the end of a file with the line after its last.
-    while last <= len(lines) and not b"".join(lines[last : last + 1]).strip():
-        last += 1
-    return Piece(anchor, start, end, b"\n".join(lines[start - 1 : end]), (first, last))
+def _passage(anchor: Anchor, start: int, end: int, lines: list[bytes]) -> Anchored:
+    first, last, text = start, end, None
+    if 1 <= start <= end <= len(lines):
+        text = b"\n".join(lines[start - 1 : end])
+        while first > 1 and not lines[first - 2].strip():
+            first -= 1
+        # Tools point at the end of a file with the line after its last.
+        while last <= len(lines) and not b"".join(lines[last : last + 1]).strip():
+            last += 1
+    version = Version(anchor.path, anchor.symbol, anchor.hash or "")
+    return Anchored(version, start, end, lambda: text, anchor=anchor, reach=(first, last))
 
 
-class Version:
+class Revision:
     """The code at a commit; with no commit, as it is now."""
 
     def __init__(self, work: Workspace, commit: Commit | None) -> None:
@@ -80,22 +79,22 @@ class Version:
     def _file(self, path: str) -> File:
         lines = self._lines(path) if self.commit else source.read_lines(self._repo.root, path) or []
         lines = source.counted(path, lines) if is_own_index(self._db) else lines
-        return File(lines, self._pieces(path, lines))
+        return File(lines, self._passages(path, lines))
 
-    def _pieces(self, path: str, lines: list[bytes]) -> list[Piece]:
+    def _passages(self, path: str, lines: list[bytes]) -> list[Anchored]:
         if not self.commit:
             return [self._current(*each, 0, lines) for each in self._anchored(path)]
         if not is_own_index(self._db):
             return self._unchanged(path, lines)
         rows = chunk_rows(path, lines, "source")
         twins = Counter((row.symbol, row.hash) for row in rows)
-        pieces, after = [], ""
+        passages, after = [], ""
         for row in rows:
             place = (row.id, row.hash, row.path, row.symbol)
             anchor = Anchor(*place, self._is_unique(row), twins[row.symbol, row.hash], after)
-            pieces.append(_piece(anchor, row.start_line, row.end_line, lines))
+            passages.append(_passage(anchor, row.start_line, row.end_line, lines))
             after = str(row.hash)[: anchors.AFTER_DIGITS]
-        return pieces
+        return passages
 
     def _chunks(self, path: str) -> list[Chunk]:
         return list(queries.chunks(self._db, "c.path = ?", path))
@@ -104,11 +103,11 @@ class Version:
         chunks = self._chunks(path)
         return zip(chunks, anchors.of_chunks(self._db, chunks), strict=True)
 
-    def _current(self, chunk: Chunk, anchor: Anchor, shift: int, lines: list[bytes]) -> Piece:
+    def _current(self, chunk: Chunk, anchor: Anchor, shift: int, lines: list[bytes]) -> Anchored:
         at_hand = lines if self._sources.text(chunk) is not None else []
-        return _piece(anchor, chunk.start_line + shift, chunk.end_line + shift, at_hand)
+        return _passage(anchor, chunk.start_line + shift, chunk.end_line + shift, at_hand)
 
-    def _unchanged(self, path: str, old: list[bytes]) -> list[Piece]:
+    def _unchanged(self, path: str, old: list[bytes]) -> list[Anchored]:
         """We cannot make another producer's hashes, so take its chunks whose lines have lasted."""
         new = source.read_lines(self._repo.root, path) or []
         matcher = SequenceMatcher(None, old, new, autojunk=len(new) > 2000)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from auwai.ledger.db.database import Database
 from auwai.ledger.judge.readers import Reader
@@ -24,30 +24,38 @@ SEVERITIES = (
 _ALSO_KNOWN = ("none", "undetermined", "major", "minor", "moderate", "gas")
 
 
-class Filter(NamedTuple):
-    """A finding passes if it has one of each list that is given, and all the words."""
+@dataclass(frozen=True)
+class Filter:
+    """A finding passes if it has one of each list that is given, and all the words of `grep`."""
 
-    severities: Sequence[str] = ()
+    stale: bool = False  # only those whose code has changed, gone or come back
+    all: bool = False  # those that are closed, withdrawn or elsewhere too
+    severity: Sequence[str] = ()
     tags: Sequence[str] = ()
     by: Sequence[str] = ()
-    words: str = ""
+    grep: str = ""
+
+    def __post_init__(self) -> None:
+        for field in ("severity", "tags", "by"):
+            if isinstance(given := getattr(self, field), str):
+                object.__setattr__(self, field, [given])
 
     def apply(self, work: Workspace, found: list[Finding]) -> list[Finding]:
-        if self.severities:
-            _point_out_near_misses(work, _folded(self.severities), found)
+        if self.severity:
+            _point_out_near_misses(work, _folded(self.severity), found)
         if self.tags:
             _suggest(work, "has the tag", self.tags, (tag for each in found for tag in each.tags))
         if self.by:
             names = (name for each in found for name in (each.author, each.session) if name)
             _suggest(work, "is by", self.by, names)
-        severities, tags = _folded(self.severities), _folded(self.tags)
+        severities, tags = _folded(self.severity), _folded(self.tags)
         return [
             each
             for each in found
             if (not severities or severity_key(each.severity) in severities)
             and (not tags or not tags.isdisjoint(_folded(each.tags)))
             and (not self.by or Reader(each.author, each.session, None).is_named(self.by))
-            and (not self.words or has_words(each, self.words))
+            and (not self.grep or has_words(each, self.grep))
         ]
 
 

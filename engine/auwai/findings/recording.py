@@ -14,6 +14,7 @@ from auwai.ledger.db.database import Database
 from auwai.ledger.journal import Journal
 from auwai.ledger.log.event_types import REVISED, FindingLine
 from auwai.ledger.marks import anchors, finding_places, finding_queries, findings
+from auwai.ledger.marks.finding_places import Site
 from auwai.ledger.marks.finding_queries import Finding
 from auwai.repo import FOLDER
 from auwai.viewing import targets
@@ -30,7 +31,9 @@ def find(db: Database, id: str) -> Finding:
     if not found or not id:
         raise TargetError(f"no finding has the id {id}; `auwai findings --all` lists them")
     if len(found) > 1:
-        raise TargetError(f"more than one finding's id starts with {id}; give more of it")
+        raise TargetError(
+            f"more than one finding's id starts with {id}; give more of it", "ambiguous"
+        )
     return found[0]
 
 
@@ -53,12 +56,12 @@ class Said(NamedTuple):
         return {key: value for key, value in given.items() if value is not None}
 
 
-def record(work: Workspace, target: str, said: Said, base: str | None) -> Finding:
+def record(work: Workspace, target: str, said: Said, on_unit: Site | None) -> Finding:
+    """`on_unit` stands for a target that names a unit of a change."""
     if not any((each or "").strip() for each in (said.text, said.title, said.purpose)):
         raise InputError("the finding has no text")
     names = [target, *filter(None, said.also or ())]
-    on_unit = placing.of_unit(work, target, base)
-    with freshness.writing(work, targets.paths(work, names)) as journal:
+    with freshness.writing(work, targets.paths(work, names[bool(on_unit) :])) as journal:
         parts = [on_unit] if on_unit else placing.of_target(work, target)
         parts += (part for name in names[1:] for part in placing.of_target(work, name))
         id = os.urandom(6).hex()
@@ -83,7 +86,7 @@ def edit(work: Workspace, id: str, said: Said, target: str | None) -> Finding:
         if target is not None:
             changes |= placing.fields([*placing.of_target(work, target), *others])
         elif said.also is not None:
-            changes |= placing.fields([{}, *first, *others])
+            changes |= placing.fields([Site(), *first, *others])
         return revise(work, journal, finding.id, changes)
 
 

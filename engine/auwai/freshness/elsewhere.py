@@ -57,5 +57,6 @@ def _ever_here(work: Workspace, path: str, visitors: list[_Visitor]) -> set[str]
     from auwai.indexer import past
 
     earliest = min(each.time for each in visitors)
-    found = path and past.texts_of(work.repo, path, {each.hash for each in visitors}, earliest)
+    hashes = {each.hash for each in visitors}
+    found = path and past.search(work.cache, work.repo, path, hashes, earliest)
     return {each.id for each in visitors if each.hash in (found or ())}

@@ -61,6 +61,7 @@ def _derive(run: Run) -> None:
     db = run.db
     with run.scanned(Extent.EVERYTHING, Trust.NOTHING) as update, run.work.writing() as journal:
         texts.mend(db)
+        db.execute("DELETE FROM cache")
         journal.replay(events.rows(db))
         distrust_inputs(db)
         run.take(journal, update, log_as=REBUILT)

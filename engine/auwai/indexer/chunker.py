@@ -1,4 +1,4 @@
-"""Cutting a file into pieces that together hold each of its non-blank lines once."""
+"""Cutting a file into chunks that together hold each of its non-blank lines once."""
 
 import re
 from dataclasses import dataclass
@@ -22,8 +22,8 @@ _CPP = rb"\n[ \t]*(?:namespace[ \w:]*\s*\{|template ?<|class \w[\w ]*\s*[:{]|pub
 
 
 @dataclass(frozen=True, slots=True)
-class Piece:
-    """Lines count from 1, inclusive."""
+class Cut:
+    """Where a chunk lies, and what it is. Lines count from 1, inclusive."""
 
     start_line: int
     end_line: int
@@ -32,10 +32,10 @@ class Piece:
     tokens: int
 
 
-def chunk_source(path: str, lines: list[bytes]) -> list[Piece]:
-    """The pieces of a file, in order. `lines` are from `source.counted`, and need not be UTF-8."""
+def chunk_source(path: str, lines: list[bytes]) -> list[Cut]:
+    """In order. `lines` are from `source.counted`, and need not be UTF-8."""
     marks = _marks(path, lines)
-    pieces: list[Piece] = []
+    cuts: list[Cut] = []
     start = 0
     closed = False
     # Each run begins where the last one stopped, so the tiling holds whatever the parser said.
@@ -43,14 +43,14 @@ def chunk_source(path: str, lines: list[bytes]) -> list[Piece]:
         stop = min(max(start, following[0]), len(lines)) if following else len(lines)
         for first, end, tokens in parts(lines, start, stop):
             closes = tokens < 20 and all(map(_CLOSER.fullmatch, lines[first:end]))
-            if closes and closed and first + 1 - pieces[-1].start_line < 20:
-                # Nested scopes end together; one piece for all their last lines is enough.
-                first = pieces.pop().start_line - 1
+            if closes and closed and first + 1 - cuts[-1].start_line < 20:
+                # Nested scopes end together; one chunk for all their last lines is enough.
+                first = cuts.pop().start_line - 1
                 tokens = estimate_tokens(b"\n".join(lines[first:end]))
-            pieces.append(Piece(first + 1, end, symbol, kind, tokens))
+            cuts.append(Cut(first + 1, end, symbol, kind, tokens))
             closed = closes
         start = stop
-    return pieces
+    return cuts
 
 
 def _marks(path: str, lines: list[bytes]) -> list[tuple[int, str, str]]:

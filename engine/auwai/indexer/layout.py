@@ -18,6 +18,9 @@ if TYPE_CHECKING:
     from tree_sitter import Node
 
 
+VERSION = 1  # raise it when an answer changes: ledgers keep the answers
+
+
 def _set_of(text: str) -> frozenset[str]:
     return frozenset(text.split())
 

@@ -14,12 +14,13 @@ from auwai.formats.source import digest
 from auwai.indexer.chunker import chunk_source
 from auwai.indexer.languages import language_of
 from auwai.ledger import credit
-from auwai.ledger.credit import Evidence, Span
+from auwai.ledger.credit import Evidence
 from auwai.ledger.db.database import Database
 from auwai.ledger.index import queries
-from auwai.ledger.index.queries import Chunk
+from auwai.ledger.index.queries import Chunk, Span
 from auwai.ledger.index.sources import Sources
 from auwai.ledger.journal import Journal
+from auwai.ledger.judge.read_counts import COLUMNS, Read
 from auwai.ledger.log import event_types as types
 from auwai.ledger.log.event_types import Anchor, Binding, LabelEntry, Labels, UndoEntry, Undos
 from auwai.ledger.log.events import Actor
@@ -64,9 +65,9 @@ def carry_late(journal: Journal, root: Path, loose: Sequence[Loose]) -> None:
         if language_of(path) not in _ONCE_PLAIN_TEXT:
             continue
         lines, places = source.read_lines(root, path) or [], defaultdict(list)
-        for piece in chunk_source("plain.txt", lines):
-            text = b"\n".join(lines[piece.start_line - 1 : piece.end_line])
-            places[digest(text)].append((piece.start_line, piece.end_line))
+        for cut in chunk_source("plain.txt", lines):
+            text = b"\n".join(lines[cut.start_line - 1 : cut.end_line])
+            places[digest(text)].append((cut.start_line, cut.end_line))
         for chunk in queries.chunks(db, "c.path = ? AND c.symbol = ''", path):
             places.pop(chunk.hash or "", None)  # the cuts agree, so the anchor is in doubt
         found += [
@@ -113,30 +114,28 @@ def _carry_reads(
     journal: Journal, sources: Sources, old: Marked, anchor: Anchor, chunks: list[Chunk]
 ) -> None:
     db, replaced = journal.db, []
-    for event, session, turn, time, times, claimed, first, last, agent, author in db.rows(
-        """SELECT event, r.session, turn, r.time, count, claimed, first, last,
-                  data ->> 'agent', data ->> 'author'
-           FROM reads r JOIN events ON coalesce(origin, hash) = +event
-           WHERE anchor = ? AND NOT undone GROUP BY key""",
-        old.key,
+    for columns in db.rows(
+        f"SELECT {COLUMNS} FROM reads r WHERE anchor = ? AND NOT undone", old.key
     ):
+        read = Read._make(columns)
         lines = (
-            old.start_line + (first or 0),
-            old.end_line if last is None else old.start_line + last,
+            old.start_line + (read.first or 0),
+            old.end_line if read.first is None else old.start_line + read.last,
         )
+        evidence = []
+        for each in _evidence(db, sources, chunks, lines):
+            entry = each.entry._replace(times=read.times, claimed=read.claimed)
+            evidence.append(each._replace(entry=entry.built_on(read.built_on(), None)))
         credit.credit(
             journal,
-            (
-                each._replace(entry=each.entry._replace(times=times, claimed=claimed))
-                for each in _evidence(db, sources, chunks, lines)
-            ),
+            evidence,
             via="recut",
-            call=f"recut:{event}:{anchor.id}",
-            by=Actor(session, turn, bool(agent), author or ""),
-            time=time,
+            call=f"recut:{read.event}:{anchor.id}",
+            by=Actor(read.session, read.turn, bool(read.agent), read.author or ""),
+            time=read.time,
             repeatable=True,
         )
-        replaced.append(event)
+        replaced.append(read.event)
     if replaced:
         journal.append(
             types.READ_UNDONE, Undos([UndoEntry(anchor, sorted(set(replaced)))], "recut")

@@ -4,6 +4,7 @@ import marshal
 import os
 import stat
 from collections import Counter
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from auwai.formats import disk, files, source
@@ -13,7 +14,9 @@ from auwai.git.working_tree import WorkingTree
 from auwai.indexer.chunker import chunk_source
 from auwai.indexer.languages import language_of
 from auwai.indexer.scopes import scope_of
+from auwai.indexer.settings import CHUNKER_VERSION
 from auwai.indexer.survey import Job
+from auwai.ledger.db.cache import Cache
 from auwai.repo import Config, Repo
 
 _SAMPLE_BYTES = 8000
@@ -134,17 +137,26 @@ def _is_textual(sample: bytes) -> bool:
     return odd + source.as_text(sample).count("\ufffd") <= len(sample) / 10
 
 
+def cached_rows(
+    cache: Cache, path: str, lines: list[bytes], scope: str, known: Sequence[Row] = ()
+) -> list[Row]:
+    """As `chunk_rows`, for a text that git keeps and may be asked about again. If the rows are
+    `known`, they are only kept."""
+    text = source.digest(b"\n".join(lines))
+    key = f"chunks {CHUNKER_VERSION} {text} {scope} {path}"
+    found = cache.get(key, lambda: list(map(tuple, known or chunk_rows(path, lines, scope))))
+    return list(map(Row._make, found))
+
+
 def chunk_rows(path: str, lines: list[bytes], scope: str) -> list[Row]:
     """The chunks of a file with these lines, whether it is on disk or in a commit."""
     language, lines = language_of(path), source.counted(path, lines)
     rows: list[Row] = []
     twins: Counter[tuple[str, str]] = Counter()
-    for piece in chunk_source(path, lines):
-        start, end, symbol = piece.start_line, piece.end_line, piece.symbol.replace("\0", "")
+    for cut in chunk_source(path, lines):
+        start, end, symbol = cut.start_line, cut.end_line, cut.symbol.replace("\0", "")
         hash = source.digest(b"\n".join(lines[start - 1 : end]))
         id = own_id(path, symbol, hash, twins[symbol, hash])
         twins[symbol, hash] += 1
-        rows.append(
-            Row(id, path, start, end, symbol, piece.kind, language, piece.tokens, scope, hash)
-        )
+        rows.append(Row(id, path, start, end, symbol, cut.kind, language, cut.tokens, scope, hash))
     return rows

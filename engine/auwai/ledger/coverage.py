@@ -1,32 +1,23 @@
-"""Working out each chunk's coverage, label and purpose from what is anchored to it."""
+"""The `coverage` table, which is the judge's cache for anyone; and chunks' labels and purposes."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from typing import Any, NamedTuple
 
 import orjson
 
 from auwai.formats.fields import time_order
-from auwai.ledger.db.database import Database, among
+from auwai.ledger.db.database import Database, among, pages
 from auwai.ledger.index import fulltext
 from auwai.ledger.index.queries import UNIT
-from auwai.ledger.judge import read_counts
+from auwai.ledger.judge import read_queries
+from auwai.ledger.judge.judge import Judge
 from auwai.ledger.judge.read_counts import Read
 from auwai.ledger.marks import reads
 
 _FILES_AT_ONCE = 500
-_ANCHORED = (
-    "json_each(?) p CROSS JOIN chunks c ON c.path = p.value JOIN anchors a ON a.chunk = c.key"
-)
-
-
-class Gone(NamedTuple):
-    """A chunk that was read whole, and is no longer in the index."""
-
-    path: str
-    symbol: str
-    hash: str | None
-    time: str  # of its last read
+_CHUNKS = "json_each(?) p CROSS JOIN chunks c ON c.path = p.value"
+_ANCHORED = f"{_CHUNKS} JOIN anchors a ON a.chunk = c.key"
 
 
 class _Tally(NamedTuple):
@@ -61,13 +52,12 @@ def later_paths(db: Database, paths: Collection[str]) -> list[str]:
 
 
 def update(db: Database, paths: Collection[str]) -> None:
-    ordered = sorted(paths)
-    for start in range(0, len(ordered), _FILES_AT_ONCE):
-        _update(db, among(ordered[start : start + _FILES_AT_ONCE]))
+    for files in pages(sorted(paths), _FILES_AT_ONCE):
+        _update(db, files)
 
 
-def _update(db: Database, paths: str) -> None:
-    labels = defaultdict(list)
+def _update(db: Database, files: list[str]) -> None:
+    judge, paths, labels = Judge(db), among(files), defaultdict(list)
     for key, time, event, text, imported in db.rows(
         f"""SELECT c.key, l.time, l.event, l.text, l.imported
             FROM {_ANCHORED} JOIN labels l ON l.anchor = a.key""",
@@ -84,7 +74,8 @@ def _update(db: Database, paths: str) -> None:
             purposes[key].add(purpose)
         if status == "open":
             with_finding.add(key)
-    gone = {(each.path, each.symbol) for each in read_and_gone(db, paths)}
+    earlier = read_queries.gone_from(db, files)
+    gone = {(each.path, each.version.symbol) for each in earlier if judge.is_read(each.reads)}
 
     # Few chunks have more to them than their reads. The others are dealt with in groups.
     special = db.rows(
@@ -97,7 +88,11 @@ def _update(db: Database, paths: str) -> None:
     )
     tallies = dict.fromkeys((key for key, *_ in special), _UNREAD)
     states, described = defaultdict[_State, list[int]](list), []
-    for sums, keys in _tallies(db, paths):
+    for group in read_queries.in_groups(db, _CHUNKS, "json_group_array(c.key)", paths):
+        sums = _Tally(
+            *judge.count(group.reads, group.lines), _last_turn(judge.weighed(group.reads))
+        )
+        keys = orjson.loads(group.sums[0])
         tallies.update(dict.fromkeys(tallies.keys() & keys, sums))
         states[_State(sums.times > 0, *sums)] += [key for key in keys if key not in tallies]
     for key, path, symbol, old_label, old_purpose in special:
@@ -123,49 +118,6 @@ def _update(db: Database, paths: str) -> None:
         fulltext.learn(db, keys)
 
 
-def _tallies(db: Database, paths: str) -> Iterator[tuple[_Tally, list[int]]]:
-    """For each set of chunks that have the same reads. Only a partial read needs their length."""
-    for alike, keys in db.execute(
-        f"""SELECT reads, json_group_array(key) FROM (
-                SELECT c.key, (
-                    SELECT json_group_array(json_array(
-                        iif(r.first IS NULL, 0, c.end_line - c.start_line + 1),
-                        {read_counts.COLUMNS}))
-                    FROM anchors a CROSS JOIN reads r ON r.anchor = a.key WHERE a.chunk = c.key
-                ) AS reads
-                FROM json_each(?) p CROSS JOIN chunks c ON c.path = p.value)
-            GROUP BY reads""",
-        (paths,),
-    ):
-        rows = orjson.loads(alike)
-        made, lines = (
-            [Read._make(row[1:]) for row in rows],
-            max((row[0] for row in rows), default=0),
-        )
-        yield _Tally(*read_counts.tally(made, lines), _last_turn(made)), orjson.loads(keys)
-
-
 def _last_turn(chunk_reads: list[Read]) -> Any:
     turns = [read for read in chunk_reads if read.turn is not None and not read.undone]
     return max(reversed(turns), key=lambda read: read.time).turn if turns else None
-
-
-def read_and_gone(db: Database, paths: str) -> list[Gone]:
-    """Of these files, under their present names or earlier ones."""
-    versions = defaultdict(list)
-    for path, symbol, hash, id, *columns in db.rows(
-        f"""WITH RECURSIVE named (now, ever) AS (
-                SELECT value, value FROM json_each(?)
-                UNION SELECT now, old FROM renames JOIN named ON new = ever)
-            SELECT now, a.symbol, a.hash, a.id, {read_counts.COLUMNS}
-            FROM named CROSS JOIN anchors a INDEXED BY anchors_path ON a.path = ever
-                       JOIN reads r ON r.anchor = a.key
-            WHERE a.chunk IS NULL""",
-        paths,
-    ):
-        versions[path, symbol, hash, id].append(Read._make(columns))
-    return [
-        Gone(path, symbol, hash, max(read.time for read in found))
-        for (path, symbol, hash, _), found in versions.items()
-        if read_counts.was_read_whole(found)
-    ]

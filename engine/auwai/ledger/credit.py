@@ -6,17 +6,16 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from auwai.formats.source import as_text, digest, is_utf8
-from auwai.ledger.db.database import Database, as_json
+from auwai.ledger.db.database import Database, among, as_json
 from auwai.ledger.index import queries
-from auwai.ledger.index.queries import Chunk
+from auwai.ledger.index.queries import Chunk, Span
 from auwai.ledger.index.sources import Sources
 from auwai.ledger.journal import Journal, batches
+from auwai.ledger.judge.readers import Reader, Readers
 from auwai.ledger.log import codec
-from auwai.ledger.log.event_types import READ, ReadEntry, Reads
+from auwai.ledger.log.event_types import READ, READ_UNDONE, ReadEntry, Reads, UndoEntry, Undos
 from auwai.ledger.log.events import Actor
 from auwai.ledger.marks import anchors
-
-Span = tuple[int, int]  # first and last, inclusive
 
 
 @dataclass(frozen=True)
@@ -54,10 +53,16 @@ def credit(
     added up once, as the transaction ends."""
     for entries in batches(entry for each in evidence for entry in _entries(each)):
         body = Reads(entries, via, call, segment)
-        identity = digest(as_json(codec.encode(body)).encode()) if repeatable else None
+        identity = _identity(body) if repeatable else None
         journal.append(READ, body, time=time, by=by, identity=identity)
     if settle:
         journal.settle()
+
+
+def _identity(body: Reads) -> str:
+    """Without the sizes, which the same event lacks if an earlier release made it."""
+    bare = [entry._replace(tokens=None, lines=None) for entry in body.chunks]
+    return digest(as_json(codec.encode(body._replace(chunks=bare))).encode())
 
 
 def was_credited(db: Database, call: str | None) -> bool:
@@ -90,24 +95,27 @@ def overlap(start_line: int, end_line: int, lines: Span | None) -> Span:
     return max(first - start_line, 0), min(last, end_line) - start_line
 
 
+def whole_reads(db: Database, chunks: Collection[Chunk]) -> dict[Chunk, ReadEntry]:
+    """What all of each of these current chunks would earn."""
+    return {
+        chunk: ReadEntry(anchor, tokens=chunk.tokens, lines=chunk.lines)
+        for chunk, anchor in zip(chunks, anchors.of_chunks(db, chunks), strict=True)
+    }
+
+
 def of_chunks(db: Database, sources: Sources, shown: dict[Chunk, list[Span]]) -> Iterator[Evidence]:
     """The evidence that these parts of current chunks were shown."""
-    for (chunk, spans), anchor in zip(shown.items(), anchors.of_chunks(db, shown), strict=True):
-        length = chunk.end_line - chunk.start_line + 1
-        if (0, length - 1) in spans:
-            yield Evidence(ReadEntry(anchor))
+    for chunk, entry in whole_reads(db, shown).items():
+        if (0, chunk.lines - 1) in shown[chunk]:
+            yield Evidence(entry)
         else:
-            yield Evidence(ReadEntry(anchor), spans, length, sources.text(chunk))
+            yield Evidence(entry, shown[chunk], chunk.lines, sources.text(chunk))
 
 
 def of_files(db: Database, paths: Collection[str], but: Collection[str]) -> list[Evidence]:
     """The evidence that these files were shown whole, `but` for the chunks with these ids. It
     must be credited before the index can change."""
-    return [
-        Evidence(ReadEntry(anchor, chunk_key=key))
-        for key, anchor in anchors.of_files(db, paths).items()
-        if anchor.id not in but
-    ]
+    return [Evidence(entry) for entry in anchors.of_files(db, paths) if entry.at.id not in but]
 
 
 def matching(
@@ -143,3 +151,24 @@ def _has_lost_an_end(sources: Sources, chunk: Chunk, seen: Sighting) -> bool:
         if not now.strip() and was.strip(" \t") != now.strip(" \t"):
             return True
     return False
+
+
+def cancel(
+    journal: Journal, chunks: Iterable[Chunk], readers: Readers, *, only_via: Collection[str] = ()
+) -> list[Chunk]:
+    """Undo these readers' reads. Returns the chunks that had any."""
+    by_id = {chunk.id: chunk for chunk in chunks}
+    cancelled, undone = defaultdict(set), set()
+    for id, event, via, author, session, agent, *columns in journal.db.rows(
+        f"""SELECT c.id, r.event, r.via, r.author, r.session, r.agent, {anchors.COLUMNS}
+            FROM json_each(?) CROSS JOIN chunks c ON c.id = value
+            JOIN anchors a ON a.chunk = c.key JOIN reads r ON r.anchor = a.key
+            WHERE NOT r.undone""",
+        among(by_id),
+    ):
+        if (not only_via or via in only_via) and readers.allow(Reader(author, session, agent)):
+            cancelled[anchors.from_columns(columns)].add(event)
+            undone.add(by_id[id])
+    for batch in batches(UndoEntry(anchor, sorted(each)) for anchor, each in cancelled.items()):
+        journal.append(READ_UNDONE, Undos(batch))
+    return list(undone)

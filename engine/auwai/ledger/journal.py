@@ -13,6 +13,7 @@ from auwai.ledger import coverage
 from auwai.ledger.db.database import Database, among, as_json, pages
 from auwai.ledger.index import partitions
 from auwai.ledger.index.producer import Producer, is_own_index, producer_of
+from auwai.ledger.judge import read_queries
 from auwai.ledger.log import event_types as types
 from auwai.ledger.log import events
 from auwai.ledger.log.codec import Body
@@ -24,7 +25,7 @@ Item = TypeVar("Item")
 
 ENTRIES_PER_EVENT = 1000
 PROJECTIONS = (
-    *("anchors", "renames", "reads", "undos", "calls", "labels", "findings"),
+    *("anchors", "renames", "reads", "bases", "undos", "calls", "labels", "findings"),
     *("finding_places", "reviews", "review_undos"),
     *("plans", "segments", "handouts", "unapplied"),
 )
@@ -84,6 +85,7 @@ class Journal:
         self.author = author  # of the checkout; asking git takes time, so only when needed
         self.dirty: set[str] = set()  # files whose coverage is behind
         self.counts: Counter[str] = Counter()  # what the next sync event will report
+        self.kinds: set[str] = set()  # of the events that it has appended
         self.has_replayed = False
 
     @cached_property
@@ -109,12 +111,14 @@ class Journal:
         data = type.encode(body) | {key: value for key, value in who.items() if value is not None}
         fields = (time or now(), type.kind, type.action, actor.session, as_json(data), identity)
         row = events.append(self.db, events.Row(0, *fields, ""))
+        self.kinds.add(type.kind)
         if apply := _APPLY.get(type):
             apply(self.db, events.from_row(row, data), body, self.dirty)
 
     def adopt(self, row: events.Row, event: Event, log: str | None) -> None:
         """Append another ledger's event, keeping who, when and its identity."""
         stored = events.append(self.db, row._replace(origin=event.identity), log)
+        self.kinds.add(event.kind)
         self._apply(events.from_row(stored, event.data))
 
     def set_producer(self, producer: Producer) -> None:
@@ -151,6 +155,7 @@ class Journal:
         the text of all that it marked can spare the search for texts."""
         if not self.dirty:
             return
+        self.dirty.update(read_queries.files_built_on(self.db, self.dirty))
         anchors.resolve_twins(self.db, self.dirty)
         self.dirty.update(coverage.later_paths(self.db, self.dirty))
         self.dirty.discard("")

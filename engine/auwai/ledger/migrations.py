@@ -54,7 +54,8 @@ def upgrade(db: Database) -> None:
         if db.path:
             _back_up(db.path, version)
         for step in range(version, database.VERSION):
-            STEPS[step](db)
+            if change := STEPS.get(step):
+                change(db)
         marked = db.column(
             """SELECT path FROM anchors
                UNION SELECT c.path FROM anchors a CROSS JOIN chunks c ON c.key = a.chunk"""

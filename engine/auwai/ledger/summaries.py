@@ -1,17 +1,22 @@
 """Coverage of a file or folder, and of the tree."""
 
-from collections import Counter, defaultdict
-from collections.abc import Collection
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby
+from operator import add
+from posixpath import commonpath
 from typing import NamedTuple
 
 from auwai.formats.files import EXCLUDED
-from auwai.ledger.db.database import Database, among
+from auwai.ledger.db.database import Database, among, under
 from auwai.ledger.index import partitions, uncounted
-from auwai.ledger.index.queries import chunks_under, count_findings
+from auwai.ledger.index.queries import Chunk, count_findings
 from auwai.ledger.index.uncounted import File
-from auwai.ledger.judge.readers import ANYONE, Readers
+from auwai.ledger.judge import read_queries
+from auwai.ledger.judge.judge import Judge
+from auwai.ledger.judge.readers import ANYONE
+
+Corrections = Mapping[str, partitions.Sums]  # to add to the totals, by partition
 
 _HOLES_NAMED = 20
 _NEARLY_ALL = 99.99
@@ -22,7 +27,7 @@ _SUMS = ", ".join(f"coalesce(sum(t.{name}), 0)" for name in partitions.SUMS)
 class Status:
     """Coverage of a file or folder, over the scopes that count. Findings are open ones."""
 
-    path: str
+    path: str  # of several, the folder that holds them all
     chunks: int
     tokens: int
     read_chunks: int
@@ -37,20 +42,37 @@ class Status:
     uncounted_chunks: int
     skipped_files: int
     uncounted_files: int = 0
-    uncounted_reasons: dict[str, int] = field(
-        default_factory=dict, hash=False
-    )  # files, the most first
+    uncounted_reasons: dict[str, int] = field(default_factory=dict, hash=False)  # the most first
     holes: int = 0  # of the uncounted files, source that cannot be read
     first_holes: list[File] = field(default_factory=list, hash=False)
-    doubts: list[str] = field(
-        default_factory=list, hash=False
-    )  # why the source could not be checked
+    doubts: list[str] = field(default_factory=list, hash=False)  # see `freshness.doubts`
     elsewhere_findings: int = 0  # from other checkouts, on code that this branch never had
     unsaved_events: int = 0  # not yet in the log in git's folder
     removed_chunks: int = 0  # read, gone with no successor, and nobody reviewed that
     lines: int = 0  # of chunks, so without the blank ones between
     read_lines: int = 0
     regressed_findings: int = 0  # fixed, and their code is back
+
+
+@dataclass(frozen=True)
+class ChangeStatus:
+    """How much of a change is reviewed. Findings are open ones, on its units."""
+
+    path: str
+    base: str
+    merge_base: str
+    files: int
+    units: int
+    reviewed_units: int
+    tokens: int
+    reviewed_tokens: int
+    percent: float
+    findings: int
+    stale_findings: int
+    lines: int  # that the units add or remove
+    reviewed_lines: int
+    unreviewed_kinds: dict[str, int] = field(default_factory=dict, hash=False)  # the most first
+    doubts: list[str] = field(default_factory=list, hash=False)
 
 
 @dataclass(frozen=True)
@@ -83,15 +105,18 @@ class Partition:
 class _Sums(NamedTuple):
     """As `partitions.SUMS`."""
 
-    chunks: int
-    tokens: int
-    read_chunks: int
-    read_tokens: int
-    changed_chunks: int
-    changed_tokens: int
-    imported_reads: int
-    lines: int
-    read_lines: int
+    chunks: int = 0
+    tokens: int = 0
+    read_chunks: int = 0
+    read_tokens: int = 0
+    changed_chunks: int = 0
+    changed_tokens: int = 0
+    imported_reads: int = 0
+    lines: int = 0
+    read_lines: int = 0
+
+    def plus(self, other: partitions.Sums | None) -> "_Sums":
+        return _Sums(*map(add, self, other)) if other else self
 
     def percent(self, *, complete: bool) -> float:
         """By tokens, or by chunks if there are none. Rounded down: 100 means all of it, and so
@@ -113,64 +138,74 @@ def _partition_id(db: Database, path: str) -> str:
     return path if db.row("SELECT 1 FROM partitions WHERE id = ?", path) else f"{path}/"
 
 
-def _read_by(
-    db: Database, path: str, scopes: Collection[str], readers: Readers
-) -> defaultdict[str, Counter[str]]:
-    """By partition, the sums that depend on whose reads count."""
-    from auwai.ledger.judge import chosen_reads
-
-    sums = defaultdict[str, Counter[str]](
-        lambda: Counter(read_chunks=0, read_tokens=0, read_lines=0)
-    )
-    counted = "v.read AND +c.scope IN (SELECT value FROM json_each(?))"
-    chunks = chosen_reads.judged(db, chunks_under(db, path, counted, among(scopes)), readers)
-    for file, in_file in groupby((chunk for chunk in chunks if chunk.read), lambda c: c.path):
-        read = [partitions.size_of(chunk) for chunk in in_file]
-        tokens, lines = map(sum, zip(*read, strict=True))
-        for id in (file, *partitions.ancestors(file)):
-            sums[id].update(read_chunks=len(read), read_tokens=tokens, read_lines=lines)
-    return sums
+def corrections(
+    db: Database,
+    places: Sequence[str],
+    scopes: Collection[str],
+    judge: Judge,
+    renamed: Iterable[Chunk],
+) -> Corrections:
+    """`totals` has what anyone read, and calls a chunk changed only if it kept its name."""
+    changes = [
+        (chunk.path, _Sums(changed_chunks=1, changed_tokens=partitions.tokens_of(chunk)))
+        for chunk in renamed
+        if chunk.scope in scopes and not chunk.changed
+    ]
+    is_read: dict[str | None, bool] = {}
+    for place in places if judge.readers != ANYONE else ():
+        inside, bounds = under("c.path", place)
+        chunks = f"""chunks c CROSS JOIN coverage v ON v.chunk = c.key
+                     WHERE {inside} AND v.read AND +c.scope IN (SELECT value FROM json_each(?))"""
+        sums = f"c.path, -count(*), -sum({partitions.TOKENS}), -sum({partitions.LINES})"
+        for group in read_queries.in_groups(db, chunks, sums, *bounds, among(scopes), by="c.path"):
+            if group.signature not in is_read:
+                is_read[group.signature] = judge.is_read(group.reads, group.lines)
+            if not is_read[group.signature]:
+                path, count, tokens, lines = group.sums
+                changes.append((path, _Sums(0, 0, count, tokens, read_lines=lines)))
+    files: dict[tuple[str, str], partitions.Sums] = {}
+    for path, change in changes:
+        files[path, ""] = change.plus(files.get((path, "")))
+    return {id: sums for (id, _), sums in (files | partitions.passed_up(files)).items()}
 
 
 def status(
     db: Database,
-    path: str,
+    places: Sequence[str],
     scopes: Collection[str],
+    corrected: Corrections,
     left_out: list[File],
     doubts: list[str],
-    unsaved: int,
-    readers: Readers,
 ) -> Status:
-    id = _partition_id(db, path)
-    sums = _Sums._make(
-        db.row(
-            f"""SELECT {_SUMS} FROM totals t
-                WHERE partition = ? AND scope IN (SELECT value FROM json_each(?))""",
-            *(id, among(scopes)),
-        )
+    ids = [_partition_id(db, place) for place in places]
+    chosen = "partition IN (SELECT value FROM json_each(?))"
+    query = (
+        f"SELECT {_SUMS} FROM totals t WHERE {chosen} AND scope IN (SELECT value FROM json_each(?))"
     )
-    if readers != ANYONE:
-        sums = sums._replace(**_read_by(db, path, scopes, readers)[id])
-    found, stale, withdrawn, elsewhere, regressed = count_findings(db, path)
+    sums = _Sums._make(db.row(query, among(ids), among(scopes)))
+    for id in ids:
+        sums = sums.plus(corrected.get(id))
+    counts = zip(*(count_findings(db, place) for place in places), strict=True)
+    found, stale, withdrawn, elsewhere, regressed = map(sum, counts)
+    skipped = [file for place in places for file in uncounted.skipped(db, place, scopes)]
     holes = [file for file in left_out if file.hole]
     reasons = Counter(str(file.reason).partition(":")[0] for file in left_out)
-    all_chunks = db.value("SELECT sum(chunks) FROM totals WHERE partition = ?", id) or 0
+    all_chunks = db.value(f"SELECT sum(chunks) FROM totals WHERE {chosen}", among(ids)) or 0
     return Status(
-        path=path,
+        path=commonpath(places),
         **sums._asdict(),
         percent=sums.percent(complete=not holes and not doubts),
         findings=found,
         stale_findings=stale,
         withdrawn_findings=withdrawn,
         uncounted_chunks=all_chunks - sums.chunks,
-        skipped_files=sum(each.reason != EXCLUDED for each in uncounted.skipped(db, path, scopes)),
+        skipped_files=sum(each.reason != EXCLUDED for each in skipped),
         uncounted_files=len(left_out),
         uncounted_reasons=dict(reasons.most_common()),
         holes=len(holes),
         first_holes=holes[:_HOLES_NAMED],
         doubts=doubts,
         elsewhere_findings=elsewhere,
-        unsaved_events=unsaved,
         regressed_findings=regressed,
     )
 
@@ -181,7 +216,7 @@ def tree(
     scopes: Collection[str],
     depth: int | None,
     most: int | None,
-    readers: Readers = ANYONE,
+    corrected: Corrections,
 ) -> list[Partition]:
     """Parents before their children, down to `depth`; or as many levels as fit in `most` rows."""
     found: dict[str, list[int]] = {}
@@ -194,7 +229,6 @@ def tree(
             found[id] = [so_far[0] + total, so_far[1] + stale]
     holes = (file.path for file in uncounted.skipped(db, path, scopes) if file.hole)
     with_holes = {folder for hole in holes for folder in partitions.ancestors(hole)}
-    read = None if readers == ANYONE else _read_by(db, path, scopes, readers)
     result: list[Partition] = []
     column, ids, level = "id", [_partition_id(db, path)], 0
     while ids and (depth is None or level <= depth):
@@ -210,7 +244,7 @@ def tree(
             break
         column, ids = "parent", []
         for id, parent, place, kind, language, *columns in rows:
-            sums = _Sums._make(columns)._replace(**({} if read is None else read[id]))
+            sums = _Sums._make(columns).plus(corrected.get(id))
             counts = {name: sum for name, sum in sums._asdict().items() if name != "imported_reads"}
             total, stale = found.get(id, (0, 0))
             result.append(

@@ -2,64 +2,33 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
 import orjson
 
 from auwai.formats import source
-from auwai.formats.chunks import Row
 from auwai.indexer import layout
-from auwai.ledger.log.event_types import Version
-from auwai.lineage import diffs, pairing
-from auwai.lineage.diffs import Text
-from auwai.lineage.files import File, Pair
+from auwai.ledger.db.cache import Cache
+from auwai.ledger.log.event_types import ReviewEntry, Version
+from auwai.lineage import diffs, landmarks, pairing
+from auwai.lineage.diffs import Hunk, Text
+from auwai.lineage.files import Pair
+from auwai.lineage.passage import Passage
 
 Kind = Literal["added", "modified", "removed", "moved", "layout", "file"]
+_PROSE = ("text", "section")
 # In these a second definition of a name overrides the first, and is no overload or error.
 _REDEFINING = ("python", "javascript", "typescript", "tsx", "ruby", "bash", "lua", "elixir")
-
-
-@dataclass(frozen=True)
-class Side:
-    """A text before the change, or after it."""
-
-    version: Version
-    file: File | None = None
-    chunks: Sequence[Row] = ()  # none where there is no text, or it is a whole file's
-    text: Text = field(default_factory=Text)
-
-    @classmethod
-    def of(cls, file: File, chunks: Sequence[Row]) -> "Side":
-        numbers = [n for row in chunks for n in range(row.start_line, row.end_line + 1)]
-        between = set(range(numbers[0], numbers[-1])).difference(numbers)
-        if not any(file.lines[number - 1].strip() for number in between):
-            numbers = list(range(numbers[0], numbers[-1] + 1))
-        text = Text([file.lines[number - 1] for number in numbers], numbers)
-        version = Version(file.path, chunks[0].symbol, source.digest(text.joined()))
-        return cls(version, file, chunks, text)
-
-    @property
-    def first_line(self) -> int | None:
-        return self.chunks[0].start_line if self.chunks else None
-
-    @property
-    def last_line(self) -> int | None:
-        return self.chunks[-1].end_line if self.chunks else None
-
-    def shape(self) -> object:
-        if not self.file or not self.chunks:
-            return None
-        return self.file.layout.shape(self.chunks[0].start_line, self.chunks[-1].end_line)
 
 
 @dataclass(eq=False)
 class Difference:
     kind: Kind
     path: str  # the file's, as it is now; if it is deleted, as it was
-    old: Side
-    new: Side
+    old: Passage
+    new: Passage
     note: str = ""  # what its diff does not say
     twin: int = 0  # tells it from the same step among other company: see `in_order`
     needs_diff: bool = False  # a `file` that a line cannot stand for
@@ -70,7 +39,7 @@ class Difference:
         return "u" + source.digest(orjson.dumps(ends))[:15]
 
     @property
-    def side(self) -> Side:
+    def side(self) -> Passage:
         """The one to name it by."""
         return self.new if self.new.file else self.old
 
@@ -82,12 +51,35 @@ class Difference:
     def diff(self) -> str:
         return diffs.unified(self.old.text, self.new.text, self.symbol)
 
+    @property
+    def ends(self) -> tuple[Version, Version]:
+        return self.old.version, self.new.version
+
+    def stands_as_in(self, reviewed: ReviewEntry) -> bool:
+        return reviewed.twin == self.twin and landmarks.still_hold(reviewed, self.side)
+
+    def hunks(self, start: Text | None = None) -> dict[str, Hunk]:
+        """For an edit outside any definition, each hunk by its digest. None at all unless each
+        could apply in only one place."""
+        old, new = self.old, self.new
+        if self.kind != "modified" or self.note or not old.file or not new.file:
+            return {}
+        if self.symbol and any(row.kind not in _PROSE for row in new.chunks):
+            return {}
+        found = diffs.hunks(old.text if start is None else start, new.text)
+        for hunk in found:
+            context = (line[1:].strip() for line in hunk.lines if line[:1] != b"+")
+            if old.file.unique_lines.keys().isdisjoint(context):
+                return {}
+        path = new.file.path.encode()
+        return {source.digest(b"\n".join([path, *hunk.lines])): hunk for hunk in found}
+
     def follow(self, line: int) -> int:
         """For a `layout`: where a line of the old file is in the new."""
         old, new = self.old, self.new
-        if not (old.file and new.file and old.first_line and new.first_line):
+        if not (old.file and new.file and old.start_line and new.start_line):
             return line
-        return old.file.layout.follow(line, old.first_line, new.file.layout, new.first_line)
+        return old.file.layout.follow(line, old.start_line, new.file.layout, new.start_line)
 
     def count_lines(self) -> int:
         """Those that are added or removed, of the lines that a reviewer is handed."""
@@ -97,32 +89,37 @@ class Difference:
         return self.diff.count("\n+") + self.diff.count("\n-") if is_shown else 0
 
 
-def of_chunks(pairs: Sequence[Pair]) -> Iterator[Difference]:
-    later = {old: new for old, new in pairs if old and new}
+def of_chunks(pairs: Sequence[Pair], cache: Cache) -> Iterator[Difference]:
+    later = {old.path: new.path for old, new in pairs if old and new}
     earlier = {new: old for old, new in later.items()}
     for match in pairing.matches(pairs):
-        old, new = (
-            Side.of(pieces[0].file, [piece.row for piece in pieces]) if pieces else None
-            for pieces in (match.old, match.new)
-        )
+        old, new = map(_joined, (match.old, match.new))
         if old and new:
-            is_home = later.get(match.old[0].file) is new.file
-            if found := _between(old, new, moved=match.moved, is_home=is_home):
+            is_home = later.get(old.version.path) == new.version.path
+            if found := _between(old, new, cache, moved=match.moved, is_home=is_home):
                 yield found
         elif new:
             # Its way starts at the file's old name, so that a rename costs it one line more.
-            home = earlier.get(match.new[0].file, match.new[0].file)
-            yield Difference("added", new.version.path, Side(Version(home.path)), new)
+            path = new.version.path
+            yield Difference("added", path, Passage(Version(earlier.get(path, path))), new)
         elif old:
-            home = later.get(match.old[0].file, match.old[0].file)
-            yield Difference("removed", home.path, old, Side(old.version._replace(hash="")))
+            path, nothing = old.version.path, Passage(old.version._replace(hash=""))
+            yield Difference("removed", later.get(path, path), old, nothing)
 
 
-def _between(old: Side, new: Side, *, moved: bool, is_home: bool) -> Difference | None:
+def _joined(passages: Sequence[Passage]) -> Passage | None:
+    if len(passages) > 1 and (file := passages[0].file):
+        return Passage.in_file(file, [each.chunks[0] for each in passages])
+    return passages[0] if passages else None
+
+
+def _between(
+    old: Passage, new: Passage, cache: Cache, *, moved: bool, is_home: bool
+) -> Difference | None:
     notes = []
     if moved:
         place = "line " if is_home else f"{old.version.path}:"
-        notes.append(f"moved from {place}{old.first_line}")
+        notes.append(f"moved from {place}{old.start_line}")
     if old.version.symbol != new.version.symbol:
         notes.append(f"was {old.version.symbol or 'outside any definition'}")
     kind: Kind = "modified"
@@ -130,15 +127,19 @@ def _between(old: Side, new: Side, *, moved: bool, is_home: bool) -> Difference 
         return None
     if old.version.hash == new.version.hash:
         kind = "moved"
-    elif not notes and is_layout(old, new):
+    elif not notes and is_layout(old, new, cache):
         kind, notes = "layout", ["only the layout changed"]
     return Difference(kind, new.version.path, old, new, ", ".join(notes))
 
 
-def is_layout(old: Side, new: Side) -> bool:
+def is_layout(old: Passage, new: Passage, cache: Cache) -> bool:
     if layout.words(old.text.lines) != layout.words(new.text.lines):
         return False
-    return (shape := old.shape()) is not None and shape == new.shape()
+    sides = [
+        (p.version.path, p.file and p.file.entry.id, p.start_line, p.end_line) for p in (old, new)
+    ]
+    key = f"layout {layout.VERSION} {sides}"
+    return bool(cache.get(key, lambda: (shape := old.shape()) is not None and shape == new.shape()))
 
 
 def _is_only_parted(old: Text, new: Text) -> bool:
@@ -161,7 +162,7 @@ def in_order(found: list[Difference]) -> list[Difference]:
     """By file and line. `twin` counts the identical ones before each, and what stands beside it:
     or the review that brought a text in would vouch for a copy of it, or for its return below its
     own fix."""
-    found = sorted(found, key=lambda d: (d.path, d.side.first_line or 0, d.kind != "removed"))
+    found = sorted(found, key=lambda d: (d.path, d.side.start_line, d.kind != "removed"))
     seen: Counter[tuple[Version, Version]] = Counter()
     changed = Counter((each.side.file, each.side.version) for each in found)
     for each in found:

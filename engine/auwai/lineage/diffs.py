@@ -21,9 +21,12 @@ class Text(NamedTuple):
     numbers: Sequence[int] = ()
 
     @classmethod
-    def at(cls, first_line: int, text: bytes) -> "Text":
-        lines = text.split(b"\n")
+    def of(cls, lines: Sequence[bytes], first_line: int = 1) -> "Text":
         return cls(lines, range(first_line, first_line + len(lines)))
+
+    @classmethod
+    def at(cls, first_line: int, text: bytes) -> "Text":
+        return cls.of(text.split(b"\n"), first_line)
 
     def joined(self) -> bytes:
         return b"\n".join(self.lines)

@@ -3,16 +3,20 @@ has no chunks."""
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from itertools import takewhile
 from pathlib import Path
 
 from auwai.formats import finding_lines, source
 from auwai.formats.fields import BOM
 from auwai.git import commits
 from auwai.ledger.log.event_types import Version
-from auwai.lineage.differences import Difference, Kind, Side
+from auwai.lineage import diffs
+from auwai.lineage.differences import Difference, Kind
 from auwai.lineage.diffs import Text
-from auwai.lineage.files import File, Pair
+from auwai.lineage.file import File
+from auwai.lineage.files import Pair
+from auwai.lineage.passage import Passage
 from auwai.repo import FOLDER, SETTINGS
 
 _FINDINGS = f"{FOLDER}/{finding_lines.NAME}"
@@ -35,16 +39,16 @@ def differences(pair: Pair) -> Iterator[Difference]:
         yield _aspect(pair, "empty", lambda file: "", "deleted, and was empty")
     if _differs_outside_cells(pair):
         note = "a notebook's outputs or metadata"
-        yield _aspect(pair, "notebook", _content_id, note, with_text=True)
+        yield _aspect(pair, "notebook", _content_id, note, _outside_cells(pair))
     if old and new and _has_late_start(old) != _has_late_start(new):
         note = "blank lines before `#!` or `<?`"
-        yield _aspect(pair, "start", lambda file: str(_has_late_start(file)), note, with_text=True)
+        yield _aspect(pair, "start", lambda file: str(_has_late_start(file)), note, _starts(pair))
     if new and new.chunks:
         before = _ends(old) if old and old.chunks else ""
         if before != (after := _ends(new)):
             was = f"{before or 'LF'} to " if old else ""
             note = f"line ends: {was}{after or 'LF'}"
-            yield _aspect(pair, "ends", _ends, note, with_text=True)
+            yield _aspect(pair, "ends", _ends, note, _with_old_ends(old, new))
 
 
 def _aspect(
@@ -52,23 +56,56 @@ def _aspect(
     name: str,
     value: Callable[[File], str],
     note: str,
+    texts: Sequence[Text] = (Text(), Text()),
     *,
     kind: Kind = "file",
-    with_text: bool = False,
 ) -> Difference:
+    """Its `texts` differ only in what no other unit shows."""
     paths = [file.path for file in pair if file]
+    old, new = (
+        Passage(Version(file.path, hash=f"{name}:{value(file)}"), file=file)
+        if file
+        else Passage(Version(paths[0], hash=f"{name}:no file"))
+        for file in pair
+    )
+    old.text, new.text = texts
+    return Difference(kind, paths[-1], old, new, note)
 
-    def side(file: File | None) -> Side:
-        if file is None:
-            return Side(Version(paths[0], hash=f"{name}:no file"))
-        version = Version(file.path, hash=f"{name}:{value(file)}")
-        if not with_text:
-            return Side(version, file)
-        # A diff of the line ends needs the lines with theirs.
-        lines = re.sub(rb"\n\Z", b"", file.content or b"").split(b"\n") if file.saved_lines else []
-        return Side(version, file, (), Text(lines, range(1, len(lines) + 1)))
 
-    return Difference(kind, paths[-1], side(pair.old), side(pair.new), note)
+def _as_stored(file: File | None) -> list[bytes]:
+    """Its lines, with their carriage returns and byte order mark."""
+    is_text = file and file.content and file.saved_lines
+    return (file.content or b"").removesuffix(b"\n").split(b"\n") if file and is_text else []
+
+
+def _with_old_ends(old: File | None, new: File) -> list[Text]:
+    """The new text twice: first with the ends that its lines had, or LF for a new one."""
+    before, after, was = list(new.saved_lines), _as_stored(new), _as_stored(old)
+    for i, j in diffs.equal_pairs(old.saved_lines if old else [], new.saved_lines):
+        before[j] = was[i]
+    for lines, file in ((before, old), (after, new)):
+        if file and file.content and not file.content.endswith(b"\n"):
+            lines.append(b"(no line end after the last line)")
+    return [Text.of(before), Text.of(after)]
+
+
+def _starts(pair: Pair) -> list[Text]:
+    """The blank lines that each side begins with, above the new first line."""
+    blank = [list(takewhile(lambda line: not line.strip(), _as_stored(each))) for each in pair]
+    first = _as_stored(pair.new)[len(blank[1]) :][:1]
+    return [Text.of(each + first) for each in blank]
+
+
+def _outside_cells(pair: Pair) -> list[Text]:
+    """If the cells are as they were, all of it: their JSON may be spelt in another way."""
+    old, new = pair
+    is_all = bool(old and new and old.lines == new.lines)
+    texts = []
+    for file in pair:
+        lines, cells = _as_stored(file), file.lines if file else []
+        kept = [n for n in range(len(lines)) if is_all or len(cells) != len(lines) or not cells[n]]
+        texts.append(Text([lines[n] for n in kept], [n + 1 for n in kept]))
+    return texts
 
 
 def _content(pair: Pair, reason: str) -> Difference:
@@ -78,7 +115,9 @@ def _content(pair: Pair, reason: str) -> Difference:
         note += f", and points to {source.as_text(new.content or b'')}"
     elif new and new.entry.mode == commits.SUBMODULE:
         note += f", and is at {new.entry.id[:12]}"
-    found = _aspect(pair, "content", _content_id, note, with_text=True)
+    found = _aspect(
+        pair, "content", _content_id, note, [Text.of(_as_stored(each)) for each in pair]
+    )
     found.needs_diff = found.path in (SETTINGS, _FINDINGS)
     return found
 

@@ -15,7 +15,8 @@ from auwai.ledger.log import event_types as types
 from auwai.ledger.log.event_types import Finish, SegmentId
 from auwai.planning import handouts, plans
 from auwai.planning.plans import Plan
-from auwai.subject.base import Material, Offer, of_plan
+from auwai.subject.base import Offer, Outdated, Subject
+from auwai.subject.opening import open_subject
 from auwai.viewing import fitting
 from auwai.viewing.handed import Handed
 from auwai.workspace import Workspace
@@ -64,32 +65,33 @@ def next_segment(work: Workspace, request: Request, base: str | None = None) -> 
     misses = 0
     while misses < _ATTEMPTS:
         plan = _current_plan(work, base)
-        to_read = of_plan(work, plan.base, plan.diffs, plan.readers)
+        subject = open_subject(work, plan.base, plan.readers, as_diffs=plan.diffs)
         behind: set[str] = set()
         with freshness.writing(work) as journal:
             if db.value("SELECT max(id) FROM plans") != plan.id:
                 continue
             earlier = handouts.of_earlier_plans(db, plan.id, work.actor.session)
             held = {id for each in earlier for id in each.ids()}
-            id, wanted = _free_segment(journal, plan, to_read, held)
-            if id is None and (surveyed or plan.base is not None):
-                missed = plans.extend(work, journal, plan, to_read, held)
-                id, wanted = _free_segment(journal, plan, to_read, held)
+            id, wanted = _free_segment(journal, plan, subject, held)
+            if id is None and surveyed:
+                missed = plans.extend(work, journal, plan, subject, held)
+                id, wanted = _free_segment(journal, plan, subject, held)
                 if id is None:
                     pending, leased = _progress(db, plan)
                     leased += sum(not missed.isdisjoint(each.ids()) for each in earlier)
                     return Segment(None, plan.id, pending, leased, base=plan.base)
             if id is not None:
-                offers = to_read.offers(wanted)
-                if isinstance(offers, list):
-                    segment = _lease(journal, plan, id, offers, request)
-                    to_read.remember(segment.chunks)
+                try:
+                    segment = _lease(journal, plan, id, subject.offers(wanted), request)
+                except Outdated as outdated:
+                    behind = outdated.paths
+                else:
+                    subject.remember(segment.chunks)
                     return segment
-                behind = offers
         # Either the plan ran out, and new code may have appeared; or a file changed under it.
-        freshness.ensure(work, behind or freshness.Extent.EVERYTHING)
+        freshness.ensure(work, behind or subject.extent)
         surveyed = surveyed or id is None
-        misses += id is not None and len(to_read.wanted(wanted)) == len(wanted)
+        misses += id is not None and len(subject.wanted(wanted)) == len(wanted)
     raise InputError("the source does not match the index; run `auwai index`")
 
 
@@ -99,12 +101,12 @@ def _current_plan(work: Workspace, base: str | None) -> Plan:
     if plan is None or base not in (None, plan.base):
         command = "auwai plan" if base is None else f"auwai plan --base {base}"
         lack = "there is no plan yet" if plan is None else "the current plan is not of that change"
-        raise TargetError(f"{lack}; make one with `{command}`")
+        raise TargetError(f"{lack}; make one with `{command}`", "no_plan")
     return plan
 
 
 def _free_segment(
-    journal: Journal, plan: Plan, to_read: Material, held: Collection[str]
+    journal: Journal, plan: Plan, subject: Subject, held: Collection[str]
 ) -> tuple[int | None, list[str]]:
     """The session's own segment, else an expired one, else the first that waits; and what is left
     of it. What is `held` rejoins the plan at its end, if it is unread then."""
@@ -120,7 +122,7 @@ def _free_segment(
         plan.id,
     ):
         planned = [id for id in orjson.loads(row[1]) if id not in held]
-        if wanted := set(to_read.wanted(planned)):
+        if wanted := set(subject.wanted(planned)):
             return row[0], [id for id in planned if id in wanted]
         journal.append(types.SKIPPED, SegmentId(row[0]))
     return None, []
@@ -164,7 +166,7 @@ def done(work: Workspace, id: int, base: str | None = None) -> Done:
     plan = plans.by_id(db, db.value("SELECT plan FROM segments WHERE id = ?", id))
     if plan is None or base not in (None, plan.base):
         raise TargetError(f"segment {id} is not of the change from {base}; leave out --base")
-    to_read = of_plan(work, plan.base, plan.diffs, plan.readers)
+    subject = open_subject(work, plan.base, plan.readers, as_diffs=plan.diffs)
     with freshness.writing(work, paths) as journal:
         holder, lease, already = handout = handouts.to_finish(db, id, session)
         if already:
@@ -175,17 +177,16 @@ def done(work: Workspace, id: int, base: str | None = None) -> Done:
             # Nobody else could go on from here, so the reader keeps the segment.
             journal.append(types.DONE, Finish(id, holder.session, stays_leased=True))
             return Done(id, 0, 0, 0, unfinished=True)
-        number, tokens = to_read.credit(journal, lease)
+        marked = subject.credit(journal, [*lease.chunks, *lease.units], id)
         planned, is_anothers = db.row(
             "SELECT chunk_ids, status = 'leased' AND session IS NOT ? FROM segments WHERE id = ?",
             *(holder.session, id),
         )
-        left = to_read.wanted(set(orjson.loads(planned)) - handout.ids())
+        left = subject.wanted(set(orjson.loads(planned)) - handout.ids())
         journal.append(types.DONE, Finish(id, holder.session, bool(left and is_anothers)))
         if left and not is_anothers:
             journal.append(types.RELEASED, SegmentId(id))
-        changed = len(lease.chunks) + len(lease.units) - number
-        return Done(id, number, tokens, changed, number if lease.units else 0)
+        return Done(id, marked.chunks, marked.tokens, marked.changed, marked.units)
 
 
 def release(work: Workspace, id: int | None) -> list[int]:

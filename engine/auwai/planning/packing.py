@@ -9,7 +9,8 @@ from itertools import pairwise
 from operator import itemgetter
 
 from auwai.ledger.log.event_types import PlannedSegment
-from auwai.planning.shelf import Items, Shelf
+from auwai.planning.shelf import Shelf
+from auwai.subject.base import Items
 
 # A segment this full is closed rather than have the next file or folder cut in two.
 _FULL_ENOUGH = 0.85

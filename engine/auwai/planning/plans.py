@@ -1,10 +1,11 @@
 """Making a plan, and keeping it complete as the code changes."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from pathlib import Path
+from posixpath import commonpath
 
 import apsw
 import orjson
@@ -26,9 +27,8 @@ from auwai.ledger.log.event_types import (
     ReaderChoice,
 )
 from auwai.planning.packing import pack
-from auwai.planning.shelf import Items
 from auwai.repo import Config
-from auwai.subject.base import Material, of_plan
+from auwai.subject.base import Items, Subject
 from auwai.workspace import Workspace
 
 CACHE = "plan.sqlite"
@@ -47,27 +47,24 @@ class Plan:
     oversized: int  # segments that are one chunk over the budget
     base: str | None = None  # of a change, whose units then stand for chunks
     readers: Readers = ANYONE
+    paths: Sequence[str] = ()  # all that were named; `path` holds them
 
 
 def create(
-    work: Workspace,
-    written: str | None,
-    budget: int,
-    diffs: bool,
-    base: str | None,
-    readers: Readers,
+    subject: Subject, paths: Sequence[str], budget: int, diffs: bool, base: str | None
 ) -> Plan:
     if not 1 <= budget <= MAX_COUNT:
         raise InputError("the budget must be a number of tokens, from 1 to 2^53")
-    to_read = of_plan(work, base, diffs, readers)
-    with freshness.writing(work, freshness.Extent.EVERYTHING if base is None else ()) as journal:
-        id = (work.db.value("SELECT max(id) FROM plans") or 0) + 1
-        plan = Plan(id, to_read.place(written), budget, bool(diffs), 0, 0, 0, 0, base, readers)
-        segments = _new_segments(work, plan, to_read.waiting(plan.path))
+    work, readers = subject.work, subject.readers
+    with freshness.writing(work, subject.extent) as journal:
+        id, places = (work.db.value("SELECT max(id) FROM plans") or 0) + 1, subject.places(paths)
+        plan = Plan(id, commonpath(places), budget, bool(diffs), 0, 0, 0, 0, base, readers, places)
+        segments = _new_segments(work, plan, subject.waiting(plan.paths))
         choice = ReaderChoice(
             list(readers.by), list(readers.not_by), readers.human, readers.at_least
         )
         first = NewPlan(id, plan.path, budget, plan.diffs, next(segments, []), base)
+        first = first._replace(paths=list(places) if len(places) > 1 else None)
         journal.append(PLAN_CREATED, first._replace(readers=None if readers == ANYONE else choice))
         for batch in segments:
             journal.append(PLAN_EXTENDED, MoreSegments(id, batch))
@@ -81,26 +78,27 @@ def current(db: Database) -> Plan | None:
 
 def by_id(db: Database, id: int | None) -> Plan | None:
     row = db.row(
-        """SELECT id, path, budget, diffs, segments, chunks, tokens, base, readers
-           FROM plans WHERE id = ?""",
+        """SELECT path, budget, diffs, segments, chunks, tokens, base, readers, paths,
+                  (SELECT count(*) FROM segments WHERE plan = ?1 AND oversized)
+           FROM plans WHERE id = ?1""",
         id,
     )
-    if row is None:
+    if id is None or row is None:
         return None
-    id, path, budget, diffs, segments, chunks, tokens, base, choice = row
-    oversized = db.value("SELECT count(*) FROM segments WHERE plan = ? AND oversized", id)
+    path, budget, diffs, segments, chunks, tokens, base, choice, paths, oversized = row
     readers = Readers(**orjson.loads(choice)) if choice else ANYONE
-    return Plan(id, path, budget, bool(diffs), segments, chunks, tokens, oversized, base, readers)
+    sizes, places = (segments, chunks, tokens, oversized), orjson.loads(paths or "[]") or [path]
+    return Plan(id, path, budget, bool(diffs), *sizes, base, readers, tuple(places))
 
 
 def extend(
-    work: Workspace, journal: Journal, plan: Plan, to_read: Material, withheld: Collection[str]
+    work: Workspace, journal: Journal, plan: Plan, subject: Subject, withheld: Collection[str]
 ) -> set[str]:
     """Add segments for what is unread, and in no open segment. Returns those of the `withheld` ids
     that would have been among it."""
-    items = list(to_read.waiting(plan.path))
+    items = list(subject.waiting(plan.paths))
     ids = {id for each in items for id in each.ids}
-    wanted = ids if plan.readers == ANYONE else set(to_read.wanted(ids))
+    wanted = ids if plan.readers == ANYONE else set(subject.wanted(ids))
     left_out = (ids - wanted).union(withheld)
     for batch in _new_segments(work, plan, (each.without(left_out) for each in items)):
         journal.append(PLAN_EXTENDED, MoreSegments(plan.id, batch))

@@ -2,8 +2,8 @@
 
 from array import array
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterable, Iterator, Sequence, Set
-from itertools import accumulate, compress, groupby
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import accumulate, groupby
 from operator import attrgetter
 from sys import intern
 from typing import NamedTuple, TypeVar
@@ -11,30 +11,12 @@ from typing import NamedTuple, TypeVar
 import orjson
 
 from auwai.ledger.db.database import as_json
+from auwai.subject.base import Items
 
 Value = TypeVar("Value")
 
 _SCOPE_ORDER = {"source": 0, "config": 1, "test": 2, "docs": 3}
 _LONGEST_RUN = 200  # its ids are unpacked together, for each segment that has any of them
-
-
-class Items(NamedTuple):
-    """Chunks or units of one file, in reading order. An object for each would be most of the
-    time that a large plan takes."""
-
-    path: str
-    scope: str
-    changed: bool
-    ids: list[str]
-    tokens: list[int]  # of each
-
-    def without(self, ids: Set[str]) -> "Items":
-        if ids.isdisjoint(self.ids):
-            return self
-        kept = [id not in ids for id in self.ids]
-        return self._replace(
-            ids=list(compress(self.ids, kept)), tokens=list(compress(self.tokens, kept))
-        )
 
 
 class Run(NamedTuple):

@@ -7,6 +7,8 @@ from auwai.ledger.index import queries
 from auwai.ledger.marks import finding_queries
 from auwai.ledger.marks.finding_queries import Finding
 from auwai.reports.markdown_syntax import code, page, table, text
+from auwai.subject.base import EVERYWHERE
+from auwai.subject.opening import open_subject
 from auwai.workspace import Workspace
 
 FINDINGS, MAP = "findings.md", "map.md"
@@ -22,7 +24,11 @@ def write_pages(work: Workspace) -> None:
 
 def update_findings_page(work: Workspace) -> None:
     path = work.repo.file(FINDINGS)
-    if path.exists() and queries.count_findings(work.db).open <= _QUICK_FINDINGS:
+    if (
+        path.exists()
+        and not work.db.copy_of
+        and queries.count_findings(work.db).open <= _QUICK_FINDINGS
+    ):
         with work.db.writing():
             path.write_bytes(findings_page(work))
 
@@ -55,9 +61,7 @@ def _by_file(found: list[Finding], heading: str) -> Iterator[str]:
 
 
 def map_page(work: Workspace) -> bytes:
-    from auwai.ledger import summaries
-
-    tree = summaries.tree(work.db, "", work.repo.config.counted_scopes, None, _MAP_ROWS)
+    tree = open_subject(work, None).map(EVERYWHERE, None, _MAP_ROWS)
     largest = set(sorted(tree, key=lambda part: (part.depth, -part.tokens))[:_MAP_ROWS])
     lines = [
         "# Map",

@@ -8,7 +8,7 @@ from string import Template
 import orjson
 
 from auwai.reports import page_data
-from auwai.reports.subject import Subject
+from auwai.subject.base import Subject
 
 _SCRIPTS = (
     *("elements", "address", "tree", "readers", "treemap", "history", "summary"),

@@ -2,14 +2,11 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import groupby
 
 from auwai.formats import source
-from auwai.ledger.index import queries
 from auwai.ledger.index.queries import Chunk
-from auwai.reports.subject import Subject
-from auwai.subject.change.summary import Standing
+from auwai.subject.base import Subject
 
 # Each line costs a record, and with no source nothing else bounds what a producer claims.
 _LONGEST_UNSEEN = 10_000
@@ -19,7 +16,7 @@ _CONTROL = re.compile("[\x00-\x1f\x7f\x85\u2028\u2029]")
 
 def render(subject: Subject) -> bytes:
     work = subject.work
-    counted = _of_change(subject, subject.change) if subject.change else subject.chunks()
+    counted = subject.counted_chunks()
     records, left_out, unseen = [], 0, 0
     for path, group in groupby(counted, lambda chunk: chunk.path):
         chunks, lines = list(group), source.read_lines(work.repo.root, path)
@@ -33,15 +30,6 @@ def render(subject: Subject) -> bytes:
     if unseen:
         work.warn(f"files with no source here: {unseen:,}; genhtml needs --no-source for them")
     return "".join(records).encode()
-
-
-def _of_change(subject: Subject, change: Standing) -> Iterator[Chunk]:
-    """The chunks that its units lead to, hit once if reviewed. LCOV has no word for a removal."""
-    reviewed = {
-        row.id: each.reviewed for each in change.units for row in each.difference.new.chunks
-    }
-    for chunk in queries.chunks_by_id(subject.work.db, reviewed):
-        yield replace(chunk, read=reviewed[chunk.id], read_count=int(reviewed[chunk.id]))
 
 
 def _has_place(chunk: Chunk, lines: list[bytes] | None) -> bool:

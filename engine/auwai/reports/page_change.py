@@ -3,30 +3,32 @@
 from collections import defaultdict
 from typing import Any
 
+from auwai.ledger.judge.judge import Judge
 from auwai.ledger.judge.readers import author_key
+from auwai.ledger.judge.review_queries import Review
 from auwai.ledger.log.event_types import Version
-from auwai.ledger.marks.reviews import Review
 from auwai.lineage.differences import Difference
 from auwai.reports.page_readers import Extent, Reading, Roster, reading
 from auwai.reports.page_room import Room
+from auwai.subject.base import EVERYWHERE
 from auwai.subject.change import found, steps, units
-from auwai.subject.change.progress import Arrivals, Progress
 from auwai.subject.change.steps import Step
-from auwai.subject.change.summary import Judged, Standing
-from auwai.workspace import Workspace
+from auwai.subject.change.subject import Change
+from auwai.subject.change.summary import Judged
 
 
-def collect(work: Workspace, now: Standing, room: Room, roster: Roster) -> dict[str, Any]:
-    waiting = [each.difference for each in now.units if not each.reviewed]
-    left = {s.difference: s for s in steps.remaining(work, now.progress, waiting) if not s.is_whole}
-    findings = found.by_difference(work.db, [each.difference for each in now.units], closed=True)
+def collect(change: Change, room: Room, roster: Roster) -> dict[str, Any]:
+    work, judge, judged = change.work, change.judge(), change.judged(EVERYWHERE)
+    waiting = [each.difference for each in judged if not each.reviewed]
+    left = {s.difference: s for s in steps.remaining(work, judge, waiting) if not s.is_whole}
+    findings = found.by_difference(work.db, [each.difference for each in judged], closed=True)
     texts = {
         each.difference: _texts(each.difference, left.get(each.difference), room)
-        for each in sorted(now.units, key=_priority)
+        for each in sorted(judged, key=_priority)
     }
     files = defaultdict(list)
-    for difference, reviewed, *_ in now.units:
-        readership = _readership(now.progress, difference, reviewed, left.get(difference), roster)
+    for difference, reviewed, *_ in judged:
+        readership = _readership(judge, difference, reviewed, left.get(difference), roster)
         files[difference.path].append(
             {
                 "unit": units.describe(difference, reviewed),
@@ -64,14 +66,14 @@ def _texts(difference: Difference, left: Step | None, room: Room) -> dict[str, A
 
 
 def _readership(
-    progress: Progress, difference: Difference, reviewed: bool, left: Step | None, roster: Roster
+    judge: Judge, difference: Difference, reviewed: bool, left: Step | None, roster: Roster
 ) -> int:
-    authors, new = progress.authors(difference), difference.new.version
-    made = progress.vouching_for(difference) if reviewed else []
+    authors, new = judge.reviewers(difference), difference.new.version
+    made = judge.vouching_for(difference) if reviewed else []
     if reviewed or left:
-        made += _leading_to(left.start if left else new, difference, progress.reached(difference))
+        made += _leading_to(left.start if left else new, difference, judge)
     for author in authors:  # too few to count, perhaps
-        made += _leading_to(new, difference, progress.reached(difference, author))
+        made += _leading_to(new, difference, judge.alone(author))
     partly: Extent = "diff" if reviewed else "earlier"
 
     def described(own: list[Review]) -> Reading:
@@ -80,11 +82,13 @@ def _readership(
     return roster.number(roster.readings(made, described), authors)
 
 
-def _leading_to(end: Version, difference: Difference, arrivals: Arrivals) -> list[Review]:
+def _leading_to(end: Version, difference: Difference, judge: Judge) -> list[Review]:
     """The reviews on the way from its old text."""
-    made, pending, passed = [], [end], {end, difference.old.version}
+    starts = judge.starts(difference)
+    made, pending, passed = [], [end], {end, *starts}
     while pending:
-        for review in arrivals.get(pending.pop(), []):
+        version = pending.pop()
+        for review in (r for start in starts for r in judge.reached(start).get(version, ())):
             made.append(review)
             if review.entry.old not in passed:
                 passed.add(review.entry.old)

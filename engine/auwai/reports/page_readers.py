@@ -5,9 +5,9 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal, Protocol, TypeVar
 
-from auwai.ledger.judge import read_counts
+from auwai.ledger.judge.judge import Judge
+from auwai.ledger.judge.read_counts import Read
 from auwai.ledger.judge.readers import Reader, author_key
-from auwai.reports.timeline import Visit
 
 Extent = Literal[
     "whole",
@@ -83,18 +83,17 @@ def reading(
     return Reading(author_key(reader), bool(reader.agent), sessions, day, extent, means, parts)
 
 
-def of_present_text(own: list[Visit], lines: int, authors: Collection[str]) -> Reading:
+def of_present_text(judge: Judge, lines: int, authors: Collection[str], own: list[Read]) -> Reading:
     """`authors` are those for whom the chunk counts as read."""
-    reads = [visit.read for visit in own]
-    means = _distinct("import" if visit.read.claimed else visit.via for visit in own)
-    parts = _joined((read.first, read.last) for read in reads if read.first is not None)
-    if parts and not read_counts.tally(reads, lines)[0]:
+    means = _distinct("import" if read.claimed else read.via for read in own)
+    parts = _joined((read.first, read.last) for read in own if read.first is not None)
+    if parts and not judge.authors(own, lines):
         return reading(own, "lines", means, parts)
     return reading(own, "whole" if author_key(own[0].reader) in authors else "diff", means)
 
 
-def of_earlier_text(own: list[Visit]) -> Reading:
-    is_whole = read_counts.was_read_whole([visit.read for visit in own])
+def of_earlier_text(judge: Judge, own: list[Read]) -> Reading:
+    is_whole = judge.authors(own) or all(read.first is None for read in own)
     return reading(own, "earlier" if is_whole else "earlier lines")
 
 

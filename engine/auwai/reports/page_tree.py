@@ -2,29 +2,34 @@
 
 import os
 from collections import defaultdict
-from dataclasses import replace
+from collections.abc import Iterable
 from functools import partial
 from itertools import groupby
 from typing import Any
 
 from auwai.formats import source
+from auwai.formats.fields import time_order
 from auwai.ledger.index import queries, uncounted
 from auwai.ledger.index.producer import is_own_index
 from auwai.ledger.index.queries import Chunk
 from auwai.ledger.index.sources import Sources
-from auwai.ledger.judge import chosen_reads
+from auwai.ledger.judge import read_queries
+from auwai.ledger.judge.judge import Judge
+from auwai.ledger.judge.read_counts import Read
 from auwai.ledger.marks.finding_queries import Finding
+from auwai.lineage.since_marked import Lineage
 from auwai.reports import page_readers, timeline
 from auwai.reports.page_findings import is_standing
 from auwai.reports.page_readers import Roster
 from auwai.reports.page_room import Room
-from auwai.reports.subject import Subject
 from auwai.reports.timeline import Point
+from auwai.subject.base import EVERYWHERE, Subject
+from auwai.subject.tree import overview
 from auwai.workspace import Workspace
 
 
 def collect(subject: Subject, found: list[Finding], room: Room, roster: Roster) -> dict[str, Any]:
-    work, chunks = subject.work, list(subject.chunks())
+    work, chunks = subject.work, list(subject.counted_chunks())
     counted = {path: list(group) for path, group in groupby(chunks, lambda chunk: chunk.path)}
     flagged = {each.path for f in filter(is_standing, found) for each in f.locations if each.path}
     # A finding on a deleted or vendored file still belongs to its folder.
@@ -55,40 +60,44 @@ class _Reads:
     """Those of the subject's readers, on these chunks."""
 
     def __init__(self, subject: Subject, chunks: list[Chunk], roster: Roster) -> None:
-        db, readers = subject.work.db, subject.readers
-        self._chunks, self._roster, self._at_least = chunks, roster, readers.at_least
-        self._visits = timeline.visits(db, readers)
-        self._earlier = timeline.earlier_visits(db, {c.path for c in chunks if c.changed}, readers)
+        work, self._chunks, self._roster = subject.work, chunks, roster
+        self._judge, self._lineage = Judge(work.db, subject.readers), Lineage(work)
+        self._renamed = {c.id: old for c, old in overview.renamed(work, EVERYWHERE).items()}
+        self._reads = read_queries.on_chunks(work.db, (chunk.id for chunk in chunks))
         # A chunk that lacks a second reader is unread, and its first reader is still to be named.
-        visited = (c if c.read else replace(c, read=True) for c in chunks if c.id in self._visits)
-        self._authors = {c.id: names for c, names in chosen_reads.authors_of(db, visited, readers)}
+        self._authors = {c.id: self._judge.authors(self._reads[c.id], c.lines) for c in chunks}
 
     def row(self, chunk: Chunk) -> list[Any]:
         """A list, cut short where it can be: with keys, a large index would triple in size."""
+        judge, authors = self._judge, self._authors[chunk.id]
         state = 1 if chunk.read else 2 if chunk.changed else 0
         row: list[Any] = [chunk.start_line, chunk.end_line, chunk.tokens, state, chunk.symbol]
-        if not (chunk.id in self._visits or chunk.changed or chunk.label):
+        if not (self._reads[chunk.id] or chunk.changed or chunk.label):
             return row
-        standing = (visit for visit in self._visits.get(chunk.id, []) if not visit.read.undone)
-        lines, authors = chunk.end_line - chunk.start_line + 1, self._authors.get(chunk.id, set())
-        present = partial(page_readers.of_present_text, lines=lines, authors=authors)
-        readings = list(self._roster.readings(standing, present))
+        present = partial(page_readers.of_present_text, judge, chunk.lines, authors)
+        readings = list(self._roster.readings(self._standing(self._reads[chunk.id]), present))
         if chunk.changed:
-            earlier = self._earlier.get((chunk.path, chunk.symbol), [])
-            readings += self._roster.readings(earlier, page_readers.of_earlier_text)
+            earlier = self._renamed.get(chunk.id) or self._lineage.namesakes(chunk)
+            reads = self._standing(read for old in earlier if old.was_read for read in old.reads)
+            readings += self._roster.readings(reads, partial(page_readers.of_earlier_text, judge))
         return [*row, self._roster.number(readings, authors), chunk.read_count, chunk.label]
 
+    def _standing(self, reads: Iterable[Read]) -> list[Read]:
+        kept = (read for read in reads if not read.undone and self._judge.allows(read.reader))
+        return sorted(kept, key=lambda read: time_order(read.time))
+
     def history(self) -> list[Point]:
-        read = ((chunk, self._visits[chunk.id]) for chunk in self._chunks if chunk.read)
-        return timeline.growth(read, self._at_least)
+        return timeline.growth(
+            self._judge, ((c, self._reads[c.id]) for c in self._chunks if c.read)
+        )
 
     def histories(self) -> list[tuple[str, list[Point]]]:
         """Each author's own."""
         read = defaultdict(list)
         for chunk in self._chunks:
-            for author in self._authors.get(chunk.id, ()):
-                read[author].append((chunk, timeline.by_author(self._visits[chunk.id], author)))
-        return [(author, timeline.growth(own)) for author, own in read.items()]
+            for author in self._authors[chunk.id]:
+                read[author].append((chunk, self._reads[chunk.id]))
+        return [(name, timeline.growth(self._judge.alone(name), own)) for name, own in read.items()]
 
 
 def _source(

@@ -6,9 +6,9 @@ from typing import Any
 import orjson
 
 from auwai import __version__
-from auwai.findings.filters import severity_rank
+from auwai.findings.filters import Filter, severity_rank
 from auwai.reports import sarif_results
-from auwai.reports.subject import Subject
+from auwai.subject.base import EVERYWHERE, Subject
 
 _SCHEMA = (
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
@@ -20,8 +20,8 @@ SHOWN_RESULTS = 5_000
 
 
 def render(subject: Subject) -> bytes:
-    found = subject.findings(closed=False)
-    results, coverage = sarif_results.of(subject.work, found), subject.status()
+    found = subject.findings(EVERYWHERE, Filter())
+    results, coverage = sarif_results.of(subject.work, found), subject.status(EVERYWHERE)
     gravest = sorted(range(len(found)), key=lambda n: severity_rank(found[n].severity))
     kept = min(len(found), MAX_RESULTS)
     room = MAX_GZIPPED_BYTES * 0.95  # another program's gzip may do a little worse

@@ -12,7 +12,8 @@ from auwai.formats.finding_lines import Line
 from auwai.git import checkout
 from auwai.ledger.index import queries
 from auwai.ledger.index.queries import Chunk
-from auwai.ledger.marks import anchors, findings
+from auwai.ledger.marks import anchors
+from auwai.ledger.marks.finding_places import site_of
 from auwai.ledger.marks.finding_queries import Finding
 from auwai.repo import FOLDER
 from auwai.reports.line_hashes import line_hashes
@@ -179,7 +180,7 @@ def _whole(work: Workspace, finding: Finding) -> Line:
     if "hash" not in line and (bound := work.db.row(_BINDING, finding.id)):
         *anchor, at, offset = bound
         line = {key: value for key, value in line.items() if key not in revisions.PLACE}
-        line |= findings.placed(anchors.from_columns(anchor), at - offset, at)
+        line |= site_of(anchors.from_columns(anchor), at - offset, at)
         if finding.line and finding.end_line:
             line["end_line"] = at + finding.end_line - finding.line
     return line | {"gone": True} if finding.regressed else line

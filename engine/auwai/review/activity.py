@@ -9,9 +9,9 @@ from typing import NamedTuple
 from auwai import freshness
 from auwai.formats.fields import format_time, time_order
 from auwai.formats.tokens import estimate_tokens
-from auwai.ledger.db.database import Database
 from auwai.ledger.judge.readers import Reader, author_key
-from auwai.ledger.marks import finding_queries, texts
+from auwai.ledger.marks import finding_queries
+from auwai.lineage import old_text
 from auwai.workspace import Workspace
 
 _MOST_LINES = 100_000  # of one chunk; another producer may claim any number
@@ -51,7 +51,7 @@ def summed(work: Workspace, since: datetime | str | None, by: Sequence[str]) -> 
     deeds = defaultdict(list)
     with work.db.snapshot():
         for source in (_reads, _reviews, _findings):
-            for deed in source(work.db, start, by):
+            for deed in source(work, start, by):
                 deeds[author_key(deed.reader)].append(deed)
     found = list(map(_activity, deeds.values()))
     return sorted(found, key=lambda each: (-each.tokens, -each.findings, each.author or ""))
@@ -71,14 +71,17 @@ def _is_wanted(reader: Reader, time: str, start: str, by: Sequence[str]) -> bool
     return time_order(time) >= start and (not by or reader.is_named(by))
 
 
-def _reads(db: Database, start: str, by: Sequence[str]) -> Iterator[_Deed]:
+def _reads(work: Workspace, start: str, by: Sequence[str]) -> Iterator[_Deed]:
     """Those that a review earned are counted as the review. weAudit knows people by a name that
     is kept as the session."""
+    unsized = """SELECT a.hash FROM anchors a JOIN reads r ON r.anchor = a.key
+                 WHERE a.chunk IS NULL AND r.tokens IS NULL AND a.hash IS NOT NULL"""
+    texts = old_text.find_all(work, work.db.column(unsized), search=False)
     offsets: dict[tuple[str, str], int] = {}  # a bit for each line of a text that an author read
-    for author, session, agent, time, text, first, last, length, tokens, lines in db.execute(
+    for author, session, agent, time, text, first, last, tokens, lines in work.db.execute(
         """SELECT iif(r.via = 'weaudit', r.session, r.author), r.session, r.agent, r.time,
-                  coalesce(a.hash, a.id), r.first, r.last, r.lines, c.tokens,
-                  c.end_line - c.start_line + 1
+                  coalesce(a.hash, a.id), r.first, r.last, coalesce(r.tokens, c.tokens),
+                  coalesce(r.lines, c.end_line - c.start_line + 1, 0)
            FROM reads r CROSS JOIN anchors a ON a.key = r.anchor
            LEFT JOIN chunks c ON c.key = a.chunk
            WHERE NOT r.undone AND r.claimed IS NULL
@@ -86,9 +89,9 @@ def _reads(db: Database, start: str, by: Sequence[str]) -> Iterator[_Deed]:
     ):
         if not _is_wanted(reader := Reader(author, session, agent), time, start, by):
             continue
-        if tokens is None:
-            kept = texts.kept(db, text) or b""
-            tokens, lines = estimate_tokens(kept), kept.count(b"\n") + 1 if kept else length or 0
+        if tokens is None:  # an event from before version 5, on code that is gone
+            kept = texts.get(text, b"")
+            tokens, lines = estimate_tokens(kept), kept.count(b"\n") + 1 if kept else lines
         lines = min(lines, _MOST_LINES)
         span = (first, min(last + 1, lines)) if first is not None else (0, lines)
         before = offsets.get(key := (author_key(reader), text))
@@ -98,9 +101,9 @@ def _reads(db: Database, start: str, by: Sequence[str]) -> Iterator[_Deed]:
         yield _Deed(reader, time, {"tokens": share, "lines": new, "chunks": before is None})
 
 
-def _reviews(db: Database, start: str, by: Sequence[str]) -> Iterator[_Deed]:
+def _reviews(work: Workspace, start: str, by: Sequence[str]) -> Iterator[_Deed]:
     taken = set()
-    for author, session, agent, time, step, tokens in db.execute(
+    for author, session, agent, time, step, tokens in work.db.execute(
         """SELECT author, session, agent, time, step, coalesce(entry ->> 'tokens', 0)
            FROM reviews WHERE NOT undone"""
     ):
@@ -110,8 +113,8 @@ def _reviews(db: Database, start: str, by: Sequence[str]) -> Iterator[_Deed]:
             yield _Deed(reader, time, {"tokens": tokens, "units": 1})
 
 
-def _findings(db: Database, start: str, by: Sequence[str]) -> Iterator[_Deed]:
-    for finding in finding_queries.findings(db, "status <> 'withdrawn'"):
+def _findings(work: Workspace, start: str, by: Sequence[str]) -> Iterator[_Deed]:
+    for finding in finding_queries.findings(work.db, "status <> 'withdrawn'"):
         said = [(Reader(finding.author, finding.session, None), finding.created, "findings")]
         said += ((Reader(c.author, c.session, None), c.time, "comments") for c in finding.comments)
         for reader, time, what in said:

@@ -1,52 +1,174 @@
-"""What a plan hands out: the unread chunks of the tree, or the unreviewed units of a change."""
+"""What the tree and a change have in common: each lists, shows, marks and sums."""
 
-from collections.abc import Collection, Iterator
-from typing import NamedTuple, Protocol
+from __future__ import annotations
 
-from auwai.ledger.journal import Journal
-from auwai.ledger.judge.readers import Readers
-from auwai.ledger.log.event_types import HandedUnit, Lease, ReadEntry
-from auwai.planning.shelf import Items
-from auwai.viewing.handed import Handed
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Iterator, Sequence, Set
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import compress
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
+
+from auwai import freshness
+from auwai.errors import TargetError
+from auwai.freshness import Extent
+from auwai.git.snapshot import is_within
+from auwai.ledger.judge.readers import ANYONE, Readers
 from auwai.workspace import Workspace
+
+if TYPE_CHECKING:
+    from auwai.findings.filters import Filter
+    from auwai.ledger.index.queries import Chunk
+    from auwai.ledger.index.sources import Sources
+    from auwai.ledger.journal import Journal
+    from auwai.ledger.log.event_types import HandedUnit, ReadEntry
+    from auwai.ledger.marks.finding_places import Site
+    from auwai.ledger.marks.finding_queries import Finding
+    from auwai.ledger.summaries import ChangeStatus, Partition, Status
+    from auwai.viewing.handed import Handed
+
+Places = Sequence[str]  # files and folders from the root, none inside another
+EVERYWHERE = ("",)
+
+
+@dataclass(frozen=True)
+class ReadResult:
+    chunks: int  # how many the command touched
+    tokens: int
+    partial: int = 0  # of those, how many still have unread lines
+    changed: int = 0  # more were named, but changed after this session was shown them
+    units: int = 0  # of a change
+
+
+class Items(NamedTuple):
+    """Chunks or units of one file, in reading order. An object for each would be most of the
+    time that a large plan takes."""
+
+    path: str
+    scope: str
+    changed: bool
+    ids: list[str]
+    tokens: list[int]  # of each
+
+    def without(self, ids: Set[str]) -> Items:
+        if ids.isdisjoint(self.ids):
+            return self
+        kept = [id not in ids for id in self.ids]
+        return self._replace(
+            ids=list(compress(self.ids, kept)), tokens=list(compress(self.tokens, kept))
+        )
 
 
 class Offer(NamedTuple):
     handed: Handed
-    earns: ReadEntry | HandedUnit  # what `done` will credit, once all of it was handed out
+    earns: ReadEntry | HandedUnit  # once all of it was shown
 
 
-class Credited(NamedTuple):
-    number: int
-    tokens: int
+class Outdated(TargetError):
+    """These files changed after the ledger last looked at them."""
+
+    def __init__(self, paths: set[str]) -> None:
+        super().__init__(f"{min(paths)} has just changed; try again", "changed")
+        self.paths = paths
 
 
-class Material(Protocol):
-    def place(self, written: str | None) -> str:
-        """The file or folder that a PATH names."""
+class Subject(ABC):
+    """Its items are chunks, which are read, or units, which are reviewed."""
 
-    def waiting(self, path: str) -> Iterator[Items]:
-        """All that is still to be read there, in reading order."""
+    noun: ClassVar[str]
+    done: ClassVar[str]
+    extent: ClassVar[Extent]  # the source to look at, for an answer that misses nothing
+
+    def __init__(self, work: Workspace, readers: Readers) -> None:
+        self.work, self.readers = work, readers
+
+    @cached_property
+    def sources(self) -> Sources:
+        """Shared, so that a file is not read again for each of its findings."""
+        return self.work.sources()
+
+    @contextmanager
+    def viewing(self, paths: Sequence[str] = (), *, thorough: bool = False) -> Iterator[Places]:
+        """One state to answer from, in which nothing counts that has changed on disk. Unless it is
+        `thorough`, new code may go unnoticed."""
+        freshness.ensure(self.work, self.extent if thorough else Extent.MARKED)
+        with self.work.db.snapshot():
+            yield self.places(paths)
+
+    def places(self, paths: Sequence[str]) -> Places:
+        named = set(map(self._place, paths)) or {""}
+        return sorted(p for p in named if not (p and is_within(p.rpartition("/")[0], named)))
+
+    def findings(self, places: Places, wanted: Filter) -> list[Finding]:
+        from auwai.findings import triage
+
+        return triage.listed(self.work, self._finding_ids(places, closed=wanted.all), wanted)
 
     def wanted(self, ids: Collection[str]) -> list[str]:
-        """Those that are still to be read, and that this reader can add something to."""
+        """Those that are still to be done, and that whoever acts can add something to."""
+        left = self._not_done(ids, self.readers)
+        is_for_anyone = self.readers == ANYONE
+        return left if is_for_anyone else self._not_done(left, self.work.as_reader(self.readers))
 
-    def offers(self, ids: list[str]) -> list[Offer] | set[str]:
-        """In that order; or the files that the ledger turns out to be behind on."""
+    @abstractmethod
+    def _place(self, path: str) -> str: ...
 
-    def remember(self, pieces: list[Handed]) -> None:
+    @abstractmethod
+    def _finding_ids(self, places: Places, *, closed: bool) -> Collection[str]: ...
+
+    @abstractmethod
+    def _not_done(self, ids: Collection[str], readers: Readers) -> list[str]:
+        """In reading order."""
+
+    # Summing and listing
+
+    @abstractmethod
+    def status(self, places: Places, *, as_gate: bool = True) -> Status | ChangeStatus: ...
+
+    @abstractmethod
+    def map(self, places: Places, depth: int | None, rows: int | None) -> list[Partition]: ...
+
+    @abstractmethod
+    def counted_chunks(self) -> Iterator[Chunk]:
+        """Those that make up its total, each `read` if it is done."""
+
+    @abstractmethod
+    def waiting(self, places: Places) -> Iterator[Items]: ...
+
+    # Showing
+
+    @abstractmethod
+    def select(self, names: Sequence[str]) -> list[str]:
+        """The ids that these targets name."""
+
+    @abstractmethod
+    def offers(self, ids: Sequence[str], *, whole: bool = False) -> list[Offer]:
+        """What is left to do of each; or each amid its `whole` definition."""
+
+    @abstractmethod
+    def remember(self, pieces: Sequence[Handed]) -> None:
         """Note that the session was shown these, of the last offers."""
 
-    def credit(self, journal: Journal, lease: Lease) -> Credited:
-        """Mark what was handed out. Counts what is as it was then."""
+    # Marking
 
+    @abstractmethod
+    def credit(
+        self, journal: Journal, earned: Sequence[ReadEntry | HandedUnit], segment: int | None = None
+    ) -> ReadResult:
+        """Mark what was offered. The result counts what is still as it was then."""
 
-def of_plan(work: Workspace, base: str | None, diffs: bool, readers: Readers) -> Material:
-    """Call it before taking the lock: a change is parsed here."""
-    if base is None:
-        from auwai.subject.tree.subject import Chunks
+    @abstractmethod
+    def mark(self, names: Sequence[str], progress: Callable[[int, int], None] | None) -> ReadResult:
+        """All that these targets name, but for what changed after the session was shown it."""
 
-        return Chunks(work, diffs, readers)
-    from auwai.subject.change.subject import Units
+    @abstractmethod
+    def undo(self, names: Sequence[str], whose: Readers) -> ReadResult: ...
 
-    return Units(work, base, readers)
+    @abstractmethod
+    def accept_layout(self, names: Sequence[str]) -> ReadResult: ...
+
+    @abstractmethod
+    def site(self, target: str, offset: int | None = None) -> Site | None:
+        """Where a finding on an item goes, `offset` lines into it if that is given. None for a
+        target that `findings/placing.py` can place by itself."""

@@ -100,14 +100,14 @@ def _highest(db: Database, id: str, hash: str | None, lines: int, last_read: int
             WHERE (a.id = ? OR a.hash = ?) AND +r.key <= ?""",
         *(id, hash, last_read),
     ):
-        read = Read._make(columns)
+        read = Read._make(columns)._replace(undone=False)
         highest = max(highest, read.claimed or 0)
         versions[its_id, its_hash].append(read)
         if its_hash == hash and (its_id == id or unique):
             versions["wherever it moved"].append(read)
     for found in versions.values():
         length = max(read.lines or 0 for read in found) or lines
-        highest = max(highest, read_counts.tally(found, length, with_undone=True)[0])
+        highest = max(highest, read_counts.add_up(found, length).times)
     return highest
 
 

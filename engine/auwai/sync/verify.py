@@ -39,6 +39,7 @@ _TABLES = {
     "totals": "SELECT partition || ' ' || scope, * FROM totals",
     "renames": "SELECT old || ' ' || new FROM renames",
     "undos": "SELECT anchor || ' ' || event FROM undos",
+    "bases": "SELECT hash || ' ' || anchor FROM bases",
     "review_undos": "SELECT step || ' ' || event FROM review_undos",
     "finding_places": "SELECT finding || ' ' || position, * FROM finding_places",
     "handouts": "SELECT segment || ' ' || session, * FROM handouts",

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from auwai.formats.source import is_utf8
+from auwai.ledger.index.queries import Chunk
 from auwai.ledger.marks.finding_queries import Finding
 
 NOT_UTF8 = "not UTF-8, so partly garbled"
@@ -27,6 +28,15 @@ class Handed:
     # Only for a part of a text that is too long for one result; the lines are then the part's:
     chars_before: int = 0
     chars_after: int = 0
+
+    @staticmethod
+    def of_chunk(
+        chunk: Chunk, text: str | None, findings: list[Finding], note: str | None
+    ) -> "Handed":
+        place = chunk.id, chunk.path, chunk.start_line, chunk.end_line, chunk.symbol
+        return Handed(
+            *place, chunk.tokens, chunk.label, chunk.changed, text, False, findings, note=note
+        )
 
 
 def encoding_note(*texts: bytes | None) -> str | None:

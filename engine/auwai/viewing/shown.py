@@ -7,19 +7,18 @@ for the ledger's lock.
 import os
 import posixpath
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
-from typing import NamedTuple
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager, suppress
+from typing import Any, NamedTuple
 
 import apsw
 import orjson
 
 from auwai.errors import LedgerError, TargetError
-from auwai.ledger.credit import Span
 from auwai.ledger.db.database import Database, among, as_json
 from auwai.ledger.index import queries
 from auwai.ledger.index.producer import is_own_index
-from auwai.ledger.index.queries import Chunk
+from auwai.ledger.index.queries import Chunk, Span
 from auwai.workspace import Workspace
 
 NAME = "shown.sqlite"
@@ -38,12 +37,13 @@ class _Placed(NamedTuple):
     text: str  # see `_text_of`
 
 
-class _View(NamedTuple):
-    """One session's knowledge of one file."""
+class View(NamedTuple):
+    """One session's knowledge of one file. With no view, all that is there is taken on trust."""
 
     placed: list[_Placed]
-    # Texts that were there when the session looked, with the offsets that it may mark:
-    known: dict[str, list[list[int]]]
+    # What was there when the session looked, and may be marked: of a chunk's text the offsets,
+    # and of a unit the step.
+    known: dict[str, Any]
     unshown: list[str]  # symbols that were there and never shown; marking those is on trust
 
     def allows(self, chunk: Chunk, span: Span) -> bool:
@@ -68,22 +68,34 @@ def remember(work: Workspace, parts: Parts, folder: str | None = None) -> None:
     by_file: defaultdict[str, dict[Chunk, Sequence[Span]]] = defaultdict(dict)
     for chunk, spans in parts.items():
         by_file[chunk.path][chunk] = spans
-    if not by_file:
-        return
-    try:
-        with opened(work) as db, db.writing():
-            views = _load(work, db, by_file)
-            for path, in_file in by_file.items():
-                current = list(queries.chunks(work.db, "c.path = ?", path))
-                _save(work, db, path, _updated(views.get(path), current, in_file))
-            if folder is not None:
-                _save(work, db, f"{folder}/", _View([], {}, []))
-    except (apsw.ReadOnlyError, apsw.CantOpenError):
-        pass  # then nobody can mark anything here either
+
+    def updated(path: str, old: View | None) -> View:
+        return _updated(old, queries.chunks_in(work.db, [path]), by_file[path])
+
+    if by_file:
+        update(work, by_file, updated, [] if folder is None else [folder])
 
 
-def _updated(old: _View | None, current: list[Chunk], parts: Parts) -> _View:
-    old = old or _View([], {}, [chunk.symbol for chunk in current])
+def update(
+    work: Workspace,
+    paths: Collection[str],
+    updated: Callable[[str, View | None], View],
+    folders: Collection[str],
+    since: str = "",
+) -> None:
+    """Replace the views of these files. What comes into the `folders` later is not taken on trust.
+    A change has views of its own, under the commit that it is `since`."""
+    # If they cannot be written, nobody can mark anything here either.
+    with suppress(apsw.ReadOnlyError, apsw.CantOpenError), _opened(work) as db, db.writing():
+        old = _load(work, db, paths, since)
+        new = {path: updated(path, old.get(path)) for path in paths}
+        for path, view in (new | {f"{each}/": View([], {}, []) for each in folders}).items():
+            stored = as_json([list(map(tuple, view.placed)), view.known, view.unshown])
+            db.execute("REPLACE INTO views VALUES (?, ?, ?)", (_viewer(work, since), path, stored))
+
+
+def _updated(old: View | None, current: list[Chunk], parts: Parts) -> View:
+    old = old or View([], {}, [chunk.symbol for chunk in current])
     known = dict(old.known)
     for chunk in current:
         if old.allows(chunk, _whole(chunk)) or _whole(chunk) in parts.get(chunk, ()):
@@ -98,21 +110,16 @@ def _updated(old: _View | None, current: list[Chunk], parts: Parts) -> _View:
         outdated = each.symbol in symbols and each not in here
         if not outdated and lines.isdisjoint(range(each.start_line, each.end_line + 1)):
             placed.append(each)
-    return _View(placed, known, sorted(set(old.unshown) - symbols))
-
-
-def viewed(work: Workspace, paths: Collection[str]) -> Collection[str]:
-    """Those of the files in which a chunk could be unseen."""
-    return _views(work, paths).keys()
+    return View(placed, known, sorted(set(old.unshown) - symbols))
 
 
 def unseen(work: Workspace, parts: Parts) -> set[Chunk]:
     """The chunks that changed, or came, after the session was shown their place."""
-    views = _views(work, {chunk.path for chunk in parts})
+    seen = views(work, {chunk.path for chunk in parts})
     return {
         chunk
         for chunk, spans in parts.items()
-        if (view := views.get(chunk.path)) and not all(view.allows(chunk, span) for span in spans)
+        if (view := seen.get(chunk.path)) and not all(view.allows(chunk, span) for span in spans)
     }
 
 
@@ -126,7 +133,7 @@ def warn_if_unseen(work: Workspace, chunk: Chunk) -> None:
 
 def require_same_lines(work: Workspace, path: str, lines: Span) -> None:
     """Refuse line numbers that held other code when the session was shown them."""
-    if not (view := _views(work, [path]).get(path)):
+    if not (view := views(work, [path]).get(path)):
         return
     current = list(queries.chunks(work.db, "c.path = ?", path))
     here = {(chunk.start_line, _text_of(chunk)) for chunk in current}
@@ -141,29 +148,32 @@ def require_same_lines(work: Workspace, path: str, lines: Span) -> None:
             raise TargetError(
                 f"{path} was edited after you were shown it: {each.symbol or 'the code'} at lines "
                 f"{each.start_line}-{each.end_line} {fate}. "
-                f"`auwai show {path}` gives the new numbers"
+                f"`auwai show {path}` gives the new numbers",
+                "changed",
             )
 
 
-def _views(work: Workspace, paths: Collection[str]) -> dict[str, _View]:
+def _viewer(work: Workspace, since: str) -> str:
+    return (work.actor.session or "") + (since and f"\n{since}")
+
+
+def views(work: Workspace, paths: Collection[str], since: str = "") -> dict[str, View]:
     if not paths or not work.repo.file(NAME).exists():
         return {}
-    with opened(work) as db:
-        return _load(work, db, paths)
+    with _opened(work) as db:
+        return _load(work, db, paths, since)
 
 
-def _load(work: Workspace, db: Database, paths: Collection[str]) -> dict[str, _View]:
-    session = work.actor.session or ""
+def _load(work: Workspace, db: Database, paths: Collection[str], since: str) -> dict[str, View]:
+    session = _viewer(work, since)
 
-    def stored(chosen: Collection[str]) -> dict[str, _View]:
+    def stored(chosen: Collection[str]) -> dict[str, View]:
         query = """SELECT path, view FROM views
                    WHERE session = ? AND path IN (SELECT value FROM json_each(?))"""
         rows = (
             (path, *orjson.loads(view)) for path, view in db.rows(query, session, among(chosen))
         )
-        return {
-            path: _View(list(map(_Placed._make, placed)), *rest) for path, placed, *rest in rows
-        }
+        return {path: View(list(map(_Placed._make, placed)), *rest) for path, placed, *rest in rows}
 
     views = stored(paths)
     if len(views) < len(paths):
@@ -174,7 +184,7 @@ def _load(work: Workspace, db: Database, paths: Collection[str]) -> dict[str, _V
             if view := _before_a_rename(work, path, gone):
                 views[path] = view
             elif path.startswith(folders):  # it is new in a folder that was shown
-                views[path] = _View([], {}, [])
+                views[path] = View([], {}, [])
     return views
 
 
@@ -185,7 +195,7 @@ def _is_gone(work: Workspace, path: str) -> bool:
     return is_own_index(work.db) or not work.db.row("SELECT 1 FROM files WHERE path = ?", path)
 
 
-def _before_a_rename(work: Workspace, path: str, gone: dict[str, _View]) -> _View | None:
+def _before_a_rename(work: Workspace, path: str, gone: dict[str, View]) -> View | None:
     """The view of the vanished file that this one most resembles. It may have been edited too."""
     current = list(queries.chunks(work.db, "c.path = ?", path)) if gone else []
     symbols = {chunk.symbol for chunk in current}
@@ -202,13 +212,8 @@ def _before_a_rename(work: Workspace, path: str, gone: dict[str, _View]) -> _Vie
     return gone[best] if best and likeness(best) else None
 
 
-def _save(work: Workspace, db: Database, path: str, view: _View) -> None:
-    stored = as_json([list(map(tuple, view.placed)), view.known, view.unshown])
-    db.execute("REPLACE INTO views VALUES (?, ?, ?)", (work.actor.session or "", path, stored))
-
-
 @contextmanager
-def opened(work: Workspace) -> Iterator[Database]:
+def _opened(work: Workspace) -> Iterator[Database]:
     path, flags = work.repo.file(NAME), apsw.SQLITE_OPEN_READWRITE | apsw.SQLITE_OPEN_CREATE
     try:
         with closing(Database(path, flags, _PATIENCE)) as db:

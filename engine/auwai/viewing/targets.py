@@ -2,17 +2,20 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
 from auwai.errors import TargetError
 from auwai.formats.fields import inside
+from auwai.formats.files import EXCLUDED
 from auwai.ledger.db.database import Database, under
 from auwai.ledger.index import partitions, queries
 from auwai.ledger.index.partitions import Size
 from auwai.ledger.index.producer import Producer, producer_of
 from auwai.ledger.index.queries import Chunk
+from auwai.ledger.log.event_types import Version
+from auwai.repo import SETTINGS
 from auwai.workspace import Workspace
 
 _LINES = r"(.+):(\d{1,15})(?:-(\d{1,15}))?"
@@ -39,9 +42,14 @@ class Named(NamedTuple):
     def holds_path(self, path: str) -> bool:
         return not self.path or path == self.path or path.startswith(f"{self.path}/")
 
+    def holds(self, path: str, symbol: str) -> bool:
+        """For code that has no lines any more."""
+        is_named = not self.symbol or self.holds_symbol(symbol)
+        return self.line is None and self.holds_path(path) and is_named
+
     def holds_symbol(self, symbol: str) -> bool:
         """The definition or one of its members. A name will do without its qualifier."""
-        return f".{self.symbol}.".replace("::", ".") in f".{symbol}.".replace("::", ".")
+        return _dotted(self.symbol) in _dotted(symbol)
 
 
 def parse(work: Workspace, target: str) -> Named:
@@ -66,14 +74,22 @@ def paths(work: Workspace, targets: Sequence[str]) -> set[str]:
         spellings = [path for each in dict.fromkeys(written) for path in _spellings(work, each)]
         known = [path for path in spellings if _is_known(work.db, path)]
         present = [path for path in spellings if (work.repo.root / path).exists()]
-        found.update(known[:1] + present[:1] or [c.path for c in _by_prefix(work.db, target)])
+        found.update(known[:1] + present[:1] or _paths_by_id(work.db, target))
     return found
 
 
-def place(work: Workspace, written: str | None) -> str:
+def _paths_by_id(db: Database, target: str) -> list[str]:
+    """Failing that it may be a definition's name, which any file could have gained or lost."""
+    if "\0" not in target and definitions(target, queries.chunks_named(db, [target])):
+        return [""]
+    if chunks := _by_prefix(db, target):
+        return [chunk.path for chunk in chunks]
+    is_finding = db.row("SELECT 1 FROM findings WHERE id >= ? AND id < ?", target, target + _LAST)
+    return [] if is_finding or "/" in target else [""]
+
+
+def place(work: Workspace, written: str) -> str:
     """The file or folder that a PATH argument names; "" for the whole repository."""
-    if written is None:
-        return ""
     path = _place(work, written)
     if path is None:
         raise _nothing(work, written)
@@ -101,9 +117,13 @@ def select(work: Workspace, target: str) -> Selection:
         return Selection(target, _by_symbol(db, path, symbol))
     if (match := re.fullmatch(_LINES, target)) and (path := _place(work, match[1])):
         return _by_lines(db, target, path, int(match[2]), int(match[3]) if match[3] else None)
+    if chunks := _by_name(work, target):
+        return Selection(target, chunks)
     chunks = _by_prefix(db, target)
     if len(chunks) > 1:
-        raise TargetError(f"more than one chunk id starts with {target}; give more of it")
+        raise TargetError(
+            f"more than one chunk id starts with {target}; give more of it", "ambiguous"
+        )
     if not chunks:
         raise _nothing(work, match[1] if match else written)
     return Selection(target, chunks, is_id=True)
@@ -178,26 +198,49 @@ def _by_prefix(db: Database, prefix: str) -> list[Chunk]:
     return queries.chunks_by_id(db, ids)
 
 
+def definitions(name: str, among: Iterable[Chunk | Version]) -> list[Named]:
+    """Those that have this name, with or without a qualifier before it."""
+    found, dotted = set(), _dotted(name)
+    for each in among:
+        qualifier, is_there, _ = _dotted(each.symbol).partition(dotted)
+        if is_there and name:
+            found.add(Named(each.path, (qualifier + dotted)[1:-1]))
+    return sorted(found)
+
+
+def only_one(name: str, found: Sequence[Named]) -> Named | None:
+    if len(found) > 1:
+        names = " or ".join(f"{each.path}::{each.symbol}" for each in found[:5])
+        raise TargetError(f"{name} could be {names}; say which", "ambiguous")
+    return found[0] if found else None
+
+
+def _dotted(symbol: str) -> str:
+    return f".{symbol}.".replace("::", ".")
+
+
+def _members(chunks: Iterable[Chunk], named: Named) -> list[Chunk]:
+    return [chunk for chunk in chunks if _dotted(chunk.symbol).startswith(_dotted(named.symbol))]
+
+
+def _by_name(work: Workspace, name: str) -> list[Chunk]:
+    """The only definition of that name in the repository. A file of that name goes first."""
+    if os.path.lexists(os.path.join(work.base, name)):
+        return []
+    named = only_one(name, definitions(name, queries.chunks_named(work.db, [name])))
+    return _members(queries.chunks_in(work.db, [named.path]), named) if named else []
+
+
 def _by_symbol(db: Database, path: str, symbol: str) -> list[Chunk]:
     """The definition with all that is inside it. A name will do without its qualifier."""
-    chunks = list(queries.chunks(db, "c.path = ?", path))
-    symbols = list(dict.fromkeys(chunk.symbol for chunk in chunks if chunk.symbol))
-
-    def members(name: str) -> list[Chunk]:
-        inner = (f"{name}.", f"{name}::")
-        return [chunk for chunk in chunks if chunk.symbol == name or chunk.symbol.startswith(inner)]
-
-    dotted = symbol.replace("::", ".")
-    if symbol and (found := members(symbol) or members(dotted)):
-        return found
-    endings = [name for name in symbols if name.endswith((f".{dotted}", f"::{symbol}"))]
-    if len(endings) == 1:
-        return members(endings[0])
-    if endings:
-        raise TargetError(f"{symbol} in {path} could be {' or '.join(endings[:5])}; say which")
+    chunks = queries.chunks_in(db, [path])
+    found = definitions(symbol, chunks)
+    exact = [each for each in found if _dotted(each.symbol) == _dotted(symbol)]
+    if named := only_one(symbol, exact or found):
+        return _members(chunks, named)
     from difflib import get_close_matches
 
-    close = get_close_matches(symbol, symbols, 1)
+    close = get_close_matches(symbol, {chunk.symbol for chunk in chunks} - {""}, 1)
     advice = f"did you mean {close[0]}?" if close else f"`auwai chunks {path}` lists them"
     raise TargetError(f"{path} has no symbol {symbol}; {advice}")
 
@@ -220,16 +263,19 @@ def _by_lines(db: Database, target: str, path: str, first: int, last: int | None
 def _nothing(work: Workspace, written: str) -> TargetError:
     db, spellings = work.db, _spellings(work, written)
     if not db.row("SELECT 1 FROM files LIMIT 1"):
-        return TargetError("nothing is indexed yet; run `auwai index`")
+        return TargetError("nothing is indexed yet; run `auwai index`", "not_indexed")
     if not spellings:
         return TargetError(f"{written} is outside the repository")
     for path in spellings:
         for reason in db.column("SELECT skip_reason FROM files WHERE path = ?", path):
+            if reason == EXCLUDED:
+                return TargetError(f"{path} is excluded, by [index] in {SETTINGS}", "excluded")
             return TargetError(f"{path} has no chunks ({reason or 'it is empty'})")
         if _is_known(db, path):
             return TargetError(f"{written} has no chunks; `auwai files {written}` says why")
     if gone := db.value("SELECT path FROM anchors WHERE id = ?", written):
-        return TargetError(f"the chunk {written} of {gone} has changed, moved or gone")
+        return TargetError(f"the chunk {written} of {gone} has changed, moved or gone", "changed")
     return TargetError(
-        f"{written} is not an indexed file, folder or chunk id; try `auwai search` or `auwai map`"
+        f"{written} is not an indexed file, folder, definition or chunk id; "
+        "try `auwai search` or `auwai map`"
     )

@@ -1,4 +1,4 @@
--- The ledger, schema version 4. The stock sqlite3 shell, 3.40 or later, can query all of it.
+-- The ledger, schema version 5. The stock sqlite3 shell, 3.40 or later, can query all of it.
 -- Times are ISO 8601 in UTC. Paths are relative to the root, with forward slashes.
 
 ----------------------------------------------------------------------------------------------
@@ -81,6 +81,12 @@ CREATE TABLE blocks (
 CREATE TABLE block_chunks (
     block  INTEGER PRIMARY KEY,
     chunks TEXT NOT NULL      -- JSON: chunks.key of each line
+);
+
+-- What is slow to work out and cannot change, such as the chunks of a text that git has.
+CREATE TABLE cache (
+    key   TEXT PRIMARY KEY,
+    value BLOB NOT NULL  -- JSON
 );
 
 CREATE TABLE files (
@@ -175,16 +181,25 @@ CREATE TABLE reads (
     time     TEXT NOT NULL,
     count    INTEGER NOT NULL,
     claimed  INTEGER,           -- for an imported read, the read_count on the line
-    first    INTEGER,           -- for a partial read, offsets in the chunk, inclusive,
+    first    INTEGER,           -- for a partial read, offsets in the chunk, inclusive
     last     INTEGER,
-    lines    INTEGER,           -- and the length of the chunk
+    lines    INTEGER,           -- the size of the chunk, if the event gives it
+    tokens   INTEGER,
     via      TEXT,              -- plan, diff, review, layout, hook, weaudit or recut
     undone   INTEGER NOT NULL DEFAULT 0,
     author   TEXT,
     agent    INTEGER,           -- NULL if that is not known
-    base     TEXT               -- for a diff, the hashes that it started from, with spaces between
+    base     TEXT,              -- for a diff, the hashes that it started from, with spaces between;
+    starts   TEXT               -- JSON: the same, with their places. It counts while they are read
 ) STRICT;
 CREATE INDEX reads_anchor ON reads (anchor);
+
+-- Which anchors have a read that is built on each text.
+CREATE TABLE bases (
+    hash   TEXT NOT NULL,
+    anchor INTEGER NOT NULL,
+    PRIMARY KEY (hash, anchor)
+) WITHOUT ROWID;
 
 -- The reads that were undone. One log may bring the undo before another brings the read.
 CREATE TABLE undos (
@@ -205,10 +220,15 @@ CREATE TABLE reviews (
     via        TEXT,              -- plan or layout
     step       TEXT NOT NULL,     -- a digest of its two ends
     old_path   TEXT NOT NULL,
+    path       TEXT NOT NULL,     -- these three of the text that it leads to, or that it removes
+    symbol     TEXT NOT NULL,
+    hash       TEXT NOT NULL,
     entry      TEXT NOT NULL,     -- JSON: the step, as in the event
     undone     INTEGER NOT NULL
 ) STRICT;
 CREATE INDEX reviews_path ON reviews (old_path);
+CREATE INDEX reviews_symbol ON reviews (symbol);
+CREATE INDEX reviews_hash ON reviews (hash);
 CREATE INDEX reviews_step ON reviews (step);
 
 CREATE TABLE review_undos (
@@ -330,7 +350,8 @@ CREATE TABLE plans (
     chunks   INTEGER NOT NULL DEFAULT 0,
     tokens   INTEGER NOT NULL DEFAULT 0,
     base     TEXT,  -- for a plan of a change, whose "chunks" are units
-    readers  TEXT   -- JSON: whose reads count, if not everyone's
+    readers  TEXT,  -- JSON: whose reads count, if not everyone's
+    paths    TEXT   -- JSON: if there are several; `path` then holds them all
 );
 
 CREATE TABLE segments (

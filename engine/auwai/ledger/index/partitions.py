@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from auwai.formats.chunks import Columns
 from auwai.formats.fields import MAX_COUNT
-from auwai.ledger.db.database import Database, among, under, unpacked
+from auwai.ledger.db.database import Database, among, pages, under, unpacked
 from auwai.ledger.index.queries import Chunk
 
 ROOT = "/"
@@ -19,8 +19,8 @@ _FILES_AT_ONCE = 1000
 _ZEROS = (0,) * len(SUMS)
 # Counts may each be 2^53; capping them keeps every sum within SQLite's integers.
 _CAP = MAX_COUNT >> 21
-_TOKENS = f"min(c.tokens, {_CAP})"
-_LINES = f"min(c.end_line - c.start_line + (c.start_line > 0), {_CAP})"
+TOKENS = f"min(c.tokens, {_CAP})"
+LINES = f"min(c.end_line - c.start_line + (c.start_line > 0), {_CAP})"
 
 Sums = tuple[int, ...]
 
@@ -87,10 +87,9 @@ class Sizes:
         return _change(sums, languages)
 
 
-def size_of(chunk: Chunk) -> tuple[int, int]:
-    """Its tokens and its lines, as they go into the sums."""
-    lines = chunk.end_line - chunk.start_line + (chunk.start_line > 0)
-    return min(chunk.tokens, _CAP), min(lines, _CAP)
+def tokens_of(chunk: Chunk) -> int:
+    """As they go into the sums."""
+    return min(chunk.tokens, _CAP)
 
 
 def files_under(db: Database, path: str) -> dict[str, Size]:
@@ -111,18 +110,17 @@ def ancestors(id: str) -> Iterator[str]:
 
 def update(db: Database, paths: Collection[str]) -> None:
     """Sum these files again, and pass the differences up the tree."""
-    ordered = sorted(paths)
-    for start in range(0, len(ordered), _FILES_AT_ONCE):
-        _update(db, among(ordered[start : start + _FILES_AT_ONCE]))
+    for files in pages(sorted(paths), _FILES_AT_ONCE):
+        _update(db, among(files))
 
 
 def _update(db: Database, files: str) -> None:
     changes: dict[tuple[str, str], Sums] = {}
     languages: dict[str, str] = {}
     for path, scope, language, *sums in db.execute(
-        f"""SELECT c.path, c.scope, max(c.language), count(*), sum({_TOKENS}),
-                   sum(v.read), sum(v.read * {_TOKENS}), sum(v.stale), sum(v.stale * {_TOKENS}),
-                   sum(min(v.imported, {_CAP})), sum({_LINES}), sum(v.read * {_LINES})
+        f"""SELECT c.path, c.scope, max(c.language), count(*), sum({TOKENS}),
+                   sum(v.read), sum(v.read * {TOKENS}), sum(v.stale), sum(v.stale * {TOKENS}),
+                   sum(min(v.imported, {_CAP})), sum({LINES}), sum(v.read * {LINES})
             FROM chunks c JOIN coverage v ON v.chunk = c.key
             WHERE c.path IN (SELECT value FROM json_each(?)) GROUP BY c.path, c.scope""",
         (files,),
@@ -160,7 +158,7 @@ def apply(db: Database, change: Change) -> None:
 
 
 def _change(of_files: dict[tuple[str, str], Sums], languages: dict[str, str]) -> Change:
-    sums, nodes = of_files | _passed_up(of_files), []
+    sums, nodes = of_files | passed_up(of_files), []
     for id in sorted({id for id, _ in sums} | languages.keys()):
         kind = "folder" if id.endswith("/") else "file"
         nodes.append(
@@ -173,7 +171,8 @@ def _change(of_files: dict[tuple[str, str], Sums], languages: dict[str, str]) ->
     )
 
 
-def _passed_up(changes: dict[tuple[str, str], Sums]) -> dict[tuple[str, str], Sums]:
+def passed_up(changes: dict[tuple[str, str], Sums]) -> dict[tuple[str, str], Sums]:
+    """The sums of the folders, from those of their files; each by path and scope."""
     direct: dict[tuple[str, str], Sums] = defaultdict(lambda: _ZEROS)
     for (path, scope), sums in changes.items():
         key = (parent_of(path) or ROOT, scope)

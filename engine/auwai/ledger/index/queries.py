@@ -1,29 +1,32 @@
 """Chunks as callers see them, and the small queries that most commands need."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from itertools import chain, islice, repeat
-from sys import intern
+from itertools import islice
 from typing import Any, NamedTuple
 
 import apsw
 
 from auwai.errors import InputError
 from auwai.formats.files import GIT_FAILED
-from auwai.ledger.db.database import Database, among, pages, under
+from auwai.ledger.db.database import Database, among, under
 from auwai.ledger.index import fulltext
 from auwai.ledger.index.producer import is_own_index
 
 UNIT = "iif(record ->> 'unit' IN ('removed', 'file'), record ->> 'unit', NULL)"
 REGRESSED = "(status = 'fixed' AND NOT stale AND (came_back OR record -> 'gone' IS 'true'))"
 STANDING = f"(status = 'open' OR {REGRESSED})"  # what a listing shows by default
+# These paths, and all that their files were renamed from.
+EARLIER_PATHS = """WITH RECURSIVE named (path) AS (
+                       SELECT value FROM json_each(?)
+                       UNION SELECT old FROM renames JOIN named ON new = path)
+                   SELECT path FROM named"""
 _CHUNK = """c.id, c.path, c.start_line, c.end_line, c.symbol, c.kind, c.language, c.tokens,
             c.scope, c.hash, c.label, c.purpose, v.read_count, v.read, v.stale"""
-_CONVERT: dict[str, Callable[[Any], object]] = {
-    **dict.fromkeys(("path", "kind", "language", "scope"), intern),  # shared, to save memory
-    **dict.fromkeys(("read", "changed"), bool),
-}
-_AT_ONCE = 200
+_FEW_NAMES = 500
+
+
+Span = tuple[int, int]  # first and last, inclusive
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +49,10 @@ class Chunk:
     read: bool
     changed: bool  # since it was read
 
+    @property
+    def lines(self) -> int:
+        return self.end_line - self.start_line + 1
+
     def __hash__(self) -> int:
         return hash(self.id)  # of all the fields, it would weigh on a large read
 
@@ -58,20 +65,15 @@ class FindingCounts(NamedTuple):
     regressed: int
 
 
-def _as_chunks(rows: list[Any]) -> list[Chunk]:
-    """Field by field, since a frozen class's constructor is slow."""
-    made = list(map(object.__new__, repeat(Chunk, len(rows))))
-    for field, column in zip(Chunk.__slots__, zip(*rows, strict=True), strict=bool(rows)):
-        values = map(_CONVERT[field], column) if field in _CONVERT else column
-        list(map(getattr(Chunk, field).__set__, made, values))
-    return made
+def _as_chunk(row: Any) -> Chunk:
+    return Chunk(*row[:-2], bool(row[-2]), bool(row[-1]))  # type: ignore[call-arg]
 
 
 def chunks(db: Database, condition: str = "1", *values: Any) -> Iterator[Chunk]:
     """Chunks in reading order. The condition may use `c` (chunks) and `v` (coverage)."""
     query = f"""SELECT {_CHUNK} FROM chunks c CROSS JOIN coverage v ON v.chunk = c.key
                 WHERE {condition} ORDER BY c.path, c.start_line, c.end_line DESC, c.id"""
-    return chain.from_iterable(map(_as_chunks, pages(db.execute(query, values), _AT_ONCE)))
+    return map(_as_chunk, db.execute(query, values))
 
 
 def chunks_by_id(db: Database, ids: Collection[str]) -> list[Chunk]:
@@ -80,6 +82,16 @@ def chunks_by_id(db: Database, ids: Collection[str]) -> list[Chunk]:
 
 def chunks_in(db: Database, paths: Collection[str]) -> list[Chunk]:
     return list(chunks(db, "c.path IN (SELECT value FROM json_each(?))", among(paths)))
+
+
+def chunks_named(db: Database, names: Collection[str]) -> Iterator[Chunk]:
+    """Those with these symbols; for a few names, those that only contain one too. Symbols have no
+    index but the one for search, and for many names one pass over the chunks is quicker."""
+    if len(names) > _FEW_NAMES:
+        return chunks(db, "c.symbol IN (SELECT value FROM json_each(?))", among(names))
+    phrases = " OR ".join('"{}"'.format(name.replace('"', '""')) for name in names) or '""'
+    hits = "c.key IN (SELECT rowid FROM chunk_fts WHERE chunk_fts MATCH ?)"
+    return chunks(db, hits, f"symbol : ({phrases})")
 
 
 def chunks_under(db: Database, path: str, condition: str = "1", *values: Any) -> Iterator[Chunk]:
@@ -157,7 +169,7 @@ def search(db: Database, text: str, *, raw: bool, limit: int) -> list[Chunk]:
         )
     except apsw.SQLError as error:
         raise InputError(f"not a valid FTS5 query ({error}); try it without --raw") from None
-    return _as_chunks(rows)
+    return list(map(_as_chunk, rows))
 
 
 def visiting_unplaced(db: Database) -> list[str]:

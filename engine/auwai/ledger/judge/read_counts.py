@@ -1,15 +1,22 @@
-"""Adding up the reads of one chunk."""
+"""A read, and the arithmetic of adding reads up. `Judge` decides which of them count."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from auwai.formats.fields import MAX_COUNT
+import orjson
 
-COLUMNS = "r.time, r.event, r.count, r.claimed, r.first, r.last, r.lines, r.undone, r.turn"
+from auwai.formats.fields import MAX_COUNT
+from auwai.ledger.judge.readers import Reader
+from auwai.ledger.log.event_types import Start
+
+COLUMNS = """r.time, r.event, r.count, r.claimed, r.first, r.last, r.lines, r.undone, r.turn,
+             r.author, r.session, r.agent, r.via, r.starts"""
 
 
 class Read(NamedTuple):
+    """A row of `reads`."""
+
     time: str
     event: str
     times: int
@@ -19,18 +26,28 @@ class Read(NamedTuple):
     lines: int | None
     undone: bool
     turn: Any
+    author: str | None
+    session: str | None
+    agent: bool | None
+    via: str | None
+    starts: str | None
+
+    @property
+    def reader(self) -> Reader:
+        return Reader(self.author, self.session, None if self.agent is None else bool(self.agent))
+
+    def built_on(self) -> list[Start]:
+        return list(map(Start._make, orjson.loads(self.starts))) if self.starts else []
 
 
-def was_read_whole(reads: Sequence[Read]) -> bool:
-    """For a chunk that is not at hand: partial reads know its length."""
-    return tally(reads, max(read.lines or 1 for read in reads))[0] > 0
+class Count(NamedTuple):
+    times: int = 0  # that all of a chunk was read
+    imported: int = 0  # of those
 
 
-def tally(reads: Sequence[Read], lines: int, *, with_undone: bool = False) -> tuple[int, int]:
-    """How often a chunk of `lines` lines was read whole, and how much of that was imported."""
-    if len(reads) == 1 and reads[0].first is None:
-        count = reads[0].times if with_undone or not reads[0].undone else 0
-        return count, count if reads[0].claimed else 0
+def add_up(reads: Sequence[Read], lines: int | None = None) -> Count:
+    """Without `lines`, the chunk is as long as its partial reads say."""
+    lines = lines or max((read.lines or 1 for read in reads), default=1)
     ever = standing = imported = 0
     parts: list[Read] = []
     for read in sorted(reads, key=lambda read: (read.time, not read.claimed, read.event)):
@@ -42,15 +59,17 @@ def tally(reads: Sequence[Read], lines: int, *, with_undone: bool = False) -> tu
             # A merge can bring the very reads that an exported count stood for.
             count = max(0, min(count, read.claimed - ever - _depth(parts, lines)))
         ever += count
-        if with_undone or not read.undone:
+        if not read.undone:
             standing += count
             imported += count if read.claimed else 0
-    standing += _depth((part for part in parts if with_undone or not part.undone), lines)
-    return min(standing, MAX_COUNT), min(imported, MAX_COUNT)
+    standing += _depth([part for part in parts if not part.undone], lines)
+    return Count(min(standing, MAX_COUNT), min(imported, MAX_COUNT))
 
 
-def _depth(parts: Iterable[Read], lines: int) -> int:
+def _depth(parts: Sequence[Read], lines: int) -> int:
     """How often the least-read line was read."""
+    if not parts:
+        return 0
     steps = Counter({0: 0})
     for part in parts:
         steps[part.first or 0] += 1

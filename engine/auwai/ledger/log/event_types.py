@@ -56,6 +56,15 @@ class Anchor(NamedTuple):
     after: str = ""  # the start of the hash of the chunk above it
 
 
+class Start(NamedTuple):
+    """A text that a diff started from. Events before version 5 give only its hash."""
+
+    hash: str
+    path: str = ""
+    symbol: str = ""
+    id: str = ""  # which of several twins
+
+
 class ReadEntry(NamedTuple):
     at: Anchor
     part: tuple[int, int, int] | None = None  # first and last offset, and the chunk's length
@@ -64,7 +73,15 @@ class ReadEntry(NamedTuple):
     via: str | None = None  # in place of the event's
     base: str | None = None  # for a diff, the hashes of the chunks that it started from
     shown: str | None = None  # a digest of the text, where the hash is another producer's
+    starts: list[Start] | None = None  # `base`, with the place of each
+    tokens: int | None = None  # of the whole chunk, for clones that never have its text
+    lines: int | None = None
     chunk_key: int | None = None  # never logged: it spares resolving an anchor that was just taken
+
+    def built_on(self, starts: list[Start], via: str | None) -> "ReadEntry":
+        """As a read that counts only while these texts count as read."""
+        base = " ".join(each.hash for each in starts)
+        return self._replace(via=via, base=base or None, starts=starts or None)
 
 
 class Reads(NamedTuple):
@@ -125,6 +142,8 @@ class ReviewEntry(NamedTuple):
 class Reviews(NamedTuple):
     units: list[ReviewEntry]
     via: str | None = None
+    # The reads that they earn. In a `read` event, older releases would count these at once.
+    chunks: list[ReadEntry] = []  # noqa: RUF012
 
 
 class ReviewUndo(NamedTuple):
@@ -220,6 +239,7 @@ class NewPlan(NamedTuple):
     segments: list[PlannedSegment]
     base: str | None = None  # the segments then hold the units of that change
     readers: ReaderChoice | None = None
+    paths: list[str] | None = None  # if there are several; `path` then holds them all
 
 
 class MoreSegments(NamedTuple):

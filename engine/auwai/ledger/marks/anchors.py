@@ -10,19 +10,15 @@ from typing import Any, NamedTuple
 from auwai.formats.chunks import own_id
 from auwai.ledger.db.database import Database, among
 from auwai.ledger.index.producer import is_own_index
-from auwai.ledger.index.queries import Chunk, copies_in_file
+from auwai.ledger.index.queries import EARLIER_PATHS, Chunk, copies_in_file
 from auwai.ledger.judge import read_counts
-from auwai.ledger.log.event_types import Anchor
+from auwai.ledger.judge.judge import Judge
+from auwai.ledger.log.event_types import Anchor, ReadEntry
 
 COLUMNS = "a.id, a.hash, a.path, a.symbol, a.is_unique, a.twins, a.after"
 AFTER_DIGITS = 8
 _REMEMBERED = 1000  # sets of twins
 _MOST_TO_ONE_NEW = 3  # with more old anchors, it is quicker to keep their indexes up
-# These paths, and all that their files were renamed from.
-EARLIER_PATHS = """WITH RECURSIVE named (path) AS (
-                       SELECT value FROM json_each(?)
-                       UNION SELECT old FROM renames JOIN named ON new = path)
-                   SELECT path FROM named"""
 
 _AFTER = f"""coalesce((SELECT substr(hash, 1, {AFTER_DIGITS}) FROM chunks
                        WHERE path = c.path AND start_line < c.start_line
@@ -67,17 +63,20 @@ def of_chunks(db: Database, chunks: Collection[Chunk]) -> list[Anchor]:
     return _taken(db, list(map(attrgetter("id", "hash", "path", "symbol"), chunks)), afters)
 
 
-def of_files(db: Database, paths: Collection[str]) -> dict[int, Anchor]:
-    """As `of_chunks`, for every chunk of these files, by its key."""
-    query = """SELECT c.key, c.id, c.hash, c.path, c.symbol
+def of_files(db: Database, paths: Collection[str]) -> list[ReadEntry]:
+    """The reads that all the chunks of these files would earn."""
+    query = """SELECT c.id, c.hash, c.path, c.symbol, c.tokens, c.end_line - c.start_line + 1, c.key
                FROM json_each(?) CROSS JOIN chunks c INDEXED BY chunks_path ON c.path = value"""
     rows, is_own = db.rows(query, among(paths)), is_own_index(db)
-    chunks = [row[1:] for row in rows]
+    chunks = [row[:4] for row in rows]
     afters, above = [], ("", "")
     for _, hash, path, _ in chunks:
         afters.append(above[1][:AFTER_DIGITS] if is_own and above[0] == path else "")
         above = path, hash
-    return dict(zip((row[0] for row in rows), _taken(db, chunks, afters), strict=True))
+    return [
+        ReadEntry(anchor, tokens=row[4], lines=row[5], chunk_key=row[6])
+        for row, anchor in zip(rows, _taken(db, chunks, afters), strict=True)
+    ]
 
 
 def _taken(db: Database, chunks: list[_Start], afters: list[str]) -> list[Anchor]:
@@ -196,7 +195,7 @@ def _all_were_read(db: Database, path: str, symbol: str, hash: str | None, twins
         *(path, symbol, hash, twins),
     ):
         reads[id].append(read_counts.Read._make(columns))
-    return sum(map(read_counts.was_read_whole, reads.values())) >= twins
+    return sum(map(Judge(db).is_read, reads.values())) >= twins
 
 
 def intern(db: Database, anchor: Anchor, dirty: set[str]) -> int:
@@ -230,10 +229,12 @@ def intern_all(
 
 @contextmanager
 def taking_many(db: Database, count: int) -> Iterator[None]:
-    """For a block that interns so many anchors, each with its chunk, and looks none up by id or
-    hash. Those are random, so their indexes cost several times more to keep up than to make."""
+    """For a block that interns so many anchors, each with its chunk, and looks none up by id.
+    Ids and hashes are random, so their indexes cost several times more to keep up than to make."""
     is_worth_it = count * _MOST_TO_ONE_NEW > (db.value("SELECT max(key) FROM anchors") or 0)
-    again = db.drop_indexes(["anchors_id", "anchors_hash"] if is_worth_it else [])
+    needs_hashes = db.row("SELECT 1 FROM bases LIMIT 1")  # the judge, to find a diff's start
+    unneeded = ["anchors_id"] if needs_hashes else ["anchors_id", "anchors_hash"]
+    again = db.drop_indexes(unneeded if is_worth_it else [])
     yield  # on an error, the rollback brings them back
     db.execute(again)
 

@@ -1,7 +1,7 @@
 """A finding's places after the first, and the rest of a range that runs on into other chunks."""
 
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple, TypedDict
 
 from auwai.formats.fields import MAX_COUNT
 from auwai.formats.finding_lines import Line
@@ -28,7 +28,31 @@ class Part(NamedTuple):
         return self.chunk_id, self.path, self.symbol, self.line, self.end_line, self.stale
 
 
-def anchor_of(place: Line) -> Anchor:
+class Site(TypedDict, total=False):
+    """Where a finding is, as its line in `findings.jsonl` says: an anchor's fields, and lines."""
+
+    chunk_id: str
+    hash: str | None
+    path: str
+    symbol: str
+    unique: bool
+    twins: int
+    after: str
+    line: int | None
+    offset: int
+    end_line: int
+    continues: bool
+    unit: str
+
+
+def site_of(anchor: Anchor, start_line: int, line: int) -> Site:
+    """A line of a chunk."""
+    site = Site(chunk_id=anchor.id, hash=anchor.hash, path=anchor.path, symbol=anchor.symbol)
+    site |= {"unique": anchor.unique, "line": line, "offset": line - start_line}
+    return site | {"twins": anchor.twins, "after": anchor.after} if anchor.twins else site
+
+
+def anchor_of(place: Mapping[str, Any]) -> Anchor:
     fields = (place["chunk_id"], place["hash"], place.get("path", ""), place.get("symbol", ""))
     # These two names were once free for other programs' fields.
     match place:
@@ -37,7 +61,7 @@ def anchor_of(place: Line) -> Anchor:
     return Anchor(*fields, place.get("unique") is True)
 
 
-def length_of(place: Line) -> int | None:
+def length_of(place: Mapping[str, Any]) -> int | None:
     """How many lines follow its first; None if it is no range."""
     match place:
         case {"line": int(line), "end_line": int(end)} if 0 <= line <= end <= MAX_COUNT:
@@ -45,7 +69,7 @@ def length_of(place: Line) -> int | None:
     return None
 
 
-def others(line: Line) -> list[Line]:
+def others(line: Line) -> list[Site]:
     """Those that have our shape: `also` may be another program's field."""
     return list(filter(_is_place, line["also"])) if isinstance(line.get("also"), list) else []
 

@@ -12,7 +12,6 @@ from auwai.ledger.db.database import Database, among, as_json
 from auwai.ledger.index import queries
 from auwai.ledger.log import event_types as types
 from auwai.ledger.log.event_types import (
-    Anchor,
     Binding,
     EventType,
     FindingId,
@@ -71,15 +70,6 @@ def standing(db: Database, *, visiting: bool = False) -> Iterator[Line]:
     """The lines of this checkout's findings; with `visiting`, those of other checkouts too."""
     query = "SELECT record FROM findings WHERE status <> 'withdrawn' AND (home OR ?) ORDER BY rowid"
     return map(orjson.loads, db.column(query, visiting))
-
-
-def placed(anchor: Anchor, start_line: int, line: int) -> Line:
-    """The fields that tie a finding to a line of a chunk."""
-    fields = anchor._asdict() | {"line": line, "offset": line - start_line}
-    fields["chunk_id"] = fields.pop("id")
-    if not anchor.twins:
-        del fields["twins"], fields["after"]
-    return fields
 
 
 def apply_line(db: Database, event: Event, body: FindingLine, dirty: set[str]) -> None:
@@ -209,7 +199,7 @@ def locate_touched(db: Database, moved: list[int], paths: set[str]) -> News:
         db,
         f"""f.anchor IN (SELECT value FROM json_each(?))
             OR f.file IN (SELECT value FROM json_each(?))
-            OR f.anchor IN (SELECT key FROM anchors WHERE path IN ({anchors.EARLIER_PATHS}))
+            OR f.anchor IN (SELECT key FROM anchors WHERE path IN ({queries.EARLIER_PATHS}))
             OR f.id IN (SELECT finding FROM finding_places WHERE anchor IN (
                 SELECT value FROM json_each(?) UNION SELECT a.key FROM json_each(?)
                 CROSS JOIN chunks c ON c.path = value JOIN anchors a ON a.chunk = c.key))""",

@@ -8,10 +8,11 @@ from auwai.ledger.log.events import Event
 
 def apply_plan(db: Database, event: Event, body: NewPlan, dirty: set[str]) -> None:
     readers = body.readers and as_json(codec.encode(body.readers))
+    paths = body.paths and as_json(body.paths)
     db.execute(
-        """INSERT INTO plans (id, time, path, budget, diffs, base, readers)
-           VALUES (?, ?, ?, ?, ?, ?, ?)""",
-        (body.plan, event.time, body.path, body.budget, body.diffs, body.base, readers),
+        """INSERT INTO plans (id, time, path, budget, diffs, base, readers, paths)
+           VALUES (?, ?, ?, ?, ?, ?, ?, ?)""",
+        (body.plan, event.time, body.path, body.budget, body.diffs, body.base, readers, paths),
     )
     apply_segments(db, event, MoreSegments(body.plan, body.segments), dirty)
 

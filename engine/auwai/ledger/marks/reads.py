@@ -5,30 +5,35 @@ from itertools import groupby
 from operator import attrgetter
 
 from auwai.ledger.db.database import Database, among
-from auwai.ledger.log.event_types import Labels, Reads, Undos
+from auwai.ledger.log.event_types import Labels, Reads, Start, Undos
 from auwai.ledger.log.events import Event
 from auwai.ledger.marks import anchors
 
-_HOW = attrgetter("times", "claimed", "part", "via", "base")
+_HOW = attrgetter("times", "claimed", "part", "via", "base", "starts")
 
 
 def apply_read(db: Database, event: Event, body: Reads, dirty: set[str]) -> None:
     shared = (event.identity, event.session, event.data.get("turn"), event.time)
     keys = anchors.intern_all(db, {entry.at: entry.chunk_key for entry in body.chunks}, dirty)
     # In a large read, the entries differ only in their anchors.
-    for (times, claimed, part, via, base), entries in groupby(body.chunks, _HOW):
+    for (times, claimed, part, via, base, starts), alike in groupby(body.chunks, _HOW):
+        entries = [(keys[entry.at], entry.tokens, entry.lines) for entry in alike]
+        starts = starts or [Start(hash) for hash in (base or "").split()]
         db.execute(
             """INSERT INTO reads (event, session, turn, time, count, claimed, first, last, lines,
-                                  via, author, agent, base, anchor, chunk_id, undone)
-               SELECT ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, a.key, a.id,
-                      EXISTS (SELECT 1 FROM undos WHERE anchor = a.key AND event = ?1)
-               FROM json_each(?) CROSS JOIN anchors a ON a.key = value""",
+                                  via, author, agent, base, starts, tokens, anchor, chunk_id,
+                                  undone)
+               SELECT ?, ?, ?, ?, ?, ?, ?, ?, coalesce(?, value ->> 2), ?, ?, ?, ?, ?, value ->> 1,
+                      a.key, a.id, EXISTS (SELECT 1 FROM undos WHERE anchor = a.key AND event = ?1)
+               FROM jsonb_each(jsonb(?)) CROSS JOIN anchors a ON a.key = value ->> 0""",
             (
                 *(*shared, times, claimed, *(part or (None, None, None))),
                 *(via or body.via, event.author, event.agent, base),
-                among([keys[entry.at] for entry in entries]),
+                *(among(map(tuple, starts)) if starts else None, among(entries)),
             ),
         )
+        built = [(start.hash, key) for start in starts for key, *_ in entries]
+        db.executemany("INSERT OR IGNORE INTO bases VALUES (?, ?)", built)
     if body.call:
         db.execute("INSERT OR IGNORE INTO calls VALUES (?)", (body.call,))
 

@@ -1,23 +1,13 @@
-"""Reviews: applying their events, and looking them up."""
-
-from typing import NamedTuple
+"""Reviews: applying their events."""
 
 import orjson
 
 from auwai.formats.source import digest
 from auwai.ledger.db.database import Database, as_json
-from auwai.ledger.judge.readers import Reader
 from auwai.ledger.log import codec
-from auwai.ledger.log.event_types import ReviewEntry, Reviews, ReviewUndos
+from auwai.ledger.log.event_types import Reads, ReviewEntry, Reviews, ReviewUndos
 from auwai.ledger.log.events import Event
-
-
-class Review(NamedTuple):
-    entry: ReviewEntry
-    reader: Reader
-    event: str
-    time: str
-    commit: str | None
+from auwai.ledger.marks import reads
 
 
 def step_id(entry: ReviewEntry) -> str:
@@ -28,14 +18,19 @@ def apply_review(db: Database, event: Event, body: Reviews, dirty: set[str]) -> 
     who = (event.identity, event.time, event.author, event.session, event.agent, event.commit)
     db.executemany(
         """INSERT INTO reviews (event, time, author, session, agent, git_commit, via, step,
-                                old_path, entry, undone)
-           VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?,
+                                old_path, path, symbol, hash, entry, undone)
+           VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?,
                    EXISTS (SELECT 1 FROM review_undos WHERE step = ?8 AND event = ?1))""",
         (
-            (*who, body.via, step_id(entry), entry.old.path, as_json(codec.encode(entry)))
+            (
+                *(*who, body.via, step_id(entry), entry.old.path),
+                *(entry.new if entry.new.hash else entry.old),
+                as_json(codec.encode(entry)),
+            )
             for entry in body.units
         ),
     )
+    reads.apply_read(db, event, Reads(body.chunks), dirty)
 
 
 def apply_undo(db: Database, event: Event, body: ReviewUndos, dirty: set[str]) -> None:
@@ -44,17 +39,3 @@ def apply_undo(db: Database, event: Event, body: ReviewUndos, dirty: set[str]) -
            INSERT OR IGNORE INTO review_undos VALUES (?, ?)""",
         [(each.step, each.event) * 2 for each in body.units],
     )
-
-
-def starting_in(db: Database, path: str) -> list[Review]:
-    """The standing reviews of steps that start in this file, the latest first."""
-    return [
-        Review(
-            codec.decode(ReviewEntry, orjson.loads(entry)), Reader(author, session, agent), *rest
-        )
-        for entry, author, session, agent, *rest in db.rows(
-            """SELECT entry, author, session, agent, event, time, git_commit FROM reviews
-               WHERE old_path = ? AND NOT undone ORDER BY time DESC, key DESC""",
-            path,
-        )
-    ]

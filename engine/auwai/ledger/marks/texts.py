@@ -79,9 +79,7 @@ def pack(sources: Sources, wanted: str) -> list[Row]:
 
 
 def _as_row(texts: dict[str, bytes]) -> Row:
-    from isal.isal_zlib import compress  # zlib's format, in under half its time
-
-    body = compress(b"".join(texts.values()), 1)
+    body = zlib.compress(b"".join(texts.values()), 1)
     if len(texts) == 1:
         return Row(next(iter(texts)), body)
     ranges = pairwise(accumulate(map(len, texts.values()), initial=0))

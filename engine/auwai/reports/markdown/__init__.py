@@ -3,9 +3,10 @@
 from auwai.formats.own_reports import NOTICE
 from auwai.reports.markdown import audit, change
 from auwai.reports.markdown_syntax import page
-from auwai.reports.subject import Subject
+from auwai.subject.base import Subject
+from auwai.subject.change.subject import Change
 
 
 def render(subject: Subject) -> bytes:
-    body = change.report(subject, subject.change) if subject.change else audit.report(subject)
+    body = change.report(subject) if isinstance(subject, Change) else audit.report(subject)
     return page([NOTICE, *body])

@@ -6,16 +6,17 @@ from dataclasses import replace
 from itertools import groupby
 
 from auwai.formats.phrases import count, share
-from auwai.ledger import summaries
 from auwai.ledger.db.database import Database
 from auwai.ledger.index import partitions
 from auwai.ledger.index.queries import Chunk
-from auwai.ledger.judge import chosen_reads
-from auwai.ledger.judge.readers import Reader, Readers
+from auwai.ledger.judge import read_queries
+from auwai.ledger.judge.judge import Judge
+from auwai.ledger.judge.read_counts import Read
+from auwai.ledger.judge.readers import Readers
 from auwai.ledger.summaries import Status, percent_of
 from auwai.reports.markdown import findings, scope
 from auwai.reports.markdown_syntax import Lines, code, heading, table, text
-from auwai.reports.subject import Subject
+from auwai.subject.base import EVERYWHERE, Subject
 from auwai.subject.tree import overview
 
 _FOLDER_ROWS = 40
@@ -27,8 +28,8 @@ Reading = list[tuple[Chunk, set[str]]]  # chunks, each with those who read all o
 
 def report(subject: Subject) -> Lines:
     work = subject.work
-    status = overview.status_of(work, "", as_gate=True, readers=subject.readers)
-    found, chunks = findings.in_order(subject), list(subject.chunks())
+    status = overview.status(work, EVERYWHERE, subject.readers, as_gate=True)
+    found, chunks = findings.in_order(subject), list(subject.counted_chunks())
     yield from heading(1, f"Audit of {text(work.repo.root.name.encode(errors='replace').decode())}")
     read = f"{status.read_lines:,} of {count(status.lines, 'line')}"
     yield from (
@@ -67,7 +68,7 @@ def _read(subject: Subject, status: Status, chunks: list[Chunk]) -> Lines:
         authors = {author for _, names in in_file for author in names}
         for id in (path, *partitions.ancestors(path)):
             within[id] |= authors
-    tree = summaries.tree(work.db, "", work.repo.config.counted_scopes, None, _FOLDER_ROWS, readers)
+    tree = subject.map(EVERYWHERE, None, _FOLDER_ROWS)
     parents = {part.parent for part in tree}
     rows = [
         [
@@ -87,19 +88,17 @@ def _read(subject: Subject, status: Status, chunks: list[Chunk]) -> Lines:
 
 def _reading(db: Database, read: list[Chunk], readers: Readers) -> Reading:
     """What came from weAudit has no author, but its session is a person's name."""
-    reading = list(chosen_reads.authors_of(db, read, readers))
-    nameless = [chunk for chunk, authors in reading if "" in authors]
-    named = defaultdict(set)
-    people = "SELECT DISTINCT session FROM reads WHERE via = 'weaudit' AND session <> ''"
-    for name in db.column(people) if nameless else ():
-        if readers.allow(Reader(None, name, False)):
-            for chunk, authors in chosen_reads.authors_of(db, nameless, Readers(by=[name])):
-                if "" in authors:
-                    named[chunk.id].add(name)
-    return [
-        (chunk, authors - {""} | named[chunk.id] if chunk.id in named else authors)
-        for chunk, authors in reading
-    ]
+    judge, reads = Judge(db, readers), read_queries.on_chunks(db, (chunk.id for chunk in read))
+
+    def named(read: Read) -> Read:
+        return read._replace(author=read.session) if read.via == "weaudit" else read
+
+    def authors(chunk: Chunk) -> set[str]:
+        own = list(map(named, reads[chunk.id]))
+        spelt = {(r.author or "").casefold(): r.author or "" for r in own if r.via == "weaudit"}
+        return {spelt.get(name, name) for name in judge.authors(own, chunk.lines)}
+
+    return [(chunk, authors(chunk)) for chunk in read]
 
 
 def _readers(status: Status, reading: Reading, in_person: Reading) -> Lines:
@@ -119,18 +118,14 @@ def _readers(status: Status, reading: Reading, in_person: Reading) -> Lines:
         yield from table(names, (row(each)[: len(names)] for each in ranked), right={1, 2, 3})
     if own != lines:
         yield from ("", "The rest was read by the reader's AI agent, or the record does not say.")
-    if shared := sum(_length(chunk) for chunk, authors in reading if not authors):
+    if shared := sum(chunk.lines for chunk, authors in reading if not authors):
         yield from ("", f"Read in parts, with no one reader seeing all: {count(shared, 'line')}.")
-
-
-def _length(chunk: Chunk) -> int:
-    return chunk.end_line - chunk.start_line + 1
 
 
 def _lines_by_author(reading: Reading) -> Counter[str]:
     lines: Counter[str] = Counter()
     for chunk, authors in reading:
-        lines.update(dict.fromkeys(authors, _length(chunk)))
+        lines.update(dict.fromkeys(authors, chunk.lines))
     return lines
 
 

@@ -8,17 +8,16 @@ from auwai.ledger.marks.finding_queries import Finding
 from auwai.lineage.differences import Difference
 from auwai.reports.markdown import findings, scope
 from auwai.reports.markdown_syntax import Lines, code, heading, table, text
-from auwai.reports.subject import Subject
-from auwai.subject.change import summary
-from auwai.subject.change.summary import Standing
+from auwai.subject.base import EVERYWHERE, Subject
+from auwai.subject.change.subject import Change
 
 MAX_CHARACTERS = 65_000  # GitHub refuses a comment of more than 65,536
 _TABLE_CHARACTERS = 15_000
 _MOST_ROWS = 50
 
 
-def report(subject: Subject, change: Standing) -> list[str]:
-    status, found = summary.status(subject.work, change), findings.in_order(subject)
+def report(subject: Change) -> list[str]:
+    status, found = subject.status(EVERYWHERE), findings.in_order(subject)
     base = code(status.base)
     lines = [*heading(2, f"Review of the change since {base}"), ""]
     if status.units:
@@ -29,8 +28,8 @@ def report(subject: Subject, change: Standing) -> list[str]:
         lines.append("Nothing has changed.")
     lines.append(findings.summary(found))
     commits = {"From": code(status.merge_base), "To": scope.commit(subject)}
-    lines += scope.facts(subject, commits | {"Reviewers": _reviewers(change)}, status.doubts)
-    lines += _left(change)
+    lines += scope.facts(subject, commits | {"Reviewers": _reviewers(subject)}, status.doubts)
+    lines += _left(subject)
     if found:
         lines += _findings(subject, found, status.base, MAX_CHARACTERS - _size(lines))
     return lines
@@ -40,12 +39,9 @@ def _size(lines: Iterable[str]) -> int:
     return sum(len(line) + 1 for line in lines)
 
 
-def _reviewers(change: Standing) -> str:
-    units = Counter(
-        author
-        for each in change.units
-        for author in sorted(change.progress.authors(each.difference))
-    )
+def _reviewers(change: Change) -> str:
+    judge, all_units = change.judge(), change.division.differences
+    units = Counter(author for each in all_units for author in sorted(judge.reviewers(each)))
     ranked = units.most_common(_MOST_ROWS)
     return ", ".join(f"{scope.name_of(name)} ({count(n, 'unit')})" for name, n in ranked)
 
@@ -58,21 +54,21 @@ def _fitting(whole_table: Iterable[str]) -> tuple[list[str], int]:
     return lines, len(lines) - 3
 
 
-def _left(change: Standing) -> Lines:
-    left = [each.difference for each in change.units if not each.reviewed]
+def _left(change: Change) -> Lines:
+    left = [each.difference for each in change.judged(EVERYWHERE) if not each.reviewed]
     if not left:
         return
     yield from heading(3, "Not reviewed")
     yield from ("", "A unit is one definition, run of text or file that the change touches.")
     lines, shown = _fitting(table(["Change", "Where", "What"], map(_row, left[:_MOST_ROWS])))
     yield from lines
-    command = f"auwai changes --base {change.change.base} --unreviewed"
+    command = f"auwai changes --base {change.division.base} --unreviewed"
     yield from scope.rest(len(left), shown, "unit", command)
 
 
 def _row(unit: Difference) -> list[str]:
     side = unit.old if unit.kind == "removed" else unit.new
-    where = code(place(unit.path, side.first_line, side.last_line))
+    where = code(place(unit.path, side.start_line, side.end_line))
     return [unit.kind, where, " ".join(filter(None, [code(unit.symbol), text(unit.note)]))]
 
 

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from textwrap import shorten
 
 from auwai.findings import detail
-from auwai.findings.filters import severity_key, severity_rank
+from auwai.findings.filters import Filter, severity_key, severity_rank
 from auwai.formats.phrases import count, place
 from auwai.indexer.languages import language_of
 from auwai.ledger.marks.finding_queries import Finding
 from auwai.reports.markdown_syntax import Lines, block, code, heading, paragraphs, table, text
-from auwai.reports.subject import Subject
+from auwai.subject.base import EVERYWHERE, Subject
 
 _STATES = {"open": 0, "regressed": 0, "fixed": 1, "dismissed": 2}  # the lowest are listed first
 _TITLE_LENGTH = 80
@@ -19,7 +19,9 @@ _MOST_CODE_LINES = 60
 
 def in_order(subject: Subject) -> list[Finding]:
     """What still stands comes first, and of that the worst."""
-    found = [each for each in subject.findings(closed=True) if _state(each) in _STATES]
+    found = [
+        each for each in subject.findings(EVERYWHERE, Filter(all=True)) if _state(each) in _STATES
+    ]
     return sorted(found, key=lambda f: (_STATES[_state(f)], severity_rank(f.severity)))
 
 

@@ -9,7 +9,7 @@ from auwai.formats.phrases import count
 from auwai.git import change, checkout
 from auwai.repo import FOLDER
 from auwai.reports.markdown_syntax import Lines, code, text
-from auwai.reports.subject import Subject
+from auwai.subject.base import Subject
 from auwai.subject.change import own_output
 
 
@@ -29,7 +29,7 @@ def commit(subject: Subject) -> str:
 def facts(subject: Subject, first: dict[str, str], doubts: Sequence[str]) -> Lines:
     rule = subject.readers.in_words()
     rows = first | {
-        "Counts": rule and f"only what was {'reviewed' if subject.change else 'read'} {text(rule)}",
+        "Counts": rule and f"only what was {subject.done} {text(rule)}",
         "Written": f"on {now()[:10]}, by Auwai {__version__}",
         "In doubt": text("; ".join(doubts)),
     }

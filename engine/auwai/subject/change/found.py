@@ -2,19 +2,20 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 
 from auwai.errors import TargetError
 from auwai.findings import placing
-from auwai.formats.finding_lines import Line
 from auwai.ledger.db.database import Database, among
 from auwai.ledger.index import queries
 from auwai.ledger.log.event_types import Anchor
 from auwai.ledger.marks import finding_queries, findings
+from auwai.ledger.marks.finding_places import Site, site_of
 from auwai.ledger.marks.finding_queries import Finding
 from auwai.lineage import diffs
 from auwai.lineage.differences import Difference
-from auwai.subject.change import current
-from auwai.subject.change.current import Change
+from auwai.subject.change import division
+from auwai.subject.change.division import Division
 from auwai.viewing import targets
 from auwai.workspace import Workspace
 
@@ -59,35 +60,24 @@ def _indexed(db: Database, difference: Difference) -> list[str]:
     return []
 
 
-def ids_in(work: Workspace, change: Change, path: str | None, *, closed: bool) -> set[str]:
-    chosen = current.under(change, current.place(work, change, path))
-    found = by_difference(work.db, chosen, closed=closed).values()
-    return {finding.id for each in found for finding in each}
-
-
-def place_on(work: Workspace, change: Change, target: str) -> Line | None:
-    """The fields that put a finding on the unit that `target` names. None if it names code that is
-    there now, which needs no unit."""
-    named = targets.parse(work, target)
-    if work.db.row("SELECT 1 FROM chunks WHERE path = ? LIMIT 1", named.path):
-        try:
+def site(work: Workspace, change: Division, target: str, offset: int | None) -> Site | None:
+    """On the unit that `target` names: at its first edited line, unless an `offset` is given. None
+    if it names code that is there now, which needs no unit."""
+    if work.db.row("SELECT 1 FROM chunks WHERE path = ? LIMIT 1", targets.parse(work, target).path):
+        with suppress(TargetError):
             targets.select(work, target)
-        except TargetError:
-            pass
-        else:
             return None
-    difference = current.select(work, change, [target])[0]
+    difference = division.select(work, change, [target])[0]
     old, new = difference.old, difference.new
     with work.db.snapshot():
         if chunks := queries.chunks_by_id(work.db, [row.id for row in new.chunks]):
             edits = diffs.Comparison(old.text.lines, new.text.lines).changes()
-            line = new.text.number_near(edits[0][1].start if edits else 0)
-            chunk = next((each for each in chunks if line <= each.end_line), chunks[-1])
-            return placing.in_chunk(work.db, chunk, line)
+            edited = new.text.number_near(edits[0][1].start if edits else 0)
+            line = edited if offset is None else new.start_line + offset
+            return placing.in_chunks(work.db, chunks, line)
     if difference.kind == "removed" and old.file:
         row = old.chunks[0]
-        twins = sum((each.symbol, each.hash) == (row.symbol, row.hash) for each in old.file.chunks)
+        twins = old.file.copies[row.symbol, row.hash]
         anchor = Anchor(row.id, row.hash, row.path, row.symbol, False, twins)
-        return findings.placed(anchor, row.start_line, row.start_line) | {"unit": "removed"}
-    place = {"chunk_id": difference.id, "hash": difference.id, "path": difference.path}
-    return place | {"unit": "file"}
+        return site_of(anchor, row.start_line, row.start_line) | {"unit": "removed"}
+    return Site(chunk_id=difference.id, hash=difference.id, path=difference.path, unit="file")

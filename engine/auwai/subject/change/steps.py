@@ -1,23 +1,23 @@
 """What is left to review of a difference, and how it is handed out."""
 
 from collections import defaultdict
-from collections.abc import Sequence, Set
+from collections.abc import Callable, Sequence, Set
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import groupby
-from typing import NamedTuple
+from functools import cache, cached_property, partial
 
 from auwai.formats import source
 from auwai.formats.tokens import estimate_tokens
+from auwai.ledger.judge.judge import Judge
 from auwai.ledger.log.event_types import ReviewEntry, Version
 from auwai.ledger.marks.finding_queries import Finding
-from auwai.ledger.marks.reviews import Review
 from auwai.lineage import diffs, landmarks, old_text
 from auwai.lineage.differences import Difference
 from auwai.lineage.diffs import Hunk, Text
-from auwai.subject.change.progress import Arrivals, Progress
+from auwai.lineage.file import File
 from auwai.viewing.handed import Handed, encoding_note, joined_notes
 from auwai.workspace import Workspace
+
+_ByName = dict[str | None, list[Version]]  # by symbol, by hash, and all under None
 
 _MOST_CANDIDATES = 20
 _PARTLY_REVIEWED = "hunks"  # in place of a hash: no review leads to it, so only its hunks count
@@ -45,10 +45,10 @@ class Step:
         step = ReviewEntry(
             self.start, found.new.version, found.twin, hunks=hunks, tokens=self.tokens
         )
-        return landmarks.placed(step, found)
+        return landmarks.placed(step, found.side)
 
     def _hunks(self) -> dict[str, Hunk]:
-        hunks = landmarks.hunks(self.difference, self.start_text)
+        hunks = self.difference.hunks(self.start_text)
         return {digest: hunk for digest, hunk in hunks.items() if digest not in self.without}
 
     @cached_property
@@ -91,7 +91,7 @@ class Step:
 
     def handed(self, findings: list[Finding]) -> Handed:
         found = self.difference
-        lines = found.side.first_line or 0, found.side.last_line or 0
+        lines = found.side.start_line, found.side.end_line
         is_note = not (self.is_diff or self.is_source)
         texts = () if is_note else (self.start_text.joined(), found.new.text.joined())
         return Handed(
@@ -102,96 +102,66 @@ class Step:
         )
 
 
-class _Reached(NamedTuple):
-    version: Version
-    review: Review  # the latest that led to it
-
-
-def remaining(
-    work: Workspace, progress: Progress, chosen: Sequence[Difference], author: str | None = None
-) -> list[Step]:
-    """For each, the step from the text last reviewed; all of it, if that is less to read. With an
-    `author`, only their own reviews shorten it."""
-    steps: list[Step] = []
-    for _, in_file in groupby(chosen, lambda each: each.path):
-        found = list(in_file)
-        candidates = _candidates(progress, found, author)
-        texts = _texts(work, {each.version: each for one in candidates.values() for each in one})
-        for each in found:
-            if progress.is_done_by(each, author):  # it only waits for someone else
-                steps.append(Step.whole(each))
-            elif hunks := progress.reviewed_hunks(each, author):
-                start = each.old.version._replace(hash=_PARTLY_REVIEWED)
-                steps.append(Step(each, start, each.old.text, hunks))
-            else:
-                steps.append(_shortest(each, candidates.get(each, []), texts))
+def remaining(work: Workspace, judge: Judge, chosen: Sequence[Difference]) -> list[Step]:
+    """For each, the step from the text last reviewed; all of it, if that is less to read."""
+    outdated = cache(partial(_outdated, judge))
+    left = {d: _candidates(judge, d, outdated) for d in chosen if not judge.is_reviewed(d)}
+    texts = old_text.find_all(
+        work, (v.hash for d, each in left.items() for v in each if v.hash != d.new.version.hash)
+    )
+    steps = []
+    for each in chosen:
+        if each not in left:  # it may only wait for someone else
+            steps.append(Step.whole(each))
+        elif hunks := {hunk for hunk, reviews in judge.by_hunk(each).items() if reviews}:
+            start = each.old.version._replace(hash=_PARTLY_REVIEWED)
+            steps.append(Step(each, start, each.old.text, hunks))
+        else:
+            steps.append(_shortest(each, left[each], texts))
     return steps
 
 
 def _candidates(
-    progress: Progress, in_file: list[Difference], author: str | None
-) -> dict[Difference, list[_Reached]]:
-    # All that is added to a file starts from one version, so sort what that leads to only once.
-    earlier: dict[Version, dict[str | None, list[_Reached]]] = {}
-    found = {}
-    for each in in_file:
-        arrivals = progress.reached(each, author)
-        if each.kind not in ("added", "modified") or not arrivals:
-            continue
-        new = each.new.version
-        if new in arrivals:
-            # Beside a twin, a line about its position would not say what is new.
-            found[each] = [] if each.twin else [_Reached(new, arrivals[new][0])]
-            continue
-        if each.old.version not in earlier:
-            earlier[each.old.version] = _outdated(arrivals, each)
-        by_symbol = earlier[each.old.version]
-        found[each] = (by_symbol.get(new.symbol) or by_symbol[None])[:_MOST_CANDIDATES]
-    return found
-
-
-def _outdated(arrivals: Arrivals, difference: Difference) -> dict[str | None, list[_Reached]]:
-    """The texts that are no longer in its file, the latest first: by symbol, and all under None."""
-    file = difference.new.file
-    present = {(row.path, row.symbol, row.hash) for row in file.chunks} if file else set()
-    latest = (_Reached(end, max(found, key=lambda r: r.time)) for end, found in arrivals.items())
-    by_symbol: dict[str | None, list[_Reached]] = defaultdict(list)
-    for each in sorted(latest, key=lambda each: each.review.time, reverse=True):
-        if each.version.hash and each.version not in present:
-            by_symbol[each.version.symbol].append(each)
-            by_symbol[None].append(each)
-    return by_symbol
-
-
-def _texts(work: Workspace, wanted: dict[Version, _Reached]) -> dict[str, bytes]:
-    found, missing = {}, defaultdict(list)
-    for version, each in wanted.items():
-        if (text := old_text.at_hand(work, version.hash)) is not None:
-            found[version.hash] = text
-        else:
-            missing[version.path].append(each)
-    for path, each_missing in missing.items():
-        hashes = {each.version.hash for each in each_missing}
-        commits = " ".join({each.review.commit or "" for each in each_missing})
-        since = min(each.review.time for each in each_missing)
-        found |= old_text.in_history(work, path, hashes, since, commits)
-    return {hash: text for hash, text in found.items() if source.digest(text) == hash}
-
-
-def _shortest(difference: Difference, candidates: list[_Reached], texts: dict[str, bytes]) -> Step:
-    new = difference.new
-    steps = [
-        Step(difference, version, Text.at(new.first_line or 1, texts[version.hash]))
-        if version.hash != new.version.hash
-        else Step(difference, version, new.text)
-        for version, _ in candidates
-        if version.hash in texts or version.hash == new.version.hash
+    judge: Judge, unit: Difference, outdated: Callable[[Version, File | None], _ByName]
+) -> list[Version]:
+    """The reviewed texts that its new one may have grown from, here or in a file it has left."""
+    if unit.kind not in ("added", "modified"):
+        return []
+    new, starts = unit.new.version, judge.starts(unit)
+    if any(new in judge.reached(start) for start in starts):
+        # Beside a twin, a line about its position would not say what is new.
+        return [] if unit.twin else [new]
+    here, *elsewhere = (outdated(start, unit.new.file) for start in starts)
+    moved = [
+        each for other in elsewhere for each in other[new.symbol or new.hash] + other[new.hash]
     ]
+    return (here[new.symbol] or moved + here[None])[:_MOST_CANDIDATES]
+
+
+def _outdated(judge: Judge, start: Version, file: File | None) -> _ByName:
+    """The texts that reviews lead to, and that are not in the file, the latest first."""
+    present = {(row.path, row.symbol, row.hash) for row in file.chunks} if file else set()
+    times = {end: max(r.time for r in found) for end, found in judge.reached(start).items()}
+    by_name: _ByName = defaultdict(list)
+    for end in sorted(times, key=times.__getitem__, reverse=True):
+        for name in (end.symbol, end.hash, None) if end.hash and end not in present else ():
+            by_name[name].append(end)
+    return by_name
+
+
+def _shortest(difference: Difference, candidates: list[Version], texts: dict[str, bytes]) -> Step:
+    new, steps = difference.new, []
+    for each in candidates:
+        if each.hash == new.version.hash:
+            steps.append(Step(difference, each, new.text))
+        elif each.hash in texts and source.digest(texts[each.hash]) == each.hash:
+            steps.append(Step(difference, each, Text.at(new.start_line or 1, texts[each.hash])))
 
     def length(step: Step) -> int:
         comparison = diffs.Comparison(step.start_text.lines, new.text.lines)
-        # Another symbol's text is a start only if most of it is still there.
-        is_other = not step.is_whole and step.start.symbol != new.version.symbol
+        # A text of another name or file is a start only if most of it is still there.
+        home = step.start.path in (difference.old.version.path, new.version.path)
+        is_other = not step.is_whole and not (home and step.start.symbol == new.version.symbol)
         return comparison.distance() * (1 + is_other)
 
     return min([*steps, Step.whole(difference)], key=length) if steps else Step.whole(difference)

@@ -1,68 +1,145 @@
-"""The units of a change, as the material of a plan."""
+"""A change, as a subject."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import replace
 
+from auwai import freshness
+from auwai.freshness import Extent
+from auwai.ledger.index import queries
+from auwai.ledger.index.queries import Chunk
 from auwai.ledger.journal import Journal
-from auwai.ledger.judge.readers import ANYONE, Readers
-from auwai.ledger.log.event_types import HandedUnit, Lease
-from auwai.planning.shelf import Items
-from auwai.subject.base import Credited, Offer
-from auwai.subject.change import current, found, marking, units
-from auwai.subject.change.progress import Progress
-from auwai.subject.change.seen import Seen
+from auwai.ledger.judge.judge import Judge
+from auwai.ledger.judge.readers import Readers
+from auwai.ledger.log.event_types import HandedUnit, ReadEntry
+from auwai.ledger.marks.finding_places import Site
+from auwai.ledger.summaries import ChangeStatus, Partition
+from auwai.lineage.differences import Difference
+from auwai.subject.base import Items, Offer, Places, ReadResult, Subject
+from auwai.subject.change import division, found, marking, seen, steps, summary, units
 from auwai.subject.change.steps import Step
+from auwai.subject.change.summary import Judged
+from auwai.subject.change.units import Unit
 from auwai.viewing.handed import Handed
 from auwai.workspace import Workspace
 
 
-class Units:
-    def __init__(self, work: Workspace, base: str, readers: Readers) -> None:
-        self._work, self._readers = work, readers
-        self._change = current.load(work, base)
-        self._by_id = {each.id: each for each in self._change.differences}
+class Change(Subject):
+    noun, done, extent = "unit", "reviewed", Extent.MARKED
+
+    def __init__(self, work: Workspace, readers: Readers, base: str) -> None:
+        super().__init__(work, readers)
+        self.division = division.load(work, base)
+        self._by_id = {each.id: each for each in self.division.differences}
         self._offered: dict[str, Step] = {}
 
-    def place(self, written: str | None) -> str:
-        return current.place(self._work, self._change, written)
+    def judge(self) -> Judge:
+        return self.division.judge(self.work.db, self.readers)
 
-    def waiting(self, path: str) -> Iterator[Items]:
-        progress = Progress(self._work.db, self._readers)
-        chosen = [
-            each for each in current.under(self._change, path) if not progress.is_reviewed(each)
+    def judged(self, places: Places) -> list[Judged]:
+        judge, findings = (
+            self.judge(),
+            found.by_difference(self.work.db, self.division.under(places)),
+        )
+        return [Judged(each, judge.is_reviewed(each), on_it) for each, on_it in findings.items()]
+
+    def _place(self, path: str) -> str:
+        return division.place(self.work, self.division, path)
+
+    def _finding_ids(self, places: Places, *, closed: bool) -> Collection[str]:
+        on_units = found.by_difference(self.work.db, self.division.under(places), closed=closed)
+        return {finding.id for each in on_units.values() for finding in each}
+
+    def _not_done(self, ids: Collection[str], readers: Readers) -> list[str]:
+        judge, chosen = self.division.judge(self.work.db, readers), set(ids)
+        return [id for id, d in self._by_id.items() if id in chosen and not judge.is_reviewed(d)]
+
+    def status(self, places: Places, *, as_gate: bool = True) -> ChangeStatus:
+        return summary.status(
+            self.division, places, self.judged(places), freshness.doubts(self.work)
+        )
+
+    def map(self, places: Places, depth: int | None, rows: int | None) -> list[Partition]:
+        return [row for p in places for row in summary.tree(p, self.judged([p]), depth, rows)]
+
+    def counted_chunks(self) -> Iterator[Chunk]:
+        done = {
+            r.id: each.reviewed for each in self.judged([""]) for r in each.difference.new.chunks
+        }
+        for chunk in queries.chunks_by_id(self.work.db, done):
+            yield replace(chunk, read=done[chunk.id], read_count=int(done[chunk.id]))
+
+    def units(self, places: Places, *, unreviewed: bool, patch: bool) -> list[Unit]:
+        judge = self.judge()
+        states = {each: judge.is_reviewed(each) for each in self.division.under(places)}
+        chosen = [each for each, reviewed in states.items() if not (reviewed and unreviewed)]
+        if not patch:
+            return [units.describe(each, states[each]) for each in chosen]
+        shown = self._steps(chosen, whole=not unreviewed)
+        return [
+            units.describe(s.difference, states[s.difference], units.patch_of(s)) for s in shown
         ]
-        for step in units.left_for_us(self._work, progress, chosen):
+
+    def remember_patch(self, places: Places) -> None:
+        seen.remember(self.work, self.division, list(self._offered.values()), places)
+
+    def waiting(self, places: Places) -> Iterator[Items]:
+        ids = self._not_done([each.id for each in self.division.under(places)], self.readers)
+        for step in self._steps([self._by_id[id] for id in ids], whole=False):
             unit, file = step.difference, step.difference.side.file
             yield Items(
                 unit.path, file.scope if file else "source", False, [unit.id], [step.tokens]
             )
 
-    def wanted(self, ids: Collection[str]) -> list[str]:
-        db = self._work.db
-        progress, chosen = Progress(db, self._readers), set(ids)
-        left = [d for id, d in self._by_id.items() if id in chosen and not progress.is_reviewed(d)]
-        if self._readers != ANYONE:
-            own = Progress(db, self._work.as_reader(self._readers))
-            left = [each for each in left if not own.is_reviewed(each)]
-        return [each.id for each in left]
+    def _steps(self, chosen: Sequence[Difference], *, whole: bool) -> list[Step]:
+        """Where several readers are asked for, each goes on from their own last review."""
+        judge = self.judge()
+        if self.readers.at_least > 1:
+            judge = judge.alone((self.work.author() or "").casefold())
+        left = list(map(Step.whole, chosen)) if whole else steps.remaining(self.work, judge, chosen)
+        self._offered = {step.difference.id: step for step in left}
+        return left
 
-    def offers(self, ids: list[str]) -> list[Offer]:
-        work, chosen = self._work, [self._by_id[id] for id in ids]
-        steps = units.left_for_us(work, Progress(work.db, self._readers), chosen)
-        findings = found.by_difference(work.db, chosen)
-        self._offered = {step.difference.id: step for step in steps}
-        return [
-            Offer(step.handed(findings[step.difference]), HandedUnit(id, step.entry()))
-            for id, step in self._offered.items()
-        ]
+    def _named(self, names: Sequence[str]) -> list[Difference]:
+        return division.select(self.work, self.division, names)
 
-    def remember(self, pieces: list[Handed]) -> None:
+    def select(self, names: Sequence[str]) -> list[str]:
+        return [each.id for each in self._named(names)]
+
+    def offers(self, ids: Sequence[str], *, whole: bool = False) -> list[Offer]:
+        chosen = [self._by_id[id] for id in ids]
+        findings, offers = found.by_difference(self.work.db, chosen), []
+        for step in self._steps(chosen, whole=whole):
+            handed = step.handed(findings[step.difference])
+            handed = units.in_full(handed, step.difference) if whole else handed
+            offers.append(Offer(handed, HandedUnit(handed.id, step.entry())))
+        return offers
+
+    def remember(self, pieces: Sequence[Handed]) -> None:
         ended = [self._offered[each.id] for each in pieces if not each.chars_after]
-        Seen(self._work, self._change).remember(ended)
+        seen.remember(self.work, self.division, ended)
 
-    def credit(self, journal: Journal, lease: Lease) -> Credited:
+    def credit(
+        self, journal: Journal, earned: Sequence[ReadEntry | HandedUnit], segment: int | None = None
+    ) -> ReadResult:
         # Each review names the two texts that were handed out, so it cannot count for others.
-        taken = [marking.Taken(step, self._by_id.get(id)) for id, step in lease.units]
-        marking.accept(self._work, journal, taken, "plan")
-        progress = Progress(self._work.db)
-        done = [each for _, each in taken if each and progress.is_reviewed(each)]
-        return Credited(len(done), sum(Step.whole(each).tokens for each in done))
+        handed = (each for each in earned if isinstance(each, HandedUnit))
+        taken = [marking.Taken(step, self._by_id.get(id)) for id, step in handed]
+        marking.accept(self.work, journal, taken, "plan" if segment else None)
+        judge = self.division.judge(self.work.db)
+        done = [each for _, each in taken if each and judge.is_reviewed(each)]
+        tokens = sum(Step.whole(each).tokens for each in done)
+        return ReadResult(len(done), tokens, changed=len(taken) - len(done), units=len(done))
+
+    def mark(self, names: Sequence[str], progress: Callable[[int, int], None] | None) -> ReadResult:
+        return marking.review(self.work, self.division, self._named(names), by_id=set(names))
+
+    def undo(self, names: Sequence[str], whose: Readers) -> ReadResult:
+        return marking.undo(self.work, self.division, self._named(names), whose)
+
+    def accept_layout(self, names: Sequence[str]) -> ReadResult:
+        layouts = [each.id for each in self._named(names) if each.kind == "layout"]
+        left = self._not_done(layouts, self.work.own_marks())
+        return marking.accept_layout(self.work, [self._by_id[id] for id in left])
+
+    def site(self, target: str, offset: int | None = None) -> Site | None:
+        return found.site(self.work, self.division, target, offset)

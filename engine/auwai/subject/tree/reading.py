@@ -1,7 +1,6 @@
 """Showing code, marking it as read, taking that back, and labelling it."""
 
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -10,24 +9,22 @@ from auwai.errors import InputError
 from auwai.formats.fields import later_than, time_order
 from auwai.formats.source import as_text
 from auwai.ledger import credit
-from auwai.ledger.credit import Sighting, Span
+from auwai.ledger.credit import Sighting
 from auwai.ledger.db.database import Database, among
 from auwai.ledger.index import queries
-from auwai.ledger.index.partitions import NOTHING, Size, size_of
-from auwai.ledger.index.queries import Chunk
-from auwai.ledger.journal import Journal, batches
-from auwai.ledger.judge.readers import Reader, Readers
+from auwai.ledger.index.partitions import NOTHING, Size, tokens_of
+from auwai.ledger.index.queries import Chunk, Span
+from auwai.ledger.judge.judge import Judge
+from auwai.ledger.judge.readers import Readers
 from auwai.ledger.log.event_types import (
     LABEL_SET,
-    READ_UNDONE,
     LabelEntry,
     Labels,
-    UndoEntry,
-    Undos,
 )
 from auwai.ledger.marks import anchors, finding_queries
 from auwai.ledger.marks.finding_queries import Finding
-from auwai.subject.tree import file_reads
+from auwai.subject.base import ReadResult
+from auwai.subject.tree import file_reads, overview
 from auwai.viewing import shown, targets
 from auwai.viewing.handed import encoding_note
 from auwai.workspace import Workspace
@@ -39,15 +36,6 @@ MAX_LABEL = 4096
 
 
 @dataclass(frozen=True)
-class ReadResult:
-    chunks: int  # how many the command touched
-    tokens: int
-    partial: int = 0  # of those, how many still have unread lines
-    changed: int = 0  # more were named, but changed after this session was shown them
-    units: int = 0  # of a change
-
-
-@dataclass(frozen=True)
 class Excerpt:
     chunk: Chunk
     first_line: int
@@ -56,12 +44,13 @@ class Excerpt:
     note: str | None = None  # what its text does not say
 
 
-def show(work: Workspace, target: str, *, remember: bool) -> list[Excerpt]:
+def show(work: Workspace, target: str) -> tuple[list[Excerpt], str | None]:
+    """And the folder, if the target is one."""
     freshness.ensure(work, targets.paths(work, [target]))
     with work.db.snapshot():
         selection, sources = targets.select(work, target), work.sources()
         excerpts = []
-        for chunk in selection.chunks:
+        for chunk in overview.with_renames(work, selection.chunks):
             first, last = credit.overlap(chunk.start_line, chunk.end_line, selection.span)
             text = sources.text(chunk)
             work.warn_unless_utf8(chunk.path, text)
@@ -71,9 +60,7 @@ def show(work: Workspace, target: str, *, remember: bool) -> list[Excerpt]:
             findings = finding_queries.open_findings_on(work.db, chunk)
             note = encoding_note(text)
             excerpts.append(Excerpt(chunk, chunk.start_line + first, part, findings, note))
-        if remember:
-            remember_shown(work, excerpts, selection.folder)
-        return excerpts
+        return excerpts, selection.folder
 
 
 def remember_shown(work: Workspace, excerpts: Sequence[Excerpt], folder: str | None = None) -> None:
@@ -93,7 +80,7 @@ def remember_shown(work: Workspace, excerpts: Sequence[Excerpt], folder: str | N
 def read(work: Workspace, names: Sequence[str], progress: "Progress | None" = None) -> ReadResult:
     with freshness.writing(work, targets.paths(work, names)) as journal:
         files, parts, by_id = _named(work, names)
-        in_view = queries.chunks_in(work.db, shown.viewed(work, files))
+        in_view = queries.chunks_in(work.db, shown.views(work, files))
         unseen = shown.unseen(work, {**parts, **shown.whole(in_view)}) - by_id
         parts = {c: spans for c, spans in parts.items() if c.path not in files and c not in unseen}
         file_reads.read(
@@ -103,7 +90,7 @@ def read(work: Workspace, names: Sequence[str], progress: "Progress | None" = No
             progress=progress,
         )
         whole = _size(files, but=[chunk for chunk in unseen if chunk.path in files])
-        unseen = {chunk for chunk in unseen if not chunk.read}
+        unseen = {c for c in Judge(work.db, work.own_marks()).chunks(unseen) if not c.read}
         result = _result(work.db, parts, len(unseen), whole)
     if unseen:
         first = min(unseen, key=lambda chunk: (chunk.path, chunk.start_line))
@@ -139,7 +126,7 @@ def _named(work: Workspace, names: Sequence[str]) -> _Named:
 def _size(files: dict[str, Size], but: list[Chunk]) -> Size:
     return Size(
         sum(size.chunks for size in files.values()) - len(but),
-        sum(size.tokens for size in files.values()) - sum(size_of(chunk)[0] for chunk in but),
+        sum(size.tokens for size in files.values()) - sum(tokens_of(chunk) for chunk in but),
     )
 
 
@@ -173,32 +160,8 @@ def undo(work: Workspace, names: Sequence[str], readers: Readers) -> ReadResult:
     """Cancel every read of the chunks that are named, whole or in part."""
     with freshness.writing(work, targets.paths(work, names)) as journal:
         chosen = {c: None for name in names for c in targets.to_mark(work, name).chunks}
-        undone = cancel_reads(journal, chosen, readers)
+        undone = credit.cancel(journal, chosen, readers)
     return ReadResult(len(undone), sum(chunk.tokens for chunk in undone))
-
-
-def cancel_reads(
-    journal: Journal, chunks: Iterable[Chunk], readers: Readers, *, only_via: Collection[str] = ()
-) -> list[Chunk]:
-    """Returns the chunks that had any."""
-    entries: list[UndoEntry] = []
-    undone = []
-    for chunk in chunks:
-        cancelled = defaultdict(set)
-        for event, via, author, session, agent, *columns in journal.db.rows(
-            f"""SELECT r.event, r.via, r.author, r.session, r.agent, {anchors.COLUMNS}
-                FROM chunks c JOIN anchors a ON a.chunk = c.key JOIN reads r ON r.anchor = a.key
-                WHERE c.id = ? AND NOT r.undone""",
-            chunk.id,
-        ):
-            if (not only_via or via in only_via) and readers.allow(Reader(author, session, agent)):
-                cancelled[anchors.from_columns(columns)].add(event)
-        entries += (UndoEntry(anchor, sorted(events)) for anchor, events in cancelled.items())
-        if cancelled:
-            undone.append(chunk)
-    for batch in batches(entries):
-        journal.append(READ_UNDONE, Undos(batch))
-    return undone
 
 
 def label(work: Workspace, target: str, text: str) -> Chunk:

@@ -1,0 +1,1 @@
+"""Whether a subject meets a policy, and if not, why."""

@@ -1,0 +1,121 @@
+"""The change from a base to the working tree, divided into its differences; and naming them."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from auwai import freshness
+from auwai.errors import InputError, TargetError
+from auwai.freshness import commands
+from auwai.git import change as git
+from auwai.git.snapshot import is_within
+from auwai.ledger.db.database import Database
+from auwai.ledger.index.producer import is_own_index
+from auwai.ledger.judge.judge import Judge
+from auwai.ledger.judge.readers import ANYONE, Readers
+from auwai.ledger.judge.review_queries import Moves
+from auwai.lineage import differences, files, moves, whole_files
+from auwai.lineage.differences import Difference
+from auwai.subject.change import own_output
+from auwai.viewing import targets
+from auwai.workspace import Workspace
+
+# A sitting and the MCP server ask again after every unit.
+_latest: dict[object, list[Difference]] = {}
+
+
+class Division(NamedTuple):
+    base: str  # as it was named
+    commit: str  # the merge base
+    differences: list[Difference]
+    moves: Moves
+
+    def judge(self, db: Database, readers: Readers = ANYONE) -> Judge:
+        return Judge(db, readers, self.moves)
+
+    def under(self, places: Sequence[str]) -> list[Difference]:
+        wanted = set(places)
+        return [d for d in self.differences if any(is_within(path, wanted) for path in _paths(d))]
+
+
+def load(work: Workspace, base: str) -> Division:
+    """The ledger is then up to date for the files of the change."""
+    root = work.repo.root
+    commit = git.merge_base(root, base)
+    changed = tuple(own_output.without(work, git.changed_files(root, commit)))
+    found = _latest.get(question := (root, commit, changed))
+    pairs = (
+        files.load(work, changed, files.base_config(root, commit)) if changed and not found else []
+    )
+    files.cut(work, (old for old, _ in pairs), only_indexed=True)  # while the index still has them
+    freshness.ensure(work, {each.name for each in changed})
+    commands.index_if_none(work)
+    if not is_own_index(work.db):
+        raise InputError(
+            "--base needs Auwai's own index, as it cuts the old text the same way, and this one is "
+            "another producer's; `auwai index --force` replaces it",
+            "foreign_index",
+        )
+    if not found:
+        files.cut(work, (file for pair in pairs for file in pair))
+        found = [each for pair in pairs for each in whole_files.differences(pair)]
+        found = differences.in_order([*found, *differences.of_chunks(pairs, work.cache)])
+        _latest.clear()
+        _latest[question] = found
+    return Division(base, commit, found, moves.since_reviewed(work, commit, found))
+
+
+def place(work: Workspace, change: Division, written: str) -> str:
+    """The file or folder that a PATH names. It may be deleted."""
+    path = targets.parse(work, written).path
+    return path if change.under([path]) else targets.place(work, written)
+
+
+def _paths(difference: Difference) -> set[str]:
+    return {difference.path, difference.old.version.path}
+
+
+def select(work: Workspace, change: Division, names: Sequence[str]) -> list[Difference]:
+    """The differences that any of these targets name, in order."""
+    by_id = {each.id: each for each in change.differences}
+    chosen = set()
+    for name in names:
+        chosen.update([by_id[name]] if name in by_id else _named(work, change, name))
+    return [each for each in change.differences if each in chosen]
+
+
+def _named(work: Workspace, change: Division, name: str) -> list[Difference]:
+    named = targets.parse(work, name)
+    found = [each for each in change.under([named.path]) if _is_named(each, named)]
+    if found or (not named.path and not change.differences):
+        return found
+    versions = (each.side.version for each in change.differences)
+    if defined := targets.only_one(name, targets.definitions(name, versions)):
+        return [each for each in change.under([defined.path]) if _is_named(each, defined)]
+    found = [
+        each
+        for each in change.differences
+        if any(id.startswith(name) for id in (each.id, *(row.id for row in each.new.chunks)))
+    ]
+    if len(found) > 1:
+        raise TargetError(
+            f"more than one unit's id starts with {name}; give more of it", "ambiguous"
+        )
+    if not found:
+        raise TargetError(
+            f"{name} names no unit of the change, or one that was edited since; "
+            f"`auwai changes --base {change.base}` lists them"
+        )
+    return found
+
+
+def _is_named(difference: Difference, named: targets.Named) -> bool:
+    if named.symbol:
+        return any(named.holds_symbol(s.version.symbol) for s in (difference.old, difference.new))
+    first, last = difference.new.start_line, difference.new.end_line
+    if named.line is None:
+        return True
+    if not first or difference.path != named.path:
+        return False
+    if named.last_line is None:
+        return first <= named.line <= last
+    return named.line <= first and last <= named.last_line  # a step is reviewed whole or not at all
