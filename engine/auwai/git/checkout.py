@@ -1,4 +1,4 @@
-"""A checkout: where git keeps its data, its commit and its user.
+"""A checkout: its worktrees, its commit and its user.
 
 Most commands need these, and reading a small file is far quicker than asking git.
 """
@@ -9,36 +9,15 @@ from contextlib import suppress
 from pathlib import Path
 
 from auwai.errors import GitError
-
-
-def is_checkout(folder: Path) -> bool:
-    """Whether `folder` has a `.git` with anything in it, sound or not."""
-    try:
-        return bool(os.listdir(folder / ".git"))
-    except FileNotFoundError:
-        return False
-    except OSError:
-        return os.path.lexists(folder / ".git")
-
-
-def around(folder: Path) -> Path | None:
-    return next((each for each in (folder, *folder.parents) if is_checkout(each)), None)
+from auwai.git.folders import around as around
+from auwai.git.folders import common_folder as common_folder
+from auwai.git.folders import first_line, pointed_at
+from auwai.git.folders import own_folder as own_folder
 
 
 def prefix(root: Path) -> str:
     """What git puts before a path from `root`: nothing, or folders and a final slash."""
     return "".join(f"{name}/" for name in root.relative_to(around(root) or root).parts)
-
-
-def own_folder(checkout: Path) -> Path:
-    """`.git`, or where it points: in a submodule or a linked worktree it is a file."""
-    return _pointed_at(checkout / ".git", "gitdir:") or checkout / ".git"
-
-
-def common_folder(checkout: Path) -> Path:
-    """The folder that all worktrees of a repository share."""
-    own = own_folder(checkout)
-    return Path(os.path.realpath(_pointed_at(own / "commondir", "") or own))
 
 
 def is_shallow(checkout: Path) -> bool:
@@ -55,7 +34,7 @@ def in_every_worktree(folder: Path) -> list[Path]:
     if not (top := around(folder)):
         return []
     common = common_folder(top)
-    links = (_pointed_at(file, "") for file in sorted(common.glob("worktrees/*/gitdir")))
+    links = (pointed_at(file, "") for file in sorted(common.glob("worktrees/*/gitdir")))
     tops = [link.parent for link in (common, *links) if link and link.name == ".git"]
     return [Path(os.path.realpath(each)) / folder.relative_to(top) for each in tops]
 
@@ -69,9 +48,9 @@ def head(folder: Path) -> str | None:
     """The commit that is checked out; None if there is none, or git will not say."""
     if not (checkout := around(folder)):
         return None
-    named = _first_line(own_folder(checkout) / "HEAD")
+    named = first_line(own_folder(checkout) / "HEAD")
     if named.startswith("ref: refs/"):
-        named = _first_line(common_folder(checkout) / named.removeprefix("ref: "))
+        named = first_line(common_folder(checkout) / named.removeprefix("ref: "))
     if re.fullmatch("[0-9a-f]{40}|[0-9a-f]{64}", named):
         return named
     return _ask(folder, "rev-parse", "--verify", "--quiet", "HEAD")  # the ref is packed, or unborn
@@ -88,19 +67,3 @@ def _ask(folder: Path, *arguments: str) -> str | None:
     with suppress(GitError):  # `status` reports a refusal, and it must not stop a recording
         return os.fsdecode(command.ask(folder, *arguments) or b"").strip() or None
     return None
-
-
-def _pointed_at(file: Path, prefix: str) -> Path | None:
-    line = _first_line(file)
-    return (
-        file.parent / line.removeprefix(prefix).strip()
-        if line and line.startswith(prefix)
-        else None
-    )
-
-
-def _first_line(file: Path) -> str:
-    if not os.path.isfile(file) or not os.access(file, os.R_OK):
-        return ""
-    with file.open("rb") as opened:
-        return os.fsdecode(opened.readline(4096)).replace("\0", "").strip()

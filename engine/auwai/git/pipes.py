@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from threading import Event
 
-from auwai.git import checkout
+from auwai.git.folders import around, common_folder, own_folder
 
 _IN_THE_TREE = (".gitignore", ".gitattributes", ".gitmodules", ".mailmap")
 
@@ -23,9 +23,9 @@ def waited_on(folder: Path, done: Event, *, in_tree: bool) -> str | None:
 
 
 def _candidates(folder: Path, done: Event, in_tree: bool) -> Iterator[str]:
-    if not (top := checkout.around(folder)):
+    if not (top := around(folder)):
         return
-    for own in {checkout.own_folder(top), checkout.common_folder(top)}:
+    for own in {own_folder(top), common_folder(top)}:
         for pattern in ("*", "info/*", "objects/info/*", "refs/**/*"):
             yield from map(str, own.glob(pattern))
     for parent, folders, files in os.walk(top) if in_tree else ():

@@ -15,7 +15,7 @@ class Snapshot(Protocol):
         """The first `most` bytes of a file that has content."""
 
 
-def lineage(path: str) -> list[str]:
+def way_to(path: str) -> list[str]:
     """`a/b/c` gives `a`, `a/b` and `a/b/c`."""
     parts = path.split("/") if path else []
     return ["/".join(parts[: count + 1]) for count in range(len(parts))]
@@ -23,4 +23,4 @@ def lineage(path: str) -> list[str]:
 
 def is_within(path: str, wanted: set[str]) -> bool:
     """Whether `path` is one of `wanted`, or lies under one; "" is the root."""
-    return "" in wanted or not wanted.isdisjoint(lineage(path))
+    return "" in wanted or not wanted.isdisjoint(way_to(path))

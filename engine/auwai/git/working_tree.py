@@ -10,8 +10,9 @@ from auwai.errors import GitError
 from auwai.formats import files
 from auwai.git import checkout, command
 from auwai.git.commits import SUBMODULE
+from auwai.git.folders import is_checkout
 from auwai.git.ignore import IgnoreRules, is_ignored, read_gitignore
-from auwai.git.snapshot import Names, is_within, lineage
+from auwai.git.snapshot import Names, is_within, way_to
 
 _OUTSIDE = re.compile(r"(?:^|/)(?:\.git|\.\.|)(?:/|\Z)")
 # git tries every argument on every file, and a command line has a limit.
@@ -93,7 +94,7 @@ def _list(root: Path, wanted: set[str], outermost: bool) -> _Listing:
 
 def _git_sees(root: Path, outermost: bool) -> bool:
     """Whether `root` is a work tree, or a folder that the work tree around it does not ignore."""
-    if not (checkout.around(root) if outermost else checkout.is_checkout(root)):
+    if not (checkout.around(root) if outermost else is_checkout(root)):
         return False
     answer = command.run(root, "rev-parse", "--is-inside-work-tree", "--show-prefix")
     if answer.strip() == b"true":
@@ -107,7 +108,7 @@ def _ask_git(root: Path, wanted: set[str]) -> _Listing:
     if "" not in wanted and len(wanted) <= _MOST_ARGUMENTS:
         # git names an inner repository only when asked for it, not for a path inside it.
         for path in wanted:
-            around = (each for each in lineage(path) if os.path.lexists(root / each / ".git"))
+            around = (each for each in way_to(path) if os.path.lexists(root / each / ".git"))
             paths.append(next(around, path))
     options = ("-z", "-t", "--stage", "--others", "--exclude-standard")
     done = command.attempt(root, "--literal-pathspecs", "ls-files", *options, "--", *paths)
@@ -144,7 +145,7 @@ def _unreal(root: Path, paths: set[str]) -> set[str]:
             on_the_way.add(path)
             path = path.rpartition("/")[0]
     bad = {each for each in on_the_way if _OUTSIDE.search(each) or os.path.islink(f"{root}/{each}")}
-    return {path for path in paths if not bad.isdisjoint(lineage(path))} if bad else set()
+    return {path for path in paths if not bad.isdisjoint(way_to(path))} if bad else set()
 
 
 def _ignored_by_git(root: Path) -> list[str]:
@@ -159,7 +160,7 @@ def _ignored_by_git(root: Path) -> list[str]:
 def _walk(root: Path, wanted: set[str]) -> _Listing:
     names: Names = {}
     repositories, ignored = [], []
-    on_the_way = {each for path in wanted for each in lineage(path)}
+    on_the_way = {each for path in wanted for each in way_to(path)}
     pending: list[tuple[str, IgnoreRules]] = [("", ())]
     while pending:
         folder, rules = pending.pop()

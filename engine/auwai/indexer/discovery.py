@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 
 from auwai.formats import files
-from auwai.git.snapshot import Names, Snapshot, lineage
+from auwai.git.snapshot import Names, Snapshot, way_to
 from auwai.git.working_tree import WorkingTree
 from auwai.indexer import patterns
 from auwai.repo import FOLDER, Config, Repo
@@ -51,6 +51,6 @@ def ignored_folders(repo: Repo) -> set[str]:
     if exclude and not any(pattern.startswith("!") for pattern in exclude):
         for parent in {name.rpartition("/")[0] for name in tree.names()}:
             folders.update(
-                [each for each in lineage(parent) if patterns.match(exclude, f"{each}/")][:1]
+                [each for each in way_to(parent) if patterns.match(exclude, f"{each}/")][:1]
             )
     return folders
