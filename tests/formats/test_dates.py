@@ -13,24 +13,32 @@ NOW = datetime.fromisoformat("2026-03-04 15:30-10:00")  # a Wednesday
 @pytest.mark.parametrize(
     ("written", "meant"),
     [
-        ("9pm", "2026-03-03 21:00-10:00"),
-        ("monday 9am", "2026-03-02 09:00-10:00"),
-        ("wed at 16:00", "2026-02-25 16:00-10:00"),
-        ("last wed 9:30", "2026-02-25 09:30-10:00"),
-        ("10:00 UTC", "2026-03-04 10:00Z"),
-        ("1 Feb 10:00 UTC+2", "2026-02-01 10:00+02:00"),
-        ("Mon, 2 Mar 2026 10:00:00 -0500", "2026-03-02 10:00-05:00"),
-        ("2025", "2025-01-01 00:00-10:00"),
+        ("wed", "2026-03-04 00:00-10:00"),
+        ("4 March", "2026-03-04 00:00-10:00"),
+        ("5 March", "2025-03-05 00:00-10:00"),
+        ("Dec 1, 2026", "2026-12-01 00:00-10:00"),
+        ("dec 2024", "2024-12-01 00:00-10:00"),
+        ("2026-03-02 10:00", "2026-03-02 10:00-10:00"),
+        ("2026-03-02T10:00:30+02:00", "2026-03-02 10:00:30+02:00"),
     ],
 )
-def test_a_time_is_the_latest_such(written, meant):
+def test_a_day_is_the_latest_such_and_a_time_is_iso_8601(written, meant):
     assert parse_date(written, NOW) == datetime.fromisoformat(meant)
 
 
 @pytest.mark.parametrize(
     ("written", "cause"),
     [
-        ("1 Feb 10:00 EST", "zone that is not known"),
+        ("9pm", "not a date"),
+        ("10:00", "not a date"),
+        ("monday 9am", "not a date"),
+        ("1 Feb 10:00 EST", "not a date"),
+        ("2026-03-02 9pm", "not a date"),
+        ("2026-03-02 10:00 UTC+2", "not a date"),
+        ("2026-03-02+02:00", "not a date"),
+        ("25.02.2026", "not a date"),
+        ("30 Feb", "not a date"),
+        ("1 Feb 25", "not a date"),
         ("2h30m", "not a date"),
         ("30 seconds", "not a date"),
         ("15th", "not a date"),
