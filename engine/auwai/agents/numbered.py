@@ -6,6 +6,7 @@ of source starts with its number or a diff's sign, so none can pass for a headin
 
 from collections.abc import Iterator, Sequence
 
+from auwai.formats.phrases import spelt_out
 from auwai.store import Finding, Handed
 from auwai.viewing.fitting import HUNK
 
@@ -18,7 +19,7 @@ def text(opening: str, pieces: Sequence[Handed], *, with_ids: bool = False) -> s
         heading = _heading(piece, with_ids)
         if heading != above or piece.kind or heading != _one_line(f"## {piece.path}"):
             lines.append(heading)
-        lines += [*_body(piece), *map(_finding, piece.findings)]
+        lines += [*map(spelt_out, _body(piece)), *map(_finding, piece.findings)]
         above = heading
     return "\n".join(lines)
 
@@ -68,4 +69,4 @@ def _finding(found: Finding) -> str:
 
 
 def _one_line(text: str) -> str:
-    return " ".join(text.splitlines())
+    return spelt_out(" ".join(text.splitlines()))

@@ -2,15 +2,22 @@
 
 import re
 
-# Controls, and the marks that reorder or hide text: they would be obeyed rather than shown.
-_UNPRINTABLE = (
-    "[\x00-\x08\x0a-\x1f\x7f-\x9f\u061c\u200b\u200e\u200f\u2028-\u202e\u2060\u2066-\u2069\ufeff]"
+_EMOJI = "\xa9\xae\u203c\u2049\u2122-\u27bf\u2934-\u2b55\U0001f000-\U0001faff"
+_JOINING = f"\u0620-\u0dff{_EMOJI}"  # and Arabic to Sinhala
+# Controls, Unicode's Default_Ignorable_Code_Point and blank letters; but not a joiner or a style
+# where emoji and words need one. The HTML report runs this pattern too, as JavaScript.
+UNSEEN = (
+    "[\x00-\x08\x0a-\x1f\x7f-\x9f\xad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f\u200b-\u200f"
+    "\u2028-\u202e\u2060-\u206f\u2800\u3164\ufe00-\ufe0f\ufeff\uffa0\ufff0-\ufffc\U00016fe4"
+    "\U0001bca0-\U0001bca3\U0001d159\U0001d173-\U0001d17a\U000e0000-\U000e0fff]"
+    f"(?<![{_EMOJI}][\ufe0e\ufe0f])(?<![{_JOINING}\ufe0f][\u200c\u200d](?=[{_JOINING}]))"
 )
 
 
 def spelt_out(text: str) -> str:
     """As one line, in which nothing is invisible."""
-    return text if text.isprintable() else re.sub(_UNPRINTABLE, lambda m: ascii(m[0])[1:-1], text)
+    is_plain = text.isascii() and text.isprintable()
+    return text if is_plain else re.sub(UNSEEN, lambda m: ascii(m[0])[1:-1], text)
 
 
 def count(number: int, noun: str) -> str:

@@ -7,6 +7,7 @@ from string import Template
 
 import orjson
 
+from auwai.formats.phrases import UNSEEN
 from auwai.reports import page_data
 from auwai.subject.base import Subject
 
@@ -23,8 +24,9 @@ def render(subject: Subject) -> bytes:
         f"default-src 'none'; script-src {_allowed(script)}; style-src {_allowed(style)}; "
         "base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'"
     )
+    state = page_data.collect(subject) | {"unseen": UNSEEN}
     # Users' text is only ever in here, and without a "<" it cannot end its element.
-    data = orjson.dumps(page_data.collect(subject)).decode().replace("<", "\\u003c")
+    data = orjson.dumps(state).decode().replace("<", "\\u003c")
     page = Template(_asset("page.html"))
     return page.substitute(policy=policy, style=style, script=script, data=data).encode()
 

@@ -68,7 +68,7 @@ def test_the_policy_refuses_strings_as_markup(audited, visit):
 
 
 def test_unseen_characters_are_spelt_out_everywhere(project, visit, act_as):
-    unseen = "\u200e\u200f\u061c\u2060\ufeff\u200b\u200d\u202e\u2066\u00ad\U000e0041"
+    unseen = "\u200e\u200f\u061c\u2060\ufeff\u200b\u200d\u202e\u2066\u00ad\U000e0041\u2800\u3164"
     word, shown = f"a{unseen}b", "".join(f"\u2039U+{ord(char):04X}\u203a" for char in unseen)
     project.commit()
     project.write(f"{word}.txt", f"{word}\n")

@@ -3,16 +3,13 @@
 
 const PAGE_ROWS = 200;
 const BLOCK_LINES = 200; // the browser lays out only the blocks on screen
-// Characters that hide or reorder what a reader sees. Emoji, Persian and Indic words need their
-// joiners, so one that follows a visible character outside ASCII stays.
-const JOINER = /(?<=[^\p{ASCII}\p{DI}]\ufe0f?)[\u200c\u200d\ufe0e\ufe0f]/u.source;
-const UNSEEN = new RegExp(`(?![\\t\\n]|${JOINER})[\\p{Cc}\\p{DI}\\u2028\\u2029\\ufff9-\\ufffb]`, "gu");
 // Words in the scripts that run from right to left.
 const LEFTWARD = /[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\u{10800}-\u{10fff}\u{1e800}-\u{1efff}]+/u.source;
 const LEFTWARD_RUN = new RegExp(`(${LEFTWARD}(?:[ \\u200c\\u200d]+${LEFTWARD})*)`, "u");
 
 const byId = (id) => document.getElementById(id);
 const data = JSON.parse(byId("data").textContent);
+const UNSEEN = new RegExp(`(?!\\n)${data.unseen}`, "gu");
 const number = new Intl.NumberFormat("en").format;
 const count = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
 const brief = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 }).format;
