@@ -20,6 +20,23 @@ FORMATTED = [
     ("sh", "if a; then\n  b\nfi", "if a; then\n\tb\nfi"),
     ("sh", "a b c", "a b \\\n  c"),
     ("sh", "#!/bin/sh\na|b >c;d", "#!/bin/sh\na | b > c; d"),
+    ("sh", "(\n  a\n)", "(\n    a\n)"),
+    ("sh", "if a; then b | c\nfi", "if a; then\n  b |\n    c\nfi"),
+    ("jsx", "x = <p>\n a &lt;\n b {c}\n <d/>\n</p>", "x = <p>\n  a &lt;\n  b {c}\n  <d/>\n</p>"),
+    ("tsx", "x = <p>a b<c/></p>", "x = (\n  <p>\n    a\n    b\n    <c />\n  </p>\n);"),
+    (
+        "js",
+        "() => { if (a) return\nb()\nreturn }",
+        "() => {\n  if (a) return;\n  b();\n  return;\n}",
+    ),
+    ("kt", "val x = f(-a, b).c() ?: d", "val x = f(\n    -a,\n    b,\n)\n    .c()\n    ?: d"),
+    (
+        "c",
+        "#if A\n#define B \\\n c; \\\n d\n#endif",
+        "#if A\n  #define B \\\n   c;  \\\n   d\n#endif",
+    ),
+    ("rb", "x = %w[\n a\n b\n]\ny=a+1", "x = %w[\n  a\n  b\n]\ny = a + 1"),
+    ("rb", 'x = "a" \\\n "b"', 'x = "a" \\\n    "b"'),
 ]
 
 TRAPS = [
@@ -85,6 +102,47 @@ TRAPS = [
     ("php", "<?php a();", " <?php a();"),
     ("yaml", "a:\n  b: 1\n  c: 2", "a:\n  b: 1\nc: 2"),
     ("py", "def f(:\n  a", "def f(:\n    a"),
+]
+
+# Each holds one place that is a space on one side and a line break on the other.
+BREAKS = {
+    ("kt", "fun f() {\n%s\n}"): [
+        *("if (a) return~b(c)", "return@l~a", "x = a~- b", "x = a~[b]", "g()~{ b }", "x = a~::b"),
+        *("x = a~in b", "x = a /* c */~- b", "x = a~/* c */ - b"),
+    ],
+    ("js", "async function* f() {\n%s\n}"): [
+        *("return~(a)", "return~-a", "return~`a`", "return /* b */~(a)", "yield~[a]", "throw~a"),
+        *("x = async~(a) => b", "x = (a)~=> b", "using~a = b"),
+    ],
+    ("ts", "%s"): ["abstract~class A {}", "interface~A {}", "class A { accessor~a }"],
+    ("go", "package a\nfunc f() {\n%s\n}"): ["switch a()~{ case true: b() }", "g(a~)"],
+    ("py", "%s"): ["x = a +~b", "assert~a", "x:~int"],
+    ("c", "%s"): ["#if A\n#else~int a;\n#endif", "#include <a>~int a;", "int a;~#define B\n"],
+    ("cpp", "%s"): ["#ifdef A~int a;\n#endif", "#if A &&~B\n#endif"],
+    ("sh", "%s"): ["[ a~= b ]", "!~a", "a ==~b"],
+}
+# And here a space on one side, and nothing on the other.
+SPACES = {
+    ("rb", "%s"): ["a +~1", "not~(a) || b", "defined?~(a) && b", "=begin\n~=end\na\n=end"],
+    ("kt", "fun f() {\n%s\n}"): ["@A~(b) c()"],
+    ("go", "package a\n%s"): ["~//go:generate a\nvar a b"],
+    ("js", "%s"): ["x = a <~!--b", "x = <p>a~<b/>\n</p>", "x = <p>a ~b</p>"],
+    ("c", "%s"): ["/* *\\\n~/ int a; /* */", '#define A "b ~\\\nc"'],
+    ("php", "<?php %s"): ["new~\\A();", "a(); ?>~\n"],
+    ("sh", "%s"): ["a~<(b)", "a {b}~>c", "!~(a)", "(~(a))"],
+}
+TRAPS += [
+    (ending, around % text.replace("~", " "), around % text.replace("~", other))
+    for cases, other in ((BREAKS, "\n"), (SPACES, ""))
+    for (ending, around), texts in cases.items()
+    for text in texts
+]
+TRAPS += [
+    ("py", "# a\n# coding: utf-7\nb", "# a\n\n# coding: utf-7\nb"),
+    ("py", "a\nb", "a\n b"),
+    ("go", 'package a\n// b\nimport "C"', 'package a\n// b\n\nimport "C"'),
+    ("sh", "a \\\n b", "a \\\n\n b"),
+    ("jsx", "x = <p>a <b/></p>", "x = <p>a\n<b/></p>"),
 ]
 
 

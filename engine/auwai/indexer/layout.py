@@ -4,9 +4,13 @@ Two texts differ only in layout if their syntax trees, strings and comments are 
 the punctuation that formatters add and drop. In doubt, the answer is no.
 """
 
+import ast
 import re
+import warnings
 from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
 from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
@@ -31,11 +35,39 @@ _LOOSE = _SCRIPTS | {"python"}
 _LANGUAGES = _LOOSE | _set_of("go rust java c cpp csharp ruby php bash kotlin solidity")
 
 # Nodes that are taken whole: the space between their children is text.
-_LITERAL = re.compile(r"(?<!concatenated_)string|heredoc|nowdoc|regex|char|symbol$|subshell$")
+_LITERAL = re.compile(r"string|heredoc|nowdoc|regex|char|symbol$|subshell$")
+_NOT_LITERALS = _set_of("concatenated_string chained_string string_array")
 _OTHER_LITERALS = _set_of(
     "expansion template_literal_type shell_command_expression text text_interpolation"
 )
-_SHELL_SEPARATORS = b" \t\n;|&()<>"
+_JSX_TEXT = _set_of("jsx_text html_character_reference comment")
+
+# Space that has a meaning, or whose lack has, though no tree shows it. A token is marked with the
+# patterns that end where it starts.
+_SPACING = {
+    rb"\A(?=#!|<\?)": _LANGUAGES,
+    rb"\A(.*\n)?[ \t]*(?=#.*coding[:=])": _set_of("python ruby"),
+    # A line break that ends a statement. The keyword has the mark, as a parenthesis may be dropped.
+    rb"\b(?=(return|yield|throw|break|continue|async|using|accessor|abstract|interface)"
+    rb"([ \t]|/\*.*?\*/)*+[;\n][\s;]*+[^]}),])|\n[ \t]*(?==>)": _SCRIPTS,
+    rb"\*/[ \t]*\n\s*": _set_of("go kotlin c cpp"),  # a comment hides it from the patterns below
+    rb"\b(return|break|continue)(@\w+)?[ \t]*\n\s*+(?!})"
+    rb"|[^\s(,[{=][ \t]*\n\s*(?=[-+*/%<>=!([{:]|\.\.|i[ns]\b)": {"kotlin"},
+    rb"[^\s,{][ \t]*\n\s*(?=[{)])": {"go"},
+    rb"[^\s|&;(){\\](?<!\bthen)(?<!\bdo)(?<!\belse)[ \t]*\n\s*": {"bash"},
+    rb"\n[ \t]*(?=&&|\|\|)": {"ruby"},
+    # Where a directive starts and ends.
+    rb"(?m)^[ \t]*(?=#)": _set_of("c cpp csharp"),
+    rb"(?<!\S)#(\\\n|.)*\s*": _set_of("c cpp csharp"),
+    rb'(?m)^(?=//(go:|line |export ))|\S[ \t]*\n[ \t]*\n\s*(?=package\b|(import\s*)?"C")': {"go"},
+    # Tokens that are one thing together and another apart.
+    rb"(?<=[^\s;|&()<>])(\\\n)*(?=[^\s;|&()<>])|\S(?=[<>]\()|}(?=[<>])|!(?=\()": {"bash"},
+    rb"[\w?!][ \t]+(?=[-+*&%/<?:]++[^\s=])|\b(not|defined\?)(?=\()|(?m:^)(?==begin)": {"ruby"},
+    rb"<(?=-|!--)": _SCRIPTS | _set_of("go rust"),
+    rb"\w(?=\\)|(?=\?>[ \t])": {"php"},
+    rb"@[\w.:]+(?=\()": {"kotlin"},
+    rb"\?(?=\[)": {"csharp"},
+}
 
 # A last comma never matters in these. Elsewhere it does if it is the only one: `(a,)`, `x[a,]`.
 _LISTS = _set_of(
@@ -95,6 +127,15 @@ class Tokens:
         tree = parse(SYNTAXES[language].grammar, source) if language in _LANGUAGES else None
         return list(_tokens(tree.root_node, source, language)) if tree else []
 
+    @cached_property
+    def _compiles(self) -> bool:
+        """Python's grammar overlooks a wrong indent, and a line that ends too soon."""
+        with suppress(SyntaxError, ValueError, RecursionError, MemoryError):
+            if dialect_of(self._path, self._lines) == "python":
+                with warnings.catch_warnings(action="ignore"):
+                    return bool(ast.parse(b"\n".join(self._lines)))
+        return False
+
     def _on(self, first: int, last: int) -> range:
         start = bisect_left(self._all, first, key=lambda token: token.last_line)
         return range(start, bisect_right(self._all, last, key=lambda token: token.first_line))
@@ -110,7 +151,7 @@ class Tokens:
         # New indentation here can draw the code below into a block, or let it out.
         following = (self._all[n] for n in range(on.stop, len(self._all)))
         below = next((token.shared for token in following if token.within != _COMMENT), 1)
-        return [*(token[:3] for token in tokens), below]
+        return [*(token[:3] for token in tokens), below, self._compiles]
 
     def follow(self, line: int, first: int, into: "Tokens", its_first: int) -> int:
         """Where a line went, of a text that starts at `first` here and at `its_first` there."""
@@ -124,34 +165,37 @@ class Tokens:
 
 def _tokens(root: "Node", source: bytes, language: str) -> Iterator[_Token]:
     pending: list[tuple[Node | _Token, int, int]] = [(root, 1, 0)]
-    shared = 1
+    shared, marks = 1, _spacing(source, language)
     while pending:
         node, depth, within = pending.pop()
         if isinstance(node, _Token):
             yield node._replace(shared=min(shared, depth))
             shared = depth
             continue
-        kind, text = node.type, b""
+        kind, mark = node.type, marks[node.start_byte]
         lines = node.start_point[0] + 1, node.end_point[0] + bool(node.end_point[1])
         if "comment" in kind and node.is_named:
-            text = b"\n".join(
-                map(bytes.strip, source[node.start_byte : node.end_byte].split(b"\n"))
-            )
-            yield _Token(_contact(node, source, language) + text.strip(), _COMMENT, 0, *lines)
+            text = source[node.start_byte : node.end_byte]
+            if not re.search(rb"\\\s*\n|\n=end", text):  # there an indent can move the end
+                text = b"\n".join(map(bytes.strip, text.split(b"\n")))
+            yield _Token(mark + text.strip(), _COMMENT, 0, *lines)
             continue
         shared = min(shared, depth)
         if node.is_error or node.is_missing or _is_misread(node, kind):
             yield _Token(b"", _DOUBT, 0, lines[0], max(lines))
-        elif not node.child_count or kind in _OTHER_LITERALS or _LITERAL.search(kind):
+        elif not node.child_count or _is_literal(kind, language):
             text = source[node.start_byte : node.end_byte]
             if kind == "string" and language in _LOOSE:
                 text = _unquoted(node, text)
+            elif kind == "preproc_arg" and b'"' not in text:
+                text = re.sub(rb"(?<=\S)[ \t]+\\\n[ \t]*", b" ", text)
             if text and kind != "line_continuation" and (node.is_named or text.strip()):
-                text = _contact(node, source, language) + text
-                yield _Token(text, hash((within, kind)), shared, lines[0], max(lines))
+                yield _Token(mark + text, hash((within, kind)), shared, lines[0], max(lines))
                 shared = depth
         else:
             children = node.children
+            if kind == "jsx_element":  # its text is taken from the gaps
+                children = [child for child in children if child.type not in _JSX_TEXT]
             dropped = _meaningless(node, children, language)
             if not (language in _LOOSE and _is_transparent(node, dropped)):
                 kind = _PYTHON_TUPLES.get(kind, kind) if dropped and language == "python" else kind
@@ -160,22 +204,24 @@ def _tokens(root: "Node", source: bytes, language: str) -> Iterator[_Token]:
             pending += ((part, depth, within) for part in reversed(list(parts)))
 
 
+def _is_literal(kind: str, language: str) -> bool:
+    if kind in _NOT_LITERALS or (language, kind) == ("bash", "subshell"):
+        return False
+    return kind in _OTHER_LITERALS or bool(_LITERAL.search(kind))
+
+
 def _is_misread(node: "Node", kind: str) -> bool:
     """Python's grammar joins `(a, b),` and `c = d` on the next line into one assignment."""
     return kind == "pattern_list" and node.start_point[0] != node.end_point[0]
 
 
-def _contact(node: "Node", source: bytes, language: str) -> bytes:
-    """A mark for a token that touches what is before it, where that matters and no tree shows it:
-    `#!` and `<?php` at the start of a file, and the parts of a shell's word."""
-    at = node.start_byte
-    if not at:
-        return b"\0" * source.startswith((b"#!", b"<?"))
-    if language != "bash" or source[at : at + 1] in _SHELL_SEPARATORS:
-        return b""
-    while source.endswith(b"\\\n", 0, at):
-        at -= 2
-    return b"\0" * (source[at - 1 : at] not in _SHELL_SEPARATORS)
+def _spacing(source: bytes, language: str) -> defaultdict[int, bytes]:
+    """The marks, by offset."""
+    marks: defaultdict[int, bytes] = defaultdict(bytes)
+    for number, (pattern, languages) in enumerate(_SPACING.items()):
+        for match in re.finditer(pattern, source) if language in languages else ():
+            marks[match.end()] += b"\0%c" % number
+    return marks
 
 
 def _with_gaps(
@@ -189,8 +235,11 @@ def _with_gaps(
             if child
             else (node.end_byte, node.end_point[0])
         )
-        if source[at:end].replace(b"\\\n", b"").strip():
-            yield _Token(source[at:end], within, 0, row + 1, end_row + 1)
+        text, is_jsx = source[at:end], node.type == "jsx_element"
+        if is_jsx:  # space around a line break is one space inside a text, and none at its ends
+            text = b" ".join(filter(None, re.split(rb"(?<![ \t])[ \t]*\n[ \t\n]*", text)))
+        if text if is_jsx else text.replace(b"\\\n", b"").strip():
+            yield _Token(text, within, 0, row + 1, end_row + 1)
         if child:
             at, row = child.end_byte, child.end_point[0]
             if position not in dropped:
