@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 from hashlib import new as new_hash
 from pathlib import Path
@@ -66,16 +66,15 @@ def blob_id(content: bytes, like: str) -> str:
 
 def sizes(root: Path, ids: Collection[str]) -> dict[str, int]:
     """Of the blobs that git has."""
-    asked = "".join(f"{id}\n" for id in ids).encode()
-    answer = command.run(root, "cat-file", "--batch-check", input=asked) if ids else b""
+    asked = _lines(_at_hand(root, ids))
+    answer = command.run(root, "cat-file", "--batch-check", input=asked) if asked else b""
     return {id: int(size) for id, size in re.findall(r"(\w+) blob (\d+)", answer.decode())}
 
 
 def blobs(root: Path, names: Collection[str]) -> dict[str, bytes]:
     """The content of those that git has, in one run. A name is an id, or COMMIT:PATH."""
-    names = [name for name in names if "\n" not in name]
-    asked = os.fsencode("".join(f"{name}\n" for name in names))
-    answer = command.run(root, "cat-file", "--batch", input=asked) if names else b""
+    names = _at_hand(root, names)
+    answer = command.run(root, "cat-file", "--batch", input=_lines(names)) if names else b""
     found, at = {}, 0
     for name in names:
         start = answer.index(b"\n", at) + 1
@@ -85,6 +84,39 @@ def blobs(root: Path, names: Collection[str]) -> dict[str, bytes]:
             if header[1] == b"blob":
                 found[name] = answer[start : at - 1]
     return found
+
+
+def _at_hand(root: Path, names: Collection[str]) -> list[str]:
+    """The names to ask git for. A partial clone would run a fetch for each that it lacks, so its
+    blobs are fetched together here, and the names in commits that it lacks are left out."""
+    names = [name for name in names if "\n" not in name and name.strip("0")]
+    top = checkout.around(root)
+    if not (names and top and any(checkout.common_folder(top).glob("objects/pack/*.promisor"))):
+        return names
+
+    def listed(lines: Iterable[str], *options: str) -> list[str]:
+        quietly = ("--objects", "--no-walk", "--no-object-names", "--missing=print")
+        arguments = ("rev-list", *quietly, "--ignore-missing", *options, "--stdin")
+        return command.run(root, *arguments, input=_lines(lines)).decode().split()
+
+    parts = {name: name.partition(":") for name in names}
+    ids = {id for id, _, _ in parts.values() if re.fullmatch("[0-9a-f]{40,64}", id)}
+    absent = ids.difference(listed(ids, "--filter=tree:0"))
+    parts = {name: part for name, part in parts.items() if not (part[1] and part[0] in absent)}
+    lacking = absent.intersection(parts)
+    if paths := {path for _, _, path in parts.values() if path}:
+        trees = {f"{commit}^{{tree}}" for commit, _, path in parts.values() if path}
+        specs = (f":({'' if path.startswith('./') else 'top,'}literal){path}" for path in paths)
+        lacking.update(id[1:] for id in listed([*trees, "--", *specs]) if id[0] == "?")
+    if lacking:  # to pack them, git fetches them at once, from whichever remote has promised them
+        command.run(
+            root, "pack-objects", "--quiet", "--window=0", "--stdout", input=_lines(lacking)
+        )
+    return list(parts)
+
+
+def _lines(names: Iterable[str]) -> bytes:
+    return os.fsencode("".join(f"{name}\n" for name in names))
 
 
 def by_hash(root: Path, written: str) -> Commit | None:
@@ -128,20 +160,11 @@ def versions(root: Path, path: str, commits: Collection[str], since: str) -> Ite
         return
     names = [f"{commit}:./{path}" for commit in (*commits, "HEAD")]
     options = (f"--max-count={_MOST_VERSIONS}", f"--since={since}", "--raw", "--no-abbrev")
-    log = command.attempt(
-        root,
-        "--literal-pathspecs",
-        "log",
-        *options,
-        "--no-renames",
-        "--format=",
-        "HEAD",
-        "--",
-        path,
-    )
+    asked = ("--literal-pathspecs", "log", *options, "--no-renames", "--format=", "HEAD")
+    log = command.attempt(root, *asked, "--", path)
     for ids in re.findall(r"^:\d+ \d+ (\w+) (\w+) ", log.stdout.decode(errors="replace"), re.M):
         names += ids
     # Any may be missing: the file is new, the clone is shallow, or the commit is not pushed.
-    names = list(dict.fromkeys(names))
+    names = _at_hand(root, dict.fromkeys(names))
     for start in range(0, len(names), _VERSIONS_AT_ONCE):
         yield from dict.fromkeys(blobs(root, names[start : start + _VERSIONS_AT_ONCE]).values())
