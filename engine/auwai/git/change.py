@@ -2,21 +2,23 @@
 
 import os
 import re
-import stat
 from collections.abc import Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from auwai.errors import GitError, InputError
 from auwai.formats import disk
-from auwai.git import checkout, command, commits
-from auwai.git.commits import EXECUTABLE, PLAIN, SUBMODULE, SYMLINK
+from auwai.git import checkout, command, commits, conversion
+from auwai.git.commits import PLAIN, SUBMODULE, SYMLINK
 
-_PATHS_AT_ONCE = 200
 _MAY_CONFLICT = ("rebase-merge", "rebase-apply", "CHERRY_PICK_HEAD", "REVERT_HEAD")
 # Each option overrides a setting that could hide a file, and that the change itself could add.
 _DIFF = ("--raw", "-z", "--no-abbrev", "--no-renames", "--relative", "--ignore-submodules=dirty")
+# So that an index of our own leaves nothing in git's folder, and trusts none of its entries.
+_OWN_INDEX = ("splitIndex=no", "sparseCheckout=no", "ignoreStat=no", f"hooksPath={os.devnull}")
 
 
 class Entry(NamedTuple):
@@ -86,83 +88,100 @@ def _refuse_half_merged(root: Path, own: Path) -> None:
 
 def changed_files(root: Path, commit: str) -> list[Changed]:
     """What `git add --all` would leave different from `commit`, by name."""
-    with ThreadPoolExecutor(1) as beside:
+    with ThreadPoolExecutor(2) as beside:
         others = beside.submit(_untracked, root)
-        fields = os.fsdecode(command.run(root, "diff", *_DIFF, commit, "--")).split("\0")
-        on_disk = others.result()
-    old, new = {}, {}
-    for about, name in zip(fields[:-1:2], fields[1::2], strict=True):
-        old_mode, new_mode, old_id, new_id, _ = about[1:].split()
-        if int(old_mode):
-            old[name] = Entry(old_mode, old_id)
-        if new_id.strip("0"):
-            new[name] = Entry(new_mode, new_id)
-        elif int(new_mode):
-            on_disk[name] = new_mode
-    new |= _from_disk(root, on_disk, like=commit)
-    found = (Changed(name, old.get(name), new.get(name)) for name in sorted({*old, *new}))
+        staged = beside.submit(_diff, root, "--cached", commit)
+        edited = _diff(root, "-0")  # a file in conflict is then listed once
+    old = {each.name: each.old for each in (*edited, *staged.result())}
+    new = {each.name: each.new for each in (*staged.result(), *edited)}
+    on_disk = others.result() | {each.name: each.new.mode for each in edited if each.new}
+    new |= _from_disk(root, on_disk, {each.name: each.old for each in edited if each.old})
+    found = (Changed(name, old.get(name), new[name]) for name in sorted(new))
     return [each for each in found if (each.old or ())[:2] != (each.new or ())[:2]]
 
 
+def _diff(root: Path, *arguments: str) -> list[Changed]:
+    fields = os.fsdecode(command.run(root, "diff", *_DIFF, *arguments, "--")).split("\0")
+    found = []
+    for about, name in zip(fields[:-1:2], fields[1::2], strict=True):
+        old_mode, new_mode, old_id, new_id, _ = about[1:].split()
+        sides = Entry(old_mode, old_id), Entry(new_mode, new_id)
+        found.append(Changed(name, *(side if int(side.mode) else None for side in sides)))
+    return found
+
+
 def _untracked(root: Path) -> dict[str, str]:
-    """Their modes, by name."""
+    """By name, SUBMODULE for a repository, and PLAIN for any file."""
     done = command.attempt(root, "ls-files", "-z", "--others", "--exclude-standard")
     if b"could not open directory" in done.stderr:
         raise GitError(f"{command.complaint(done)}; make it readable, or ignore it")
-    modes = {}
-    for name in os.fsdecode(command.checked(done)).split("\0")[:-1]:
-        if not name.endswith("/"):
-            mode = os.lstat(root / name).st_mode
-            runs = mode & stat.S_IXUSR and os.name == "posix"
-            modes[name] = SYMLINK if stat.S_ISLNK(mode) else EXECUTABLE if runs else PLAIN
-        elif not checkout.is_linked_worktree(root, name):
-            modes[name.removesuffix("/")] = SUBMODULE
-    return modes
+    return {
+        name.removesuffix("/"): SUBMODULE if name.endswith("/") else PLAIN
+        for name in os.fsdecode(command.checked(done)).split("\0")[:-1]
+        if not (name.endswith("/") and checkout.is_linked_worktree(root, name))
+    }
 
 
-def _from_disk(root: Path, modes: dict[str, str], like: str) -> dict[str, Entry]:
+def _from_disk(root: Path, modes: dict[str, str], indexed: dict[str, Entry]) -> dict[str, Entry]:
     stamps = {name: disk.stamp(root / name) for name in modes}
-    ids, regular = {}, []
+    added = _as_added(root, [name for name in modes if modes[name] != SUBMODULE], indexed)
+    found = {}
     for name, mode in modes.items():
-        if mode == SYMLINK:
-            ids[name] = commits.blob_id(os.fsencode(os.readlink(root / name)), like)
-        elif mode == SUBMODULE:
-            ids[name] = checkout.head(root / name) or "no commit"
-        elif os.path.isfile(root / name):
-            regular.append(name)
-        else:
-            raise InputError(f"{name} is not a regular file; move it away")
-    # Git's filters and line ends decide the id, which is then the same once it is committed.
-    for start in range(0, len(regular), _PATHS_AT_ONCE):
-        names = regular[start : start + _PATHS_AT_ONCE]
-        hashed = command.run(root, "hash-object", "--", *names).decode().split()
-        ids.update(zip(names, hashed, strict=True))
-    return {name: Entry(modes[name], ids[name], stamps[name]) for name in modes}
+        if mode == SUBMODULE:
+            added[name] = Entry(mode, checkout.head(root / name) or "no commit")
+        elif name not in added:
+            raise InputError(f"{name} is not a regular file that git can add; move it away")
+        entry, before = added[name], indexed.get(name)
+        # Once a file is touched git converts it anew, which need not give the blob it came from.
+        if before and entry.id != before.id and conversion.is_from(root, name, before.id):
+            entry = entry._replace(id=before.id)
+        found[name] = entry if entry == before else entry._replace(stamp=stamps[name])
+    return found
+
+
+def _as_added(root: Path, names: list[str], indexed: dict[str, Entry]) -> dict[str, Entry]:
+    """Git adds them to an index of our own. What it had before can decide mode and line ends."""
+    names = [name for name in names if os.path.isfile(root / name) or os.path.islink(root / name)]
+    if not names:
+        return {}
+    prefix = checkout.prefix(root)
+    known = (f"{e.mode} {e.id}\t{prefix}{name}\0" for name in names if (e := indexed.get(name)))
+    with TemporaryDirectory(prefix="auwai-") as folder:
+        settings = (word for each in _OWN_INDEX for word in ("-c", f"core.{each}"))
+        git = partial(command.run, root, *settings, GIT_INDEX_FILE=f"{folder}/index")
+        git("update-index", "-z", "--index-info", input=os.fsencode("".join(known)))
+        asked = os.fsencode("\0".join(names))
+        git("update-index", "-z", "--add", "--info-only", "--stdin", input=asked)
+        listed = re.findall(r"(\d+) (\w+) 0\t([^\0]+)", os.fsdecode(git("ls-files", "-z", "-s")))
+    return {name: Entry(mode, id) for mode, id, name in listed}
 
 
 def contents(root: Path, changed: Collection[Changed], most: int) -> dict[str, bytes]:
-    """By id, for the files and symlinks of at most `most` bytes."""
-    entries = [(each.name, entry) for each in changed for entry in (each.old, each.new) if entry]
-    stored = {e.id for _, e in entries if e.mode != SUBMODULE and not e.stamp}
+    """For the files and symlinks of at most `most` bytes: as a checkout has them, but with the
+    line ends that git stores. By id, and by ID:NAME, as one blob can be checked out in two ways."""
+    entries = (entry for each in changed for entry in (each.old, each.new) if entry)
+    stored = {entry.id for entry in entries if entry.mode != SUBMODULE and not entry.stamp}
     sizes = commits.sizes(root, stored)
     if missing := stored - sizes.keys():
         raise GitError(f"git lacks the object {min(missing)}; run `git fetch`, or `git fsck`")
-    found = commits.blobs(root, [id for id in stored if sizes[id] <= most])
-    for name, entry in entries:
-        if entry.stamp and entry.mode == SYMLINK:
-            found[entry.id] = os.fsencode(os.readlink(root / name))
-        elif entry.stamp and entry.mode != SUBMODULE and os.path.getsize(root / name) <= most:
-            content = (root / name).read_bytes()
-            converted = content.replace(b"\r\n", b"\n")
-            is_converted = converted != content and commits.blob_id(converted, entry.id) == entry.id
-            found.setdefault(entry.id, converted if is_converted else content)
+    blobs = commits.blobs(root, [id for id in stored if sizes[id] <= most])
+    converted = conversion.attributes(root, (each.name for each in changed))
+    found = {}
+    for name, old, new in changed:
+        is_needed = new and (new.stamp or name in converted)
+        here = conversion.on_disk(root / name, most) if is_needed else None
+        file = conversion.File(root, name, converted.get(name), here, most)
+        for entry in filter(None, (old, new)):
+            content = file.stored(entry.id) if entry.stamp else blobs.get(entry.id)
+            if content is not None and file.attribute and entry.mode != SYMLINK:
+                content = file.shown(entry.id, content, is_here=entry is new)
+            if content is not None and len(content) <= most:
+                found[entry.id] = found[f"{entry.id}:{name}"] = content
     return found
 
 
 def changed_lines(old: Sequence[bytes], new: Sequence[bytes]) -> tuple[set[int], set[int]]:
     """The numbers of the lines that git's default diff removes, and of those that it adds."""
-    from tempfile import TemporaryDirectory
-
     with TemporaryDirectory(prefix="auwai-") as folder:
         for name, lines in (("old", old), ("new", new)):
             Path(folder, name).write_bytes(b"\n".join([*lines, b""]))

@@ -75,9 +75,9 @@ def complaint(done: subprocess.CompletedProcess[bytes]) -> str:
     return said.removeprefix("fatal: ") or f"git exited with {done.returncode}"
 
 
-def run(folder: Path, *arguments: str, input: bytes = b"") -> bytes:
+def run(folder: Path, *arguments: str, input: bytes = b"", **environment: str) -> bytes:
     """What git prints."""
-    return checked(attempt(folder, *arguments, input=input))
+    return checked(attempt(folder, *arguments, input=input, more_environment=environment))
 
 
 def ask(folder: Path, *arguments: str, input: bytes = b"") -> bytes | None:

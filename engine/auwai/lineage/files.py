@@ -49,7 +49,7 @@ def load(work: Workspace, changed: Sequence[Changed], config: Config) -> list[Pa
     def side(name: str, entry: Entry | None) -> File | None:
         if entry is None:
             return None
-        content = contents.get(entry.id)
+        content = contents.get(f"{entry.id}:{name}")
         reason = _why_unreadable(name, entry, content, config)
         return File(spelling(name), entry, content, reason, name=name)
 
