@@ -155,6 +155,15 @@ def test_no_edit_passes_unreviewed(branch, seed):
         ids = [unit.id for unit in units]
         branch.call("read", *ids, base="main", session=reviewer)
         assert branch.passes(**by)
+        if units and round % 2:
+            undone = units[round % len(units)]
+            branch.call("read", undone.id, base="main", undo=True, **by)
+            left = branch.units(unreviewed=True, **by)
+            assert undone.id in [unit.id for unit in left]
+            # An identical unit may fall with it.
+            assert {(u.path, u.symbol) for u in left} == {(undone.path, undone.symbol)}
+            branch.call("read", *(unit.id for unit in left), base="main", session=reviewer)
+            assert branch.passes(**by)
 
         edit(branch.root, rng, among)
         units = branch.units(**by)
@@ -163,3 +172,4 @@ def test_no_edit_passes_unreviewed(branch, seed):
         if state(branch.root) != reviewed and not only_withdraws:
             assert not branch.passes(**by)
         branch.git("branch", "--force", "main", branch.commit())
+    branch.assert_verified()

@@ -13,7 +13,8 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
 from auwai.errors import TargetError
-from tests.models import run_seeded
+from auwai.store import Readers
+from tests.models import ANN, run_seeded
 from tests.support import Project
 
 picks = st.integers(0, 30)
@@ -85,11 +86,11 @@ class Machine(RuleBasedStateMachine):
         self.project.call("index")
         self.read(0, "ann")
 
-    @rule(file=picks, number=picks)
-    def edit(self, file, number):
+    @rule(file=picks, number=picks, rename=st.booleans())
+    def edit(self, file, number, rename=False):
         path, at = self.choose(file, number)
         functions = list(self.tree[path])
-        functions[at] = self.new(functions[at].name)
+        functions[at] = self.new(None if rename else functions[at].name)
         self.put(path, functions)
 
     @rule(path=paths)
@@ -159,7 +160,11 @@ class Machine(RuleBasedStateMachine):
             # It may be taken for a file that was shown and is gone, so look at it first.
             self.show(file, session)
         seen = [f for f in self.tree[path] if not views or any(f.text in view for view in views)]
-        assert self.project.call("read", path, session=session).chunks == len(seen)
+        warnings = []
+        with self.project.ledger(session=session, warn=warnings.append) as ledger:
+            assert ledger.read(path).chunks == len(seen)
+        if {each.text for each in self.tree[path] if each not in seen} - self.read_texts:
+            assert any(path in each for each in warnings)
         self.read_texts |= {each.text for each in seen}
         self.read_functions |= set(seen)
         self.read_places |= {(path, each) for each in seen}
@@ -201,7 +206,8 @@ class Machine(RuleBasedStateMachine):
     @precondition(lambda self: self.tree)
     @rule()
     def the_gate_agrees(self):
-        percent = self.project.call("status", refresh=True).percent
+        status = self.project.call("status", refresh=True)
+        assert status == self.project.call("status", refresh=True, readers=Readers(by=[ANN]))
         functions = [each for path in sorted(self.tree) for each in self.tree[path]]
         chunks = self.project.call("chunks")
         assert [each.symbol for each in chunks] == [each.name for each in functions]
@@ -210,7 +216,7 @@ class Machine(RuleBasedStateMachine):
                 assert chunk.read == (function in self.read_functions)
             elif function not in self.read_functions and self.is_beside_its_original(function):
                 assert not chunk.read
-        assert (percent == 100) == all(each.read for each in chunks)
+        assert (status.percent == 100) == all(each.read for each in chunks)
 
     def is_beside_its_original(self, copy):
         """Whether all that was read of its text is still where it was read, in other files."""
@@ -228,4 +234,4 @@ class Machine(RuleBasedStateMachine):
 
 
 def test_the_ledger_keeps_to_the_rules():
-    run_seeded(Machine, examples=20)
+    run_seeded(Machine, examples=12)

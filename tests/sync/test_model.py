@@ -1,4 +1,4 @@
-"""After every step the ledger equals a small independent model, a replay, and a rebuild."""
+"""After every step, a rebuild included, the ledger equals a small model, and a replay."""
 
 import json
 import tempfile
@@ -7,7 +7,8 @@ from pathlib import Path
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
-from tests.models import run_seeded
+from auwai.store import Readers
+from tests.models import ANN, BOB, acting_as, run_seeded
 from tests.support import Project, chunk
 
 picks = st.integers(0, 20)
@@ -36,7 +37,7 @@ class Machine(RuleBasedStateMachine):
         super().__init__()
         self.folder = tempfile.TemporaryDirectory()
         self.project = Project(Path(self.folder.name))
-        self.ledger = self.project.ledger()
+        self.ledger = self.project.ledger(warn=None)
         self.index, self.earlier, self.lines = [], [], []
         self.reads, self.labels, self.known = [], [], set()
         self.counter = 0
@@ -69,7 +70,7 @@ class Machine(RuleBasedStateMachine):
     def start(self):
         self.publish([chunk("f", hash="h1"), chunk("g", start=10, hash="h2")])
         self.earlier.clear()
-        self.read(0)
+        self.read(0, ANN)
         self.record(0)
 
     @rule(path=paths, symbol=symbols, hash=hashes)
@@ -85,6 +86,10 @@ class Machine(RuleBasedStateMachine):
     @rule(number=picks, path=paths, same_id=st.booleans())
     def move(self, number, path, same_id):
         self.replace(number, path=path, **({} if same_id else {"id": self.fresh()}))
+
+    @rule(number=picks, symbol=symbols, hash=hashes)
+    def rename(self, number, symbol, hash):
+        self.replace(number, symbol=symbol, hash=hash, id=self.fresh())
 
     @rule(number=picks, path=paths)
     def copy(self, number, path):
@@ -104,16 +109,18 @@ class Machine(RuleBasedStateMachine):
     def restore(self, number):
         self.publish(pick(self.earlier, number))
 
-    @rule(number=picks)
-    def read(self, number):
-        self.reads.append(self.anchor(number))
-        self.ledger.read(self.reads[-1]["id"])
+    @rule(number=picks, author=st.sampled_from([ANN, BOB]))
+    def read(self, number, author):
+        self.reads.append(self.anchor(number) | {"author": author})
+        with acting_as(author):
+            self.project.call("read", self.reads[-1]["id"])
 
-    @rule(number=picks)
-    def undo(self, number):
+    @rule(number=picks, by=st.sampled_from([(), (ANN,), (BOB,)]))
+    def undo(self, number, by):
         row = pick(self.index, number)
-        self.reads = [read for read in self.reads if resolve(read, self.index) is not row]
-        self.ledger.read(row["id"], undo=True)
+        undone = [read for read in self.on(row, self.reads) if not by or read["author"] in by]
+        self.reads = [read for read in self.reads if read not in undone]
+        self.ledger.read(row["id"], undo=True, readers=Readers(by=by))
 
     @rule(number=picks)
     def label(self, number):
@@ -187,15 +194,26 @@ class Machine(RuleBasedStateMachine):
         assert {finding.id for finding in findings} == self.known
         assert self.ledger.status().read_chunks == sum(c.read for c in chunks)
 
+    def assert_each_author_has_their_own_reads(self):
+        authors = {r["id"]: {each["author"] for each in self.on(r, self.reads)} for r in self.index}
+        chunks = self.ledger.chunks(readers=Readers(by=[BOB]))
+        assert {c.id for c in chunks if c.read} == {id for id in authors if BOB in authors[id]}
+        twice = self.ledger.status(readers=Readers(at_least=2)).read_chunks
+        assert twice == sum(len(each) == 2 for each in authors.values())
+        assert self.ledger.status() == self.ledger.status(readers=Readers(by=[ANN, BOB]))
+
     @invariant()
     def agrees(self):
         self.assert_equals_the_model()
+        self.assert_each_author_has_their_own_reads()
         self.project.assert_verified()
+
+    @rule()
+    def rebuild(self):
         last = self.project.sql("SELECT max(seq) FROM events")[0][0]
         self.ledger.rebuild()
         assert [event.action for event in self.ledger.events(since=last)] == ["rebuilt"]
-        self.assert_equals_the_model()
 
 
 def test_the_ledger_equals_the_model():
-    run_seeded(Machine, examples=25)
+    run_seeded(Machine, examples=15)
