@@ -1,8 +1,21 @@
 import os
+from pathlib import Path
 
 import pytest
 
 pytest.register_assert_rewrite("tests.support")
+
+
+def pytest_collection_modifyitems(items):
+    folder = Path(__file__).parent
+    lines = (folder / "slow.txt").read_text().splitlines()
+    slow = [line for line in lines if line and not line.startswith("#")]
+    if gone := [each for each in slow if not (folder / each.partition("::")[0]).exists()]:
+        raise pytest.UsageError(f"tests/slow.txt names {gone[0]}, which does not exist")
+    starts = tuple(f"tests/{each}" for each in slow)
+    for item in items:
+        if item.nodeid.startswith(starts):
+            item.add_marker(pytest.mark.slow)
 
 
 @pytest.fixture
