@@ -17,6 +17,7 @@ from benchmarks import (
     indexing,
     ledger,
     numbered,
+    ratios,
     rereading,
     results,
     sharing,
@@ -39,6 +40,9 @@ PARTS = (
     "backfill",
     "growth",
     "numbered",
+    "readers",
+    "branch",
+    "twins",
 )
 _TIMED = PARTS.index("daemon")  # those before it give `Figure`s
 
@@ -79,6 +83,9 @@ def main(parts: tuple[str, ...], quick: bool, linux: Path | None, out: Path) -> 
     work["backfill"] = lambda folder: backfill.measure(folder, quick)
     work["growth"] = lambda folder: growth.measure(folder, quick)
     work["numbered"] = lambda folder: numbered.measure(folder, quick)
+    work["readers"] = lambda folder: list(ratios.readers(folder, quick))
+    work["branch"] = lambda folder: list(ratios.branch(folder, quick))
+    work["twins"] = lambda folder: list(ratios.twins(folder, quick))
     if missing := set(parts) - work.keys():
         raise click.UsageError(f"{missing.pop()} is not run with --quick, and linux needs --linux")
 

@@ -22,14 +22,14 @@ def figures(
         return int(status["chunks"] - status["read_chunks"])
 
     def plan(tool: str, _: int) -> Run:
-        _copy_record(root.parent / tool, root)
+        copy_record(root.parent / tool, root)
         wanted = unread(tool, ".")
         done = run([programs[tool], "plan", "--json"], root)
         expect(done.json()["chunks"], wanted)
         return done
 
     def read(tool: str, _: int) -> Run:
-        _copy_record(root.parent / tool, root)
+        copy_record(root.parent / tool, root)
         expect(unread(tool, folder) > 0, True)
         done = run([programs[tool], "read", folder, "--json"], root, with_workers=True)
         expect(unread(tool, folder), 0)
@@ -39,12 +39,12 @@ def figures(
         if number:
             _drop_record(root)
             run([program, "index"], root)
-        _copy_record(root, root.parent / tool)
+        copy_record(root, root.parent / tool)
     works = {"plan": plan, f"read {folder}": read}
     yield from in_turn(
         subject, runs, {(w, tool): partial(works[w], tool) for w in works for tool in programs}
     )
-    _copy_record(root.parent / next(iter(programs)), root)
+    copy_record(root.parent / next(iter(programs)), root)
 
 
 def _drop_record(root: Path) -> None:
@@ -52,7 +52,7 @@ def _drop_record(root: Path) -> None:
         shutil.rmtree(root / part, ignore_errors=True)
 
 
-def _copy_record(source: Path, target: Path) -> None:
+def copy_record(source: Path, target: Path) -> None:
     _drop_record(target)
     for part in _RECORD:
         if (source / part).exists():
