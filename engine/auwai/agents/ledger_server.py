@@ -1,6 +1,5 @@
 """An MCP server, over stdio, for the ledger of the repository that it starts in."""
 
-import asyncio
 import inspect
 import os
 import threading
@@ -10,10 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from mcp import types
-from mcp.server.lowlevel import Server
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 
-from auwai import __version__
 from auwai.agents import finding_tools, replies, tools, transport
 from auwai.agents.replies import Client, Reply
 from auwai.errors import AuwaiError, InputError, TargetError, as_refusal
@@ -113,28 +110,8 @@ class Calls:
 def serve(session: str | None = None, max_bytes: int | None = None, numbered: bool = False) -> None:
     """Serve until the client hangs up."""
     calls = Calls(Path.cwd(), session, Client(max_bytes or _MAX_BYTES, numbered))
-
-    async def list_tools(_context: Any, _params: Any) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=calls.described())
-
-    async def call_tool(_context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
-        reply = await asyncio.to_thread(calls.reply, params.name, params.arguments or {})
-        content = types.TextContent(type="text", text=replies.as_text(reply))
-        if isinstance(reply, str):  # alone: given structured content, clients show only that
-            return types.CallToolResult(content=[content])
-        return types.CallToolResult(
-            content=[content], structured_content=reply, is_error="error" in reply
-        )
-
-    server = Server(
-        "auwai",
-        version=__version__,
-        instructions=_INSTRUCTIONS,
-        on_list_tools=list_tools,
-        on_call_tool=call_tool,
-    )
     try:
-        transport.run(server)
+        transport.serve("auwai", _INSTRUCTIONS, calls.described, calls.reply, structured=True)
     finally:
         calls.hang_up()
 

@@ -1,12 +1,7 @@
 """An MCP server, over stdio, that is bound to one pack."""
 
-import asyncio
-from typing import Any
-
 from mcp import types
-from mcp.server.lowlevel import Server
 
-from auwai import __version__
 from auwai.agents import replies, transport
 from auwai.errors import AuwaiError, InputError, as_refusal
 from auwai.packs import Pack
@@ -24,28 +19,17 @@ def serve(name: str, session: str | None = None, max_bytes: int | None = None) -
     pack.tools()  # a pack that cannot load fails here, where a person sees the message
     tools = {"persist": pack.persist, "memory": pack.memory}
 
-    async def list_tools(_context: Any, _params: Any) -> types.ListToolsResult:
-        described = await asyncio.to_thread(pack.tools)
-        listed = [types.Tool.model_validate(each | {"annotations": _HINTS}) for each in described]
-        return types.ListToolsResult(tools=listed)
+    def described() -> list[types.Tool]:
+        return [types.Tool.model_validate(each | {"annotations": _HINTS}) for each in pack.tools()]
 
-    async def call_tool(_context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
+    def call(tool: str, arguments: replies.Json) -> replies.Reply:
         try:
-            if params.name not in tools:
-                raise InputError(f"no tool is named {params.name!r}; use persist or memory")
-            reply = await asyncio.to_thread(tools[params.name], params.arguments or {})
+            if tool not in tools:
+                raise InputError(f"no tool is named {tool!r}; use persist or memory")
+            reply = tools[tool](arguments)
         except (AuwaiError, OSError) as error:
             reply = {"error": str(error), "code": as_refusal(error).code}
-        fitting = replies.within(reply, max_bytes) if max_bytes else reply
-        text = types.TextContent(type="text", text=replies.as_text(fitting))
-        return types.CallToolResult(content=[text], is_error="error" in reply)
+        return replies.within(reply, max_bytes) if max_bytes else reply
 
-    # The low-level server, because the other drops undeclared arguments, and columns are such.
-    server = Server(
-        f"auwai-{name}",
-        version=__version__,
-        instructions=pack.prompt(max_bytes=DESCRIPTION_BYTES),
-        on_list_tools=list_tools,
-        on_call_tool=call_tool,
-    )
-    transport.run(server)
+    instructions = pack.prompt(max_bytes=DESCRIPTION_BYTES)
+    transport.serve(f"auwai-{name}", instructions, described, call, structured=False)
