@@ -8,7 +8,7 @@ from pydantic import Field
 
 from auwai.agents import replies
 from auwai.agents.arguments import Base, Offset, Place, Target
-from auwai.agents.replies import Client, Json, Page, Reply
+from auwai.agents.replies import Client, Json, Reply
 from auwai.errors import TargetError
 from auwai.store import Finding, Handed, Ledger
 
@@ -147,13 +147,10 @@ def diff(
         for number, each in enumerate(found)
     ]
 
-    def render(chosen: Sequence[Handed], page: Page) -> Reply:
-        rows = [
-            asdict(found[int(each.id)]) | {"diff": each.text, "note": each.note} for each in chosen
-        ]
-        return page._asdict() | {"diffs": rows}
+    def row(piece: Handed) -> Json:
+        return asdict(found[int(piece.id)]) | {"diff": piece.text, "note": piece.note}
 
-    return replies.page_of_texts(client, pieces, offset, render)[1]
+    return replies.page_of_texts(client._replace(numbered=False), "diffs", pieces, offset, row)[1]
 
 
 def in_full(ledger: Ledger, id: str, as_target: TargetError) -> Json:

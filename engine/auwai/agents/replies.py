@@ -5,6 +5,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import orjson
 
+from auwai.agents import numbered
 from auwai.viewing import fitting
 from auwai.viewing.handed import Handed
 
@@ -51,12 +52,17 @@ def page(client: Client, name: str, rows: Sequence[Json], offset: int) -> Json:
 
 
 def page_of_texts(
-    client: Client,
-    pieces: Sequence[Handed],
-    offset: int,
-    render: Callable[[Sequence[Handed], Page], Reply],
+    client: Client, name: str, pieces: Sequence[Handed], offset: int, row: Callable[[Handed], Json]
 ) -> tuple[Sequence[Handed], Reply]:
-    """As `page`, where each part of a long text is a row. Returns the rows that it took, too."""
+    """As `page`, where each part of a long text is a row. Returns the parts that it took, too."""
+
+    def render(chosen: Sequence[Handed], page: Page) -> Reply:
+        if not client.numbered:
+            return page._asdict() | {name: [row(each) for each in chosen]}
+        more = f"More follows: call again with offset {page.next_offset}."
+        opening = more if page.next_offset else "This is the last page."
+        return numbered.text(opening, chosen, with_ids=True)
+
     widest = Page(2**32, 2**32)
     limit = fitting.Limit(client.room, lambda chosen: size(render(chosen, widest)))
     rows = [part for piece in pieces for part in fitting.split(piece, limit)]

@@ -9,7 +9,7 @@ from pydantic import Field
 from auwai.agents import finding_tools, replies
 from auwai.agents import numbered as plain
 from auwai.agents.arguments import Base, Numbered, Offset, Place, Target
-from auwai.agents.replies import Client, Json, Page, Reply
+from auwai.agents.replies import Client, Json, Reply
 from auwai.errors import TargetError
 from auwai.store import Chunk, Excerpt, Handed, Ledger, Segment
 
@@ -94,13 +94,8 @@ def show(
 
 
 def _show_units(ledger: Ledger, client: Client, target: str, offset: int, base: str) -> Reply:
-    def render(units: Sequence[Handed], page: Page) -> Reply:
-        if client.numbered:
-            return _numbered_page(units, page)
-        return page._asdict() | {"units": [asdict(each) for each in units]}
-
     units = ledger.show_units(base, target, remember=False)
-    shown, reply = replies.page_of_texts(client, units, offset, render)
+    shown, reply = replies.page_of_texts(client, "units", units, offset, asdict)
     if ended := [each.id for each in shown if not each.chars_after]:
         ledger.show_units(base, *ended)
     return reply
@@ -114,12 +109,8 @@ def _show_chunks(ledger: Ledger, client: Client, excerpts: list[Excerpt], offset
         shown = {"first_line": piece.start_line, "text": piece.text, "findings": findings}
         return _chunk(chunks[piece.id]) | shown | ({"note": piece.note} if piece.note else {})
 
-    def render(pieces: Sequence[Handed], page: Page) -> Reply:
-        if client.numbered:
-            return _numbered_page(pieces, page)
-        return page._asdict() | {"chunks": [row(each) for each in pieces]}
-
-    shown, reply = replies.page_of_texts(client, [_piece(e) for e in excerpts], offset, render)
+    pieces = [_piece(each) for each in excerpts]
+    shown, reply = replies.page_of_texts(client, "chunks", pieces, offset, row)
     ledger.remember_shown([Excerpt(chunks[e.id], e.start_line, e.text, []) for e in shown])
     return reply
 
@@ -127,11 +118,6 @@ def _show_chunks(ledger: Ledger, client: Client, excerpts: list[Excerpt], offset
 def _piece(excerpt: Excerpt) -> Handed:
     whole = Handed.of_chunk(excerpt.chunk, excerpt.text, excerpt.findings, excerpt.note)
     return replace(whole, start_line=excerpt.first_line)
-
-
-def _numbered_page(pieces: Sequence[Handed], page: Page) -> str:
-    more = f"More follows: call again with offset {page.next_offset}."
-    return plain.text(more if page.next_offset else "This is the last page.", pieces, with_ids=True)
 
 
 def plan(
