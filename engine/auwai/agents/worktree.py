@@ -47,18 +47,13 @@ def index(new: NewWorktree) -> bool:
 
     from auwai.git import dotfiles
     from auwai.store import Ledger
-    from auwai.watch.daemon import DETACHED
+    from auwai.watch.daemon import detach
 
     dotfiles.prepare(repo_at(new.root))
     with Ledger(new.like, create=False, timeout=_WAIT, warn=None) as other:
         if not other.has_own_index():
             return False  # our chunks would not be that producer's, so wait for it
-    quiet = subprocess.DEVNULL
-    # -P and the working folder: nothing is imported from the repository, nor is it kept busy.
-    command = [sys.executable, "-P", "-m", __name__, str(new.root)]
-    process = subprocess.Popen(
-        command, cwd=new.root.anchor, stdin=quiet, stdout=quiet, stderr=quiet, **DETACHED
-    )
+    process = detach(new.root, __name__, str(new.root), output=subprocess.DEVNULL)
     with suppress(subprocess.TimeoutExpired):
         if process.wait(_WAIT):
             raise LedgerError(f"{new.root} could not be indexed; `auwai index` there says why")
@@ -66,7 +61,6 @@ def index(new: NewWorktree) -> bool:
 
 
 def _index_unless_another_does(root: Path) -> None:
-
     from filelock import FileLock, Timeout
 
     from auwai.store import Ledger

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -31,6 +31,7 @@ _HEADLINES = {
 
 
 def _watch_options(function: Callable[..., None]) -> Callable[..., None]:
+    """Add the fields of `watcher.Settings`."""
     poll = click.option("--poll", is_flag=True, help="Poll, as a network or shared folder needs.")
     no_refresh = click.option(
         "--no-refresh", is_flag=True, help="Do not index source files again as they change."
@@ -45,29 +46,12 @@ def _coverage(state: "State | Health") -> str:
 
 @command("watch", "auwai watch")
 @_watch_options
-def watch(
-    poll: bool, no_refresh: bool, session: str | None, turn: int | str | None, as_json: bool
-) -> None:
+def watch(as_json: bool, **settings: Any) -> None:
     """Sync whenever the code, index or findings change, until Ctrl-C."""
-    watch_in_foreground(
-        find_root("."),
-        session=session,
-        turn=turn,
-        as_json=as_json,
-        poll=poll,
-        refresh=not no_refresh,
-    )
+    watch_in_foreground(find_root("."), as_json=as_json, **settings)
 
 
-def watch_in_foreground(
-    root: Path,
-    *,
-    session: str | None,
-    turn: int | str | None,
-    as_json: bool,
-    poll: bool = False,
-    refresh: bool = True,
-) -> None:
+def watch_in_foreground(root: Path, *, as_json: bool, **settings: Any) -> None:
     from auwai.watch import watcher
 
     def ready(state: "State") -> None:
@@ -88,7 +72,7 @@ def watch_in_foreground(
         return printed
 
     reporter = watcher.Reporter(ready, synced, output.note, output.warning)
-    watcher.watch(root, watcher.Settings(poll, refresh, session, turn), reporter)
+    watcher.watch(root, watcher.Settings(**settings), reporter)
 
 
 @group("daemon", "auwai daemon start")
@@ -163,14 +147,7 @@ def _show(root: Path, health: "Health", as_json: bool) -> None:
 @daemon.command("run", example="auwai daemon run ROOT", hidden=True)
 @click.argument("root", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @_watch_options
-def run(
-    root: Path,
-    poll: bool,
-    no_refresh: bool,
-    session: str | None,
-    turn: int | str | None,
-    as_json: bool,
-) -> None:
+def run(root: Path, as_json: bool, **settings: Any) -> None:
     """The process that `daemon start` detaches."""
     import logging
     import traceback
@@ -201,7 +178,7 @@ def run(
         warning=lambda message: note(f"warning: {message}"),
     )
     try:
-        watcher.watch(root, watcher.Settings(poll, not no_refresh, session, turn), reporter)
+        watcher.watch(root, watcher.Settings(**settings), reporter)
     except presence.AlreadyWatched:
         raise  # the log is the other watcher's
     except (AuwaiError, OSError) as error:

@@ -9,7 +9,6 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import psutil
 
@@ -22,12 +21,6 @@ from auwai.watch import presence
 _LONGEST_SILENCE = 15.0
 _STOP_SECONDS = 10.0
 _HANDOVER_SECONDS = 5.0
-
-# Popen's options for a process that outlives ours.
-DETACHED: dict[str, Any] = {"start_new_session": True}
-if sys.platform == "win32":
-    # Not DETACHED_PROCESS: every git that the daemon runs would open a console window.
-    DETACHED = {"creationflags": subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP}
 
 
 @dataclass(frozen=True)
@@ -78,7 +71,7 @@ def start(root: Path, arguments: Sequence[str], warn: Callable[[str], None]) -> 
     """
     child, complaint = None, ""
     if not status(root).running:
-        child = _spawn(root, arguments)
+        child = detach(root, "auwai", *arguments, output=subprocess.PIPE)
         with _naming_the_writer(root, child.pid, warn), child.stdout as printed:  # type: ignore[union-attr]
             complaint = printed.read().decode(errors="replace").strip()
     # If another start won the lock, its watcher may not have published its pid yet.
@@ -134,15 +127,21 @@ def stop(root: Path) -> int | None:
     return process.pid
 
 
-def _spawn(root: Path, arguments: Sequence[str]) -> subprocess.Popen[bytes]:
+def detach(root: Path, module: str, *arguments: str, output: int) -> subprocess.Popen[bytes]:
+    """Run one of our modules in a process that outlives this one."""
+    flags = 0
+    if sys.platform == "win32":
+        # Not DETACHED_PROCESS: every git that it runs would open a console window.
+        flags = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
     # -P and the working folder: nothing is imported from the repository, nor is it kept busy.
     return subprocess.Popen(
-        [sys.executable, "-P", "-m", "auwai", *arguments],
+        [sys.executable, "-P", "-m", module, *arguments],
         cwd=root.anchor,
         stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
+        stdout=output,
         stderr=subprocess.STDOUT,
-        **DETACHED,
+        start_new_session=True,  # Windows ignores it
+        creationflags=flags,
     )
 
 

@@ -51,7 +51,7 @@ class Hints(events.FileSystemEventHandler):
 
     def __init__(self, root: Path, folder: Path) -> None:
         self._root, self._folder = os.path.join(root, ""), str(folder)
-        self._tree: Tree | None = None
+        self.tree: Tree | None = None  # says which changes of the source matter
         self._observer: BaseObserver | None = None
         self._arrived = threading.Condition()
         self._batch = Batch()
@@ -60,7 +60,7 @@ class Hints(events.FileSystemEventHandler):
     def listen(self, tree: Tree | None) -> None:
         """Watch the inputs and `tree`. Raises OSError when the system has no watches left."""
         self.close()
-        self._tree = tree
+        self.tree = tree
         self._observer = observer = Observer()
         observer.start()
         observer.schedule(self, self._folder, event_filter=_KINDS)
@@ -68,9 +68,6 @@ class Hints(events.FileSystemEventHandler):
             path = os.path.normpath(self._root + folder)
             with suppress(FileNotFoundError, NotADirectoryError, PermissionError):
                 observer.schedule(self, path, recursive=recursive, event_filter=_KINDS)
-
-    def filter_by(self, tree: Tree) -> None:
-        self._tree = tree
 
     def is_listening(self) -> bool:
         observer = self._observer
@@ -113,9 +110,9 @@ class Hints(events.FileSystemEventHandler):
         if path == self._folder or (parent == self._folder and name in (*inputs.NAMES, CONFIG)):
             batch.inputs = True
             self._expect(path, _FINISHED_INPUT if finished else _UNFINISHED)
-        elif self._tree and path.startswith(self._root):
+        elif self.tree and path.startswith(self._root):
             source = path.removeprefix(self._root).replace(os.sep, "/")
-            if not self._tree.matters(source):
+            if not self.tree.matters(source):
                 return
             if len(batch.sources) >= _MOST_PATHS:
                 batch.everything = True

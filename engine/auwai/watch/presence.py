@@ -72,19 +72,16 @@ def own_file(root: Path, name: str) -> Path:
 @contextmanager
 def hold_lock(root: Path) -> Iterator[HeldLock]:
     path = own_file(root, LOCK)
-    lock = FileLock(path)
     try:
-        lock.acquire(timeout=_LOCK_WAIT)
+        held = FileLock(path).acquire(timeout=_LOCK_WAIT)
     except Timeout:
         pid = read_state(root).pid
         raise AlreadyWatched(
             f"{root} has a watcher already{f' (pid {pid})' if pid else ''}; "
             "`auwai daemon stop` ends it"
         ) from None
-    try:
+    with held:
         yield HeldLock(root, path, os.stat(path))
-    finally:
-        lock.release()
 
 
 def is_locked(root: Path) -> bool:

@@ -25,7 +25,7 @@ class Tree:
     watches: frozenset[tuple[str, bool]]  # a folder, and whether with all that is below it
 
     def matters(self, path: str) -> bool:
-        if self.ledger and path.removeprefix(self.ledger) in ("", "-wal", "-shm", "-journal"):
+        if self.ledger and path.removeprefix(self.ledger) in ("", *database.SIDE_FILES):
             return False
         parts = path.split("/")
         lineage = ("/".join(parts[: count + 1]) for count in range(len(parts)))

@@ -8,7 +8,6 @@ from collections import deque
 from collections.abc import Callable, Collection, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 
 from auwai.errors import AuwaiError, NewerLedgerError
@@ -38,7 +37,7 @@ Stamps = dict[Path, str | None]  # None: too fresh to trust
 @dataclass(frozen=True)
 class Settings:
     poll: bool = False
-    refresh: bool = True
+    no_refresh: bool = False
     session: str | None = None
     turn: int | str | None = None
 
@@ -103,17 +102,18 @@ class _Watcher:
         self.state = presence.State(os.getpid(), "starting", started=now())
         self.published: presence.State | None = None
         self.stamps: Stamps = {}
-        self.said: set[str] = set()
+        self.said: set[str] = set()  # warnings that are not repeated while they stand
+        self.standing: set[str] = set()  # those of them that the present attempt has confirmed
         self.printed: deque[str] = deque(maxlen=3)
         self.failures = 0
         self.retry_at = self.sweep_at = self.beat_at = 0.0
-        self.export_at: float | None = None
+        self.export_at = math.inf
 
     def run(self) -> None:
         try:
             self.lock.publish(self.state)
             # A ledger that cannot be opened at all is the caller's to hear of, not the log's.
-            with self._open(partial(self._warn, [])) as ledger:
+            with self._open() as ledger:
                 self.state = replace(self.state, follows_source=self._follows(ledger))
             self.stamps = self._look()
             self._attempt(Batch(everything=True))
@@ -146,8 +146,7 @@ class _Watcher:
         self.stamps = stamps
         config, ledger = self.repo.folder / CONFIG, self.database
         moment = time.monotonic()
-        changed = stamps != before or None in stamps.values()
-        retry = self.failures and moment >= self.retry_at
+        changed = {path for path in stamps if stamps[path] != before.get(path)}
         notifications_stopped = (
             self.mode == NOTIFICATIONS and not self.failures and not self.hints.is_listening()
         )
@@ -155,24 +154,18 @@ class _Watcher:
         batch.everything |= bool(
             self.failures
             or notifications_stopped
-            or stamps[config] != before[config]
-            or before.get(ledger) == disk.MISSING
-            or stamps[ledger] == disk.MISSING
+            or config in changed
+            or disk.MISSING in (before.get(ledger), stamps[ledger])
             or any(path.rpartition("/")[2] == ".gitignore" for path in batch.sources)
         )
-        if self.failures and not retry:
+        if self.failures and moment < self.retry_at:
             # A failed pass may itself touch the ledger, which must not cut the pause short.
-            if batch.inputs or any(
-                stamps[path] != before.get(path) for path in stamps.keys() - {ledger}
-            ):
-                self._attempt(batch)
-        elif (
-            changed
-            or batch.inputs
-            or batch.sources
-            or batch.everything
-            or (self.export_at and not self.failures and moment >= self.export_at)
-        ):
+            is_due = batch.inputs or bool(changed - {ledger})
+        else:
+            is_hinted = batch.inputs or batch.everything or bool(batch.sources)
+            is_stale = stamps != before or None in stamps.values()
+            is_due = is_hinted or is_stale or moment >= self.export_at
+        if is_due:
             self._attempt(batch)
         if self.tree and not self.failures and moment >= self.sweep_at:
             self._attempt(None)
@@ -218,39 +211,37 @@ class _Watcher:
 
     def _attempt(self, batch: Batch | None) -> None:
         """Catch up with `batch`; for None, sweep. A failure is reported once, and tried again."""
-        messages: list[str] = []
+        self.standing = set()
         try:
-            error = self._sweep(messages) if batch is None else self._pass(batch, messages)
+            error = self._sweep() if batch is None else self._pass(batch)
         except (NewerLedgerError, Detached, BrokenPipeError):
             raise
         except (AuwaiError, OSError) as failure:
             self._require_attached(self._look())
             error = describe(failure)
-            messages += [*self.said, f"{error} (the watcher keeps trying)"]
+            self.standing |= self.said
+            self._warn(f"{error} (the watcher keeps trying)")
             self.retry_at = time.monotonic() + min(2.0 ** min(self.failures, 9), _LONGEST_RETRY)
             self.failures += 1
         else:
             self.failures = 0
-        for message in dict.fromkeys(messages):
-            if message not in self.said:
-                self.reporter.warning(message)
         if self.state.last_error and not error:
             self.reporter.note("Recovered: the ledger is up to date again.")
-        self.said = set(messages)
+        self.said = self.standing
         self._update(last_error=error)
 
-    def _sweep(self, messages: list[str]) -> str | None:
+    def _sweep(self) -> str | None:
         """Look for changed source that no hint told of."""
         changed = self._survey()
         if changed == []:
-            messages += self.said
+            self.standing |= self.said
             return self.state.last_error
         last_sync = self.state.last_sync
-        error = self._catch_up(changed, messages)
+        error = self._catch_up(changed)
         if self.mode == NOTIFICATIONS and self.state.last_sync != last_sync:
             # Notifications missed this. Perhaps the system ran out of watches on the way.
             self._listen(Batch(everything=True))
-            return self._catch_up(self._survey(), messages)
+            return self._catch_up(self._survey())
         return error
 
     def _survey(self) -> list[str] | None:
@@ -260,18 +251,16 @@ class _Watcher:
         self.sweep_at = time.monotonic() + max(least, factor * (time.monotonic() - started))
         return changed and self._without_echoes(changed)
 
-    def _pass(self, batch: Batch, messages: list[str]) -> str | None:
+    def _pass(self, batch: Batch) -> str | None:
         if batch.everything:
             self.repo = repo_at(self.repo.root)
         everything = batch.everything
         if everything or batch.folders:
             everything |= self._listen(batch)
         followed = self.state.follows_source
-        error = self._catch_up(
-            (None if everything else batch.sources) if followed else (), messages
-        )
+        error = self._catch_up((None if everything else batch.sources) if followed else ())
         if self.state.follows_source != followed:
-            return self._pass(Batch(everything=True), messages)
+            return self._pass(Batch(everything=True))
         return error
 
     def _listen(self, batch: Batch) -> bool:
@@ -283,7 +272,7 @@ class _Watcher:
         # A watch stays with its folder, so a new one of the same name would go unheard.
         replaced = new and any(folder in batch.folders for folder, _ in new.watches)
         if old and new and old.watches == new.watches and not (replaced or batch.everything):
-            self.hints.filter_by(new)
+            self.hints.tree = new
             return False
         try:
             self.hints.listen(new)
@@ -294,43 +283,39 @@ class _Watcher:
             self.reporter.warning(f"no notifications ({error.strerror or error}); polling instead")
         return True
 
-    def _catch_up(self, sources: Collection[str] | None, messages: list[str]) -> str | None:
+    def _catch_up(self, sources: Collection[str] | None) -> str | None:
         """One connection a pass, so that no file that was replaced, and no WAL, stays pinned."""
-        with self._open(partial(self._warn, messages)) as ledger:
+        with self._open() as ledger:
             self.database = self.repo.database
-            settled = (
-                sources is not None
-                and not sources
-                and time.monotonic() >= (self.export_at or math.inf)
-            )
+            settled = sources is not None and not sources and time.monotonic() >= self.export_at
             result = ledger.catch_up(sources, export=settled)
             problems = ledger.problems()
             follows, last_sync = self._follows(ledger), _last_sync(self.database)
         if follows and (result or last_sync != self.state.last_sync or sources is None):
             self.export_at = time.monotonic() + _EXPORT_SECONDS
         elif settled:
-            self.export_at = None
+            self.export_at = math.inf
         self.state = replace(self.state, follows_source=follows, last_sync=last_sync)
         if result:
             self.printed.append(self.reporter.synced(result))
         more = f" (and {len(problems) - 1:,} more)" if len(problems) > 1 else ""
         return problems[0] + more if problems else None
 
-    def _warn(self, messages: list[str], message: str) -> None:
+    def _warn(self, message: str) -> None:
         """At once, since the pass may be about to wait for a long time."""
-        messages.append(message)
+        self.standing.add(message)
         if message not in self.said:
             self.said.add(message)
             self.reporter.warning(message)
 
-    def _open(self, warn: Callable[[str], None] | None) -> Ledger:
+    def _open(self) -> Ledger:
         # Without its folder, the root would give way to a repository around it.
         self._require_attached({})
         session, turn = self.settings.session, self.settings.turn
-        return Ledger(self.repo.root, session=session, turn=turn, create=False, warn=warn)
+        return Ledger(self.repo.root, session=session, turn=turn, create=False, warn=self._warn)
 
     def _follows(self, ledger: Ledger) -> bool:
-        return self.settings.refresh and ledger.has_own_index()
+        return not self.settings.no_refresh and ledger.has_own_index()
 
     def _update(self, **changes: str | None) -> None:
         self.state = replace(self.state, mode=self.mode, **changes)  # type: ignore[arg-type]
