@@ -8,7 +8,7 @@ from auwai.adapters import SETUPS
 from auwai.cli import output
 from auwai.cli.options import command, max_bytes_option
 from auwai.cli.output import count
-from auwai.errors import AuwaiError, describe_unexpected
+from auwai.errors import AuwaiError, as_refusal
 from auwai.repo import Repo, find_repo
 
 _NO_SDK = "the MCP server needs the mcp extra: pip install 'auwai[mcp]'"
@@ -137,10 +137,7 @@ def hook(session: str | None, as_json: bool) -> None:
             raise AuwaiError("it takes an agent's payload on standard input; see `auwai install`")
         result = credit(sys.stdin.buffer.read(), session)
     except Exception as error:  # any exit but 0 would interrupt the agent
-        expected = isinstance(error, AuwaiError | OSError)
-        output.warning(
-            f"the hook credited nothing: {error if expected else describe_unexpected(error)}"
-        )
+        output.warning(f"the hook credited nothing: {as_refusal(error)}")
     else:
         if as_json:
             output.json(result)

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from typing import Self
+from contextlib import AbstractContextManager
 
 import click
 
@@ -11,15 +11,12 @@ from auwai.errors import InputError
 from auwai.formats.finding_lines import MAX_BYTES
 
 
-class Draft:
+class Draft(AbstractContextManager["Draft"]):
     """If the block fails, what was typed into the editor is kept in a file."""
 
     def __init__(self) -> None:
         self._typed: str | None = None
         self._has_read_input = False
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
         if kind and self._typed:

@@ -3,7 +3,6 @@
 import shutil
 import sys
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 from unicodedata import east_asian_width
 
 import click
@@ -12,29 +11,21 @@ from auwai.cli import output
 from auwai.cli.output import paint
 
 
-class _Page(NamedTuple):
-    lines: list[str]
-    left: int  # lines that are still to come, in whole or in part
-
-
 class Pager:
     def __init__(self, lines: Sequence[str]) -> None:
-        self._pages = _pages(lines)
-        self.left = len(lines)
+        self._printing = _print_pages(lines)
+        self.left = len(lines)  # lines that are still to come, in whole or in part
 
     def print_next(self) -> None:
-        page = next(self._pages, _Page([], 0))
-        for line in page.lines:
-            output.line(line)
-        self.left = page.left
+        self.left = next(self._printing, 0)
 
     def more(self) -> str:
         return f"{output.count(self.left, 'more line')}: press space"
 
 
-def _pages(lines: Sequence[str]) -> Iterator[_Page]:
-    """A line that is longer than the screen is cut over several."""
-    page: list[str] = []
+def _print_pages(lines: Sequence[str]) -> Iterator[int]:
+    """Pauses at each full screen, with the number of lines left. A line that is longer than the
+    screen is cut over several."""
     used = 0
     for number, whole in enumerate(lines):
         columns, rows = shutil.get_terminal_size()
@@ -43,12 +34,11 @@ def _pages(lines: Sequence[str]) -> Iterator[_Page]:
         parts = [text[n : n + size] for n in range(0, len(text), size)]
         for part in parts if len(parts) > 1 else [whole]:
             height = -(-_width(click.unstyle(part).expandtabs()) // columns) or 1
-            if page and used + height > rows:
-                yield _Page(page, len(lines) - number)
-                page, used = [], 0
-            page.append(part)
+            if used and used + height > rows:
+                yield len(lines) - number
+                used = 0
+            output.line(part)
             used += height
-    yield _Page(page, 0)
 
 
 def _width(text: str) -> int:
