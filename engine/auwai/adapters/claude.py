@@ -5,24 +5,17 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from auwai.adapters.adapter import (
-    Adapter,
-    Call,
-    Command,
-    FileText,
-    Hooks,
-    Json,
-    Output,
-    Server,
-    Setup,
-    Shown,
-    Transcripts,
+from auwai.adapters.adapter import Adapter, Call, Command, FileText, Json, Output, Transcripts
+from auwai.adapters.payloads import (
     as_object,
+    call_from,
     field,
     first_lines,
     numbered,
+    session_of,
     text_of,
 )
+from auwai.adapters.setup import Hooks, Server, Setup
 from auwai.errors import InputError
 
 _SHELLS = ("Bash", "PowerShell")
@@ -32,24 +25,13 @@ _ROW = r" *(\d{1,9})[\t→](.*)"
 
 
 def _of_payload(payload: Json) -> Call:
-    shown: list[Shown] = []
     match payload:
         case {"tool_name": "Read", "tool_response": {"type": "text", "file": dict(file)}}:
-            shown = [_file_text(file)]
+            return call_from(payload, _file_text(file))
         case {"tool_name": tool, "tool_input": {"command": str(script)}} if tool in _SHELLS:
             printed = field(payload, "error") or _printed(payload.get("tool_response"))
-            shown = [_output(tool, script, printed)]
-    return Call(
-        _session(field(payload, "session_id"), field(payload, "agent_id")),
-        field(payload, "tool_use_id"),
-        field(payload, "cwd"),
-        shown,
-        field(payload, "turn_id", "prompt_id"),
-    )
-
-
-def _session(id: str, subagent: str) -> str:
-    return "/".join(filter(None, (id, subagent)))
+            return call_from(payload, _output(tool, script, printed))
+    return call_from(payload)
 
 
 def _file_text(file: Json) -> FileText:
@@ -110,7 +92,7 @@ def _of_transcript(lines: Iterable[Json], file: Path) -> Iterator[Call]:
                     tool, subject, cwd = asked.pop(id)
                     text = text_of(block.get("content"))
                     yield Call(
-                        _session(field(line, "sessionId"), field(line, "agentId") or subagent),
+                        session_of(field(line, "sessionId"), field(line, "agentId") or subagent),
                         id,
                         cwd or field(line, "cwd"),
                         _rows(subject, text) if tool == "Read" else [_output(tool, subject, text)],
@@ -119,7 +101,7 @@ def _of_transcript(lines: Iterable[Json], file: Path) -> Iterator[Call]:
                     )
 
 
-def _rows(name: str, text: str) -> list[Shown]:
+def _rows(name: str, text: str) -> list[FileText]:
     text = re.sub(r"(?s)\A<system-reminder>.*?</system-reminder>\n*", "", text)
     return numbered(name, _unwrapped(text), _ROW)
 

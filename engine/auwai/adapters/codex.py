@@ -11,22 +11,9 @@ from pathlib import Path
 
 import orjson
 
-from auwai.adapters.adapter import (
-    VARIABLES,
-    Adapter,
-    Call,
-    Command,
-    Hooks,
-    Json,
-    Output,
-    Server,
-    Setup,
-    Transcripts,
-    as_object,
-    field,
-    local_path,
-    text_of,
-)
+from auwai.adapters.adapter import Adapter, Call, Command, Json, Output, Transcripts
+from auwai.adapters.payloads import as_object, call_from, field, local_path, text_of
+from auwai.adapters.setup import VARIABLES, Hooks, Server, Setup
 
 _INNER = "exec-"  # begins the id of an inner call
 _SHELLS = ("exec_command", "shell", "shell_command")
@@ -36,18 +23,11 @@ _ESCAPE_OR_QUOTE = r'(?:\\u[0-9a-fA-F]{4}|\\["\\/bfnrt])+|"'
 
 
 def _of_payload(payload: Json) -> Call | None:
-    id, session = field(payload, "tool_use_id"), field(payload, "session_id")
-    if id.startswith(_INNER):
-        return Call(session, id, field(payload, "cwd"), [])
     match payload:
+        case {"tool_use_id": str(id)} if id.startswith(_INNER):
+            return call_from(payload)
         case {"tool_name": "Bash", "tool_input": {"command": str(script)}, "tool_response": str()}:
-            return Call(
-                "/".join(filter(None, (session, field(payload, "agent_id")))),
-                id,
-                field(payload, "cwd"),
-                [Output([Command(script)], payload["tool_response"])],
-                field(payload, "turn_id", "prompt_id"),
-            )
+            return call_from(payload, Output([Command(script)], payload["tool_response"]))
     return None
 
 

@@ -3,23 +3,9 @@
 import os
 import re
 
-from auwai.adapters.adapter import (
-    VARIABLES,
-    Adapter,
-    Call,
-    Command,
-    FileText,
-    Hooks,
-    Json,
-    Output,
-    Server,
-    Setup,
-    Shown,
-    as_object,
-    field,
-    first_lines,
-    numbered,
-)
+from auwai.adapters.adapter import Adapter, Call, Command, FileText, Json, Output, Shown
+from auwai.adapters.payloads import as_object, field, first_lines, numbered
+from auwai.adapters.setup import VARIABLES, Hooks, Server, Setup
 
 _PREVIEW = 500  # characters, of an output that was saved to a file
 _SAVED = "Output too large to read at once"

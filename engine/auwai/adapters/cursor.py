@@ -1,19 +1,8 @@
 """Cursor. The payload of its Read tool has no text, so only commands earn credit."""
 
-from auwai.adapters.adapter import (
-    VARIABLES,
-    Adapter,
-    Call,
-    Command,
-    Hooks,
-    Json,
-    Output,
-    Server,
-    Setup,
-    as_object,
-    field,
-    local_path,
-)
+from auwai.adapters.adapter import Adapter, Call, Command, Json, Output
+from auwai.adapters.payloads import as_object, field, local_path
+from auwai.adapters.setup import VARIABLES, Hooks, Server, Setup
 
 
 def _of_payload(payload: Json) -> Call | None:

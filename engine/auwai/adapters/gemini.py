@@ -5,23 +5,9 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from auwai.adapters.adapter import (
-    VARIABLES,
-    Adapter,
-    Call,
-    Command,
-    FileText,
-    Hooks,
-    Json,
-    Output,
-    Server,
-    Setup,
-    Shown,
-    as_object,
-    field,
-    first_lines,
-    text_of,
-)
+from auwai.adapters.adapter import Adapter, Call, Command, FileText, Json, Output, Shown
+from auwai.adapters.payloads import as_object, field, first_lines, text_of
+from auwai.adapters.setup import VARIABLES, Hooks, Server, Setup
 
 _SETTINGS = ".gemini/settings.json"
 _PART = (

@@ -125,20 +125,16 @@ def _expand(places: Places, cwd: Path, name: str) -> list[Path]:
 
 def _file(places: Places, path: Path) -> Block:
     name = places.name(path)
-    if name is None or not _is_small(places.root / name):
+    if name is None or not os.path.isfile(real := places.root / name):
         return []
-    if not (lines := source.read_lines(places.root, name)):
+    if real.stat().st_size > _MOST_BYTES or not (lines := source.read_lines(places.root, name)):
         return []
     texts = source.as_text(b"\n".join(lines)).split("\n")
     block = [Line(name, number, text, text) for number, text in enumerate(texts, 1)]
-    with (places.root / name).open("rb") as file:
+    with real.open("rb") as file:
         file.seek(-1, os.SEEK_END)
         block[-1] = block[-1]._replace(unended=file.read() != b"\n")
     return block
-
-
-def _is_small(file: Path) -> bool:
-    return os.path.isfile(file) and os.path.getsize(file) <= _MOST_BYTES
 
 
 def _stage(words: list[str]) -> tuple[Filter, list[str]]:

@@ -3,7 +3,8 @@
 The payload of its `read_file` has no text, so only commands earn credit.
 """
 
-from auwai.adapters.adapter import Adapter, Call, Command, Json, Output, as_object, field
+from auwai.adapters.adapter import Adapter, Call, Command, Json, Output
+from auwai.adapters.payloads import as_object, field
 
 
 def _of_payload(payload: Json) -> Call | None:

@@ -1,26 +1,22 @@
 """Crediting what an agent's tool call showed it, from a post-tool-use payload."""
 
-from __future__ import annotations
-
 import os
+from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import orjson
 
 from auwai.adapters import ADAPTERS, SETUPS, sightings
-from auwai.adapters.adapter import Call, field
+from auwai.adapters.adapter import Call
+from auwai.adapters.payloads import field
 from auwai.adapters.places import Places
 from auwai.agents import worktree
 from auwai.errors import BusyError, InputError
 from auwai.repo import FOLDER, find_root, repo_at
 
-# The hook runs after most tool calls, and most earn nothing: those never import the ledger.
-if TYPE_CHECKING:
-    from auwai.ledger.credit import Sighting
-
 _PATIENCE = 0.2
-_NOTHING = {"chunks": 0, "tokens": 0, "partial": 0, "spooled": False}
+_COUNTS = ("chunks", "tokens", "partial")
+_NOTHING = dict.fromkeys(_COUNTS, 0) | {"spooled": False}
 # An agent that runs another's hooks spells their events in its own way.
 _EVENTS = {event.lower() for setup in SETUPS.values() for event in setup.hooks.events}
 
@@ -39,13 +35,17 @@ def credit(content: bytes, session: str | None = None) -> dict[str, int]:
     if not (new or (root / FOLDER).is_dir()) or not (seen := sightings.of_call(call, Places(root))):
         return _NOTHING
 
+    # The hook runs after most tool calls, and most earn nothing: those never import the ledger.
+    from auwai.formats.disk import digest_of
     from auwai.ledger.log.events import Actor
     from auwai.store import Ledger
 
-    key = sightings.key(call.session, call.id or _digest(call, seen))
+    # The digest is the same for a call that comes twice, in payloads of two shapes.
+    id = call.id or digest_of(orjson.dumps([call.turn, call.time, seen]))
+    key = sightings.key(call.session, id)
     session, turn = session or call.session or None, call.turn or None
     if not new or worktree.index(new):
-        try:
+        with suppress(BusyError):
             with Ledger(
                 root,
                 session=session,
@@ -56,14 +56,7 @@ def credit(content: bytes, session: str | None = None) -> dict[str, int]:
                 warn=None,
             ) as ledger:
                 read = ledger.read_seen(seen, call=key)
-        except BusyError:
-            pass
-        else:
-            return _NOTHING | {
-                "chunks": read.chunks,
-                "tokens": read.tokens,
-                "partial": read.partial,
-            }
+            return _NOTHING | {name: getattr(read, name) for name in _COUNTS}
     from auwai.sync import spool
 
     spool.put(repo_at(root), Actor(session, turn), key, seen)
@@ -81,10 +74,3 @@ def call_of(content: bytes) -> Call:
     if event and event.lower() not in _EVENTS:
         raise InputError(f"it belongs on the event PostToolUse, not {event!a}")
     return next(call for adapter in ADAPTERS if (call := adapter.call(payload)))
-
-
-def _digest(call: Call, seen: list[Sighting]) -> str:
-    """In place of an id. It is the same for a call that comes twice, in payloads of two shapes."""
-    from auwai.formats.disk import digest_of
-
-    return digest_of(orjson.dumps([call.turn, call.time, seen]))

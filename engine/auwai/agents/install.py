@@ -18,7 +18,7 @@ import tomlkit
 from tomlkit.items import InlineTable
 
 from auwai.adapters import ADAPTERS, SETUPS
-from auwai.adapters.adapter import Hooks, Server, Setup
+from auwai.adapters.setup import Hooks, Server, Setup
 from auwai.agents.settings import Change, Edit, Settings, edited, member, read
 from auwai.repo import Repo
 
