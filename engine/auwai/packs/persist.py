@@ -67,7 +67,9 @@ def persist(
                     result = _update(call) if action == "update" else _save(call, session)
                     return {"ok": True, "table": name, **result}
                 if action == "summary":
-                    return {"table": name, "count": _count(call)}
+                    where = _matching(call)
+                    sql = f"SELECT count(*) FROM {quote(table.name)} WHERE {where.sql}"
+                    return {"table": name, "count": db.execute(sql, where.values).get}
                 return _select(call, json_columns(table, applied.json_columns.get(fold(name), ())))
         except sandbox.SQL_FAULTS as error:
             hint = ""
@@ -104,11 +106,11 @@ def _save(call: _Call, session: str | None) -> dict[str, Any]:
     select = f"SELECT {identity} FROM {quote(table.name)} WHERE {same.sql}"
     # The write lock is held, so the row cannot appear between this look and the insert.
     if key and db.execute(select, same.values).fetchall():
-        _check(call, values, [*_demanded(call), *key])
+        _check(call, values, key)
         _change(call, {name: value for name, value in call.fields.items() if name not in key}, same)
         return {"id": loaded(db.execute(select, same.values).get, False), "created": False}
 
-    _check(call, values, [*_demanded(call), *key, *table.required])
+    _check(call, values, [*key, *table.required])
     columns = f"({', '.join(map(quote, values))}) VALUES ({', '.join('?' * len(values))})"
     with sandbox.confined(db):
         rows = db.execute(
@@ -140,9 +142,8 @@ def _update(call: _Call) -> dict[str, Any]:
         raise InputError('update needs where, such as {"id": 1}, to say which rows change')
     if not call.fields:
         raise InputError("update needs the new values, in data")
-    required = [name for name in (*_demanded(call), *call.table.required) if name in call.fields]
-    _check(call, call.fields, required)
-    return {"count": _change(call, call.fields, _where(call))}
+    _check(call, call.fields, call.table.required)
+    return {"count": _change(call, call.fields, filters.where(call.table, where))}
 
 
 def _change(call: _Call, fields: Mapping[str, Any], where: Condition) -> int:
@@ -167,39 +168,25 @@ def _stamped(table: Table, fields: Mapping[str, Any], name: str) -> dict[str, An
     return {**fields, name: now.replace("+00:00", "Z")}
 
 
-def _is_practice(call: _Call) -> bool:
-    return call.action == "practice" or contract.holds_practice(call.manifest, call.table)
-
-
-def _demanded(call: _Call) -> tuple[str, ...]:
-    return call.manifest.contract.demanded if _is_practice(call) else ()
-
-
 def _check(call: _Call, values: Mapping[str, Any], required: Iterable[str]) -> None:
     """Report every violation at once, so that one more attempt is enough."""
-    problems = [
-        *(contract.breaches(call.manifest.contract, values) if _is_practice(call) else ()),
-        *contract.missing_fields(required, values),
-        *contract.unknown_columns(call.table, values, call.table.writable),
-    ]
+    problems: list[str] = []
+    if call.action == "practice" or contract.holds_practice(call.manifest, call.table):
+        problems += contract.breaches(call.manifest.contract, values)
+        required = [*call.manifest.contract.demanded, *required]
+    if call.action == "update":  # the row has the others already
+        required = [name for name in required if name in values]
+    problems += contract.missing_fields(required, values)
+    problems += contract.unknown_columns(call.table, values, call.table.writable)
     if problems:
         raise InputError(f"nothing was written: {'; '.join(problems)}")
-
-
-def _where(call: _Call) -> Condition:
-    return filters.where(call.table, calls.unwrapped(call.options.get("where") or {}, "where"))
 
 
 def _matching(call: _Call) -> Condition:
     """In a read, columns given as arguments are filters too."""
     given = {name: value for name, value in call.fields.items() if value is not None}
-    return filters.joined("AND", [_where(call), filters.where(call.table, given)])
-
-
-def _count(call: _Call) -> Any:
-    where = _matching(call)
-    sql = f"SELECT count(*) FROM {quote(call.table.name)} WHERE {where.sql}"
-    return call.db.execute(sql, where.values).get
+    where = calls.unwrapped(call.options.get("where") or {}, "where")
+    return filters.joined("AND", (filters.where(call.table, each) for each in (where, given)))
 
 
 def _select(call: _Call, parsed: set[str]) -> dict[str, Any]:
