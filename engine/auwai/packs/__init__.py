@@ -10,11 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from auwai.errors import AuwaiError
-from auwai.packs import describe, evolution, memory, persist
+from auwai.packs import describe, evolution, memory, persist, validation
 from auwai.packs.evolution import Rebuilt
 from auwai.packs.home import add_link, default_home, find_manifest, scan, shared_user
 from auwai.packs.manifest import Manifest, read_manifest
-from auwai.packs.review import review
 
 __all__ = ["Pack", "PackInfo", "Rebuilt", "installed", "link", "validate"]
 
@@ -74,13 +73,13 @@ class Pack:
 def validate(folder: str | os.PathLike[str]) -> PackInfo:
     """Check the pack in `folder`; nothing is written."""
     manifest = read_manifest(Path(folder))
-    return _info(manifest, review(manifest))
+    return _info(manifest, validation.check(manifest))
 
 
 def link(folder: str | os.PathLike[str]) -> PackInfo:
     """Check the pack in `folder`, add it to the home folder, and apply its schema."""
     home, manifest = default_home(), read_manifest(Path(folder))
-    warnings = review(manifest)
+    warnings = validation.check(manifest)
     add_link(home, manifest)
     try:
         with evolution.open_current(home, manifest):

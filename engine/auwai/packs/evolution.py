@@ -64,7 +64,8 @@ def open_current(home: Path, manifest: Manifest) -> Iterator[tuple[apsw.Connecti
             with sandbox.transaction(db, write=True):
                 applied = _last_applied(db)  # another process may have been quicker
                 if not applied or applied.digest != source.digest:
-                    _require_additive(manifest, applied, blueprint)
+                    if applied and any(losses := _losses(applied.shape, blueprint)):
+                        raise _refusal(manifest, applied, *losses)
                     applied = apply(db, source, blueprint, applied)
         db.pragma("foreign_keys", True)
         yield db, applied
@@ -182,11 +183,6 @@ def _losses(before: Shape, blueprint: Blueprint) -> tuple[list[str], list[str]]:
             elif storage != after[table][column]:
                 retyped.append(f"{table}.{column}")
     return dropped, retyped
-
-
-def _require_additive(manifest: Manifest, last: Applied | None, blueprint: Blueprint) -> None:
-    if last and any(losses := _losses(last.shape, blueprint)):
-        raise _refusal(manifest, last, *losses)
 
 
 def _refusal(

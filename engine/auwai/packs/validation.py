@@ -10,7 +10,7 @@ from auwai.packs.sqltext import fold, quote
 from auwai.packs.tables import Table
 
 
-def review(manifest: Manifest) -> tuple[str, ...]:
+def check(manifest: Manifest) -> tuple[str, ...]:
     """The pack's warnings. Raises if it could not be used."""
     source = read_source(manifest)
     blueprint = draft(source)
