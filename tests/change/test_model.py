@@ -308,12 +308,11 @@ class TwoAuthors(OneAuthor):
 
     @invariant()
     def two_readers_means_each_of_them(self):
-        """Between the bounds, one read the new text, and the other the old text and the diff."""
         self.look()
         two, texts = Readers(at_least=2), [each for _, each in self.places()]
         for text, chunk in zip(texts, self.branch.call("chunks", readers=two), strict=True):
             by_each = all(self.is_read(text, Readers(by=[author])) for author in self.authors)
-            assert self.is_read(text, two) <= chunk.read <= by_each
+            assert chunk.read == by_each
 
 
 def test_one_authors_marks_keep_to_the_rules():

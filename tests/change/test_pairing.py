@@ -1,5 +1,7 @@
 """Which units a change is made of, and what is said about them."""
 
+import pytest
+
 from tests.change.support import function, module, prose
 
 
@@ -105,3 +107,17 @@ def test_findings_and_the_map_of_a_change(branch):
         4,
         2,
     )
+
+
+@pytest.mark.parametrize(
+    ("spoil", "expected"),
+    [
+        (lambda text: text.rstrip("\n"), ["+(no line end after the last line)"]),
+        (lambda text: text.replace("\n", "\r\n", 1), ["-def a(a_in):", "+def a(a_in):\r"]),
+    ],
+)
+def test_a_files_own_unit_shows_no_other_units_edit(abc, spoil, expected):
+    abc.write("m.py", spoil(module("a", "b", "c", b=2)))
+    patches = {unit.kind: unit.text.split("\n") for unit in abc.units(patch=True)}
+    assert [line for line in patches["file"] if line[:1] in ("+", "-")] == expected
+    assert "+    b_b = b_a + 2" in patches["modified"]

@@ -102,3 +102,29 @@ def test_a_stale_finding_fails_the_gate_in_whatever_order_ci_runs(abc, order):
         ci.call(command)
     [found] = ci.json("findings", "--base", "main", "--check", code=1)
     assert (found["status"], found["stale"]) == ("open", True)
+
+
+def test_the_gate_on_findings_needs_no_index_first(abc):
+    remote = bare_remote(abc)
+    abc.git("push", "origin", "topic")
+    abc.call("index")
+    abc.call("record", "m.py::b", "Unchecked.")
+    abc.call("push", findings=True)
+    ci = clone_of(remote, "ci")
+    ci.call("pull")
+    assert [each["status"] for each in ci.json("findings", "--check", code=1)] == ["open"]
+
+
+def test_findings_md_follows_whatever_changes_a_finding(abc):
+    remote = bare_remote(abc)
+    abc.git("push", "origin", "topic")
+    abc.call("index")
+    other = clone_of(remote, "other")
+    other.call("index")
+    abc.call("record", "m.py::b", "Unchecked.")
+    abc.call("push", findings=True)
+    other.call("pull")
+    assert "Unchecked." in (other.folder / "findings.md").read_text()
+    other.replace("m.py", "check_b", "verify_b")
+    other.call("status")
+    assert "1 of them stale" in (other.folder / "findings.md").read_text()

@@ -41,6 +41,7 @@ def test_the_ledger_answers_as_it_did(v4, own):
     assert_holds(own.json("events")[: len(old["events"])], old.pop("events"))
     for question, answer in old.items():
         assert_holds(own.json(*question.split()), answer)
+    assert (own.folder / "auwai.sqlite.v4.backup").exists()
     own.assert_verified()
 
 

@@ -15,6 +15,7 @@ from auwai.errors import TargetError
 from auwai.freshness import Extent
 from auwai.git.snapshot import is_within
 from auwai.ledger.judge.readers import ANYONE, Readers
+from auwai.viewing import targets
 from auwai.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -93,6 +94,8 @@ class Subject(ABC):
         """One state to answer from, in which nothing counts that has changed on disk. Unless it is
         `thorough`, new code may go unnoticed."""
         freshness.ensure(self.work, self.extent if thorough else Extent.MARKED)
+        if new := targets.unindexed(self.work, paths):
+            freshness.ensure(self.work, new)
         with self.work.db.snapshot():
             yield self.places(paths)
 

@@ -12,7 +12,7 @@ from auwai.formats.files import EXCLUDED
 from auwai.ledger.db.database import Database, under
 from auwai.ledger.index import partitions, queries
 from auwai.ledger.index.partitions import Size
-from auwai.ledger.index.producer import Producer, producer_of
+from auwai.ledger.index.producer import Producer, is_own_index, producer_of
 from auwai.ledger.index.queries import Chunk
 from auwai.ledger.log.event_types import Version
 from auwai.repo import SETTINGS
@@ -93,7 +93,23 @@ def place(work: Workspace, written: str) -> str:
     path = _place(work, written)
     if path is None:
         raise _nothing(work, written)
+    if excluded := _excluded(work.db, path):
+        work.warn(str(excluded))
     return path
+
+
+def unindexed(work: Workspace, written: Sequence[str]) -> set[str]:
+    """Of these PATH arguments, those that may be new."""
+    unknown = (each for each in written if _place(work, each) is None)
+    return {path for each in unknown for path in _spellings(work, each)}
+
+
+def _excluded(db: Database, path: str) -> TargetError | None:
+    inside, bounds = under("path", path)
+    other = f"SELECT 1 FROM files WHERE {inside} AND skip_reason IS NOT ? LIMIT 1"
+    if path and _is_known(db, path) and not db.row(other, *bounds, EXCLUDED):
+        return TargetError(f"{path} is excluded, by [index] in {SETTINGS}", "excluded")
+    return None
 
 
 def whole_files(work: Workspace, target: str) -> dict[str, Size]:
@@ -113,9 +129,12 @@ def select(work: Workspace, target: str) -> Selection:
     if chunks := queries.chunks_by_id(db, [target]):
         return Selection(target, chunks, is_id=True)
     written, separator, symbol = target.partition("::")
-    if separator and (path := _place(work, written)):
-        return Selection(target, _by_symbol(db, path, symbol))
-    if (match := re.fullmatch(_LINES, target)) and (path := _place(work, match[1])):
+    match = re.fullmatch(_LINES, target)
+    if path := _place(work, written if separator or not match else match[1]):
+        if not partitions.files_under(db, path):
+            raise _nothing(work, path)
+        if separator or not match:
+            return Selection(target, _by_symbol(db, path, symbol))
         return _by_lines(db, target, path, int(match[2]), int(match[3]) if match[3] else None)
     if chunks := _by_name(work, target):
         return Selection(target, chunks)
@@ -267,12 +286,14 @@ def _nothing(work: Workspace, written: str) -> TargetError:
     if not spellings:
         return TargetError(f"{written} is outside the repository")
     for path in spellings:
+        if excluded := _excluded(db, path):
+            return excluded
         for reason in db.column("SELECT skip_reason FROM files WHERE path = ?", path):
-            if reason == EXCLUDED:
-                return TargetError(f"{path} is excluded, by [index] in {SETTINGS}", "excluded")
             return TargetError(f"{path} has no chunks ({reason or 'it is empty'})")
         if _is_known(db, path):
             return TargetError(f"{written} has no chunks; `auwai files {written}` says why")
+    if is_own_index(db) and os.path.isfile(work.repo.root / spellings[0]):
+        return TargetError(f"{written} is excluded, as git ignores it", "excluded")
     if gone := db.value("SELECT path FROM anchors WHERE id = ?", written):
         return TargetError(f"the chunk {written} of {gone} has changed, moved or gone", "changed")
     return TargetError(

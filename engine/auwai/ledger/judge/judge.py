@@ -164,8 +164,11 @@ class Judge:
         return [review for each in found for review in each] if all(found) else []
 
     def _last_steps(self, edit: Edit) -> list[Review]:
-        end = edit.ends[1]
-        return [each for start in self.starts(edit) for each in self._twins(start, end)[edit.twin]]
+        """None counts from before the whole edit was taken back, by whatever way it had come."""
+        old, new = edit.ends
+        back = self._latest(new.path).get(_ends(new, old), "") if old != new else ""
+        found = (each for start in self.starts(edit) for each in self._twins(start, new)[edit.twin])
+        return [review for review in found if review.time >= back]
 
     def _by_twin(self, start: Version, end: Version) -> dict[int, list[Review]]:
         found = defaultdict(list)
@@ -208,17 +211,16 @@ class Judge:
     def _standing_in(self, path: str) -> Iterator[Review]:
         """Without the steps that were taken back since. Whoever takes one again reverts a fix."""
         for review in self.reviews_in(path):
-            old, new = _ends(review)
+            old, new = _ends(*review.entry[:2])
             stands = old == new or self._latest(new.path).get((new, old), "") <= review.time
             if stands and self.allows(review.reader):
                 yield review
 
     def _latest_in(self, path: str) -> dict[tuple[Version, Version], str]:
         """When each step that starts in the file was last reviewed, by anyone."""
-        return {_ends(review): review.time for review in reversed(self.reviews_in(path))}
+        return {_ends(*r.entry[:2]): r.time for r in reversed(self.reviews_in(path))}
 
 
-def _ends(review: Review) -> tuple[Version, Version]:
+def _ends(old: Version, new: Version) -> tuple[Version, Version]:
     """Where there is no text, the symbol does not matter."""
-    old, new = review.entry.old, review.entry.new
     return old if old.hash else Version(old.path), new if new.hash else Version(new.path)
