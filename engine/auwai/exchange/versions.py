@@ -96,11 +96,8 @@ class Revision:
             after = str(row.hash)[: anchors.AFTER_DIGITS]
         return passages
 
-    def _chunks(self, path: str) -> list[Chunk]:
-        return list(queries.chunks(self._db, "c.path = ?", path))
-
     def _anchored(self, path: str) -> Iterator[tuple[Chunk, Anchor]]:
-        chunks = self._chunks(path)
+        chunks = queries.chunks_in(self._db, [path])
         return zip(chunks, anchors.of_chunks(self._db, chunks), strict=True)
 
     def _current(self, chunk: Chunk, anchor: Anchor, shift: int, lines: list[bytes]) -> Anchored:
@@ -127,15 +124,15 @@ class Revision:
 
     @cached_property
     def _files(self) -> set[str]:
-        names = self.commit.names() if self.commit else {}
-        return {name for name, why in names.items() if not why and spelling(name) == name}
+        names = self.commit.files if self.commit else {}
+        return {name for name in names if spelling(name) == name}
 
     @cached_property
     def _hash_counts(self) -> Counter[str | None]:
         counts: Counter[str | None] = Counter()
         for path in self._files:
             if self._same_on_disk(path) is not None:
-                counts.update(chunk.hash for chunk in self._chunks(path))
+                counts.update(chunk.hash for chunk in queries.chunks_in(self._db, [path]))
             else:
                 counts.update(row.hash for row in chunk_rows(path, self._lines(path), "source"))
         return counts
@@ -151,8 +148,5 @@ class Revision:
             return []
         config = self._repo.config
         content = self._same_on_disk(path) or self.commit.read(path, most_bytes(path, config) + 1)
-        return (
-            []
-            if is_too_large(path, content, config) or why_not_text(path, content)
-            else source.split_lines(content)
-        )
+        is_skipped = is_too_large(path, content, config) or why_not_text(path, content)
+        return [] if is_skipped else source.split_lines(content)

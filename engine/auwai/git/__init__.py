@@ -1,1 +1,1 @@
-"""Everything that runs git, and snapshots of the working tree or of a commit."""
+"""Everything that runs git, or reads its folder."""

@@ -15,6 +15,8 @@ from auwai.git import checkout, command, commits, conversion
 from auwai.git.commits import PLAIN, SUBMODULE, SYMLINK
 
 _MAY_CONFLICT = ("rebase-merge", "rebase-apply", "CHERRY_PICK_HEAD", "REVERT_HEAD")
+_DEEPEN = "this clone is shallow, so run `git fetch --unshallow`, or set fetch-depth: 0 in CI"
+_UNRELATED = "their histories are unrelated, so name another base"
 # Each option overrides a setting that could hide a file, and that the change itself could add.
 _DIFF = ("--raw", "-z", "--no-abbrev", "--no-renames", "--relative", "--ignore-submodules=dirty")
 # So that an index of our own leaves nothing in git's folder, and trusts none of its entries.
@@ -52,13 +54,9 @@ def merge_base(root: Path, revision: str) -> str:
         raise InputError(f"git knows no commit named '{revision}'; {advice}")
     if not checkout.head(root):
         raise InputError("this branch has no commit yet; make one, or check out another branch")
-    if found := command.ask(root, "merge-base", base, "HEAD"):
-        return found.decode().strip()
-    advice = (
-        _DEEPEN
-        if checkout.is_shallow(top)
-        else "their histories are unrelated, so name another base"
-    )
+    if found := command.answer(root, "merge-base", base, "HEAD"):
+        return found
+    advice = _DEEPEN if checkout.is_shallow(top) else _UNRELATED
     raise InputError(f"{revision} and HEAD have no merge base; {advice}")
 
 
@@ -73,9 +71,6 @@ def _resolve(root: Path, revision: str) -> str | None:
         )
     # Asking again tells a name that git does not know from a failure of git's.
     return commits.resolve(root, revision) if done.returncode else done.stdout.decode().strip()
-
-
-_DEEPEN = "this clone is shallow, so run `git fetch --unshallow`, or set fetch-depth: 0 in CI"
 
 
 def _refuse_half_merged(root: Path, own: Path) -> None:
@@ -158,7 +153,7 @@ def _as_added(root: Path, names: list[str], indexed: dict[str, Entry]) -> dict[s
 
 def contents(root: Path, changed: Collection[Changed], most: int) -> dict[str, bytes]:
     """For the files and symlinks of at most `most` bytes: as a checkout has them, but with the
-    line ends that git stores. By id, and by ID:NAME, as one blob can be checked out in two ways."""
+    line ends that git stores. By ID:NAME, as one blob can be checked out in two ways."""
     entries = (entry for each in changed for entry in (each.old, each.new) if entry)
     stored = {entry.id for entry in entries if entry.mode != SUBMODULE and not entry.stamp}
     sizes = commits.sizes(root, stored)
@@ -176,7 +171,7 @@ def contents(root: Path, changed: Collection[Changed], most: int) -> dict[str, b
             if content is not None and file.attribute and entry.mode != SYMLINK:
                 content = file.shown(entry.id, content, is_here=entry is new)
             if content is not None and len(content) <= most:
-                found[entry.id] = found[f"{entry.id}:{name}"] = content
+                found[f"{entry.id}:{name}"] = content
     return found
 
 

@@ -65,5 +65,5 @@ def _ask(folder: Path, *arguments: str) -> str | None:
     from auwai.git import command
 
     with suppress(GitError):  # `status` reports a refusal, and it must not stop a recording
-        return os.fsdecode(command.ask(folder, *arguments) or b"").strip() or None
+        return command.answer(folder, *arguments) or None
     return None

@@ -84,3 +84,8 @@ def ask(folder: Path, *arguments: str, input: bytes = b"") -> bytes | None:
     """As `run`, for a command that says "no" by exiting with 1."""
     done = attempt(folder, *arguments, input=input)
     return None if done.returncode == 1 else checked(done)
+
+
+def answer(folder: Path, *arguments: str) -> str:
+    """As `ask`, for a line of text; "" for no."""
+    return os.fsdecode(ask(folder, *arguments) or b"").strip()

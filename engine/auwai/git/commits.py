@@ -3,58 +3,37 @@
 import os
 import re
 from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
 from functools import cached_property
 from hashlib import new as new_hash
 from pathlib import Path
-from typing import NamedTuple
 
-from auwai.formats import files
 from auwai.git import checkout, command
-from auwai.git.snapshot import Names, is_within
 
 PLAIN, EXECUTABLE, SYMLINK, SUBMODULE = "100644", "100755", "120000", "160000"  # modes
 
 _MOST_VERSIONS = 100
 _VERSIONS_AT_ONCE = 10
-_WITHOUT_CONTENT = {SYMLINK: files.SYMLINK, SUBMODULE: files.ABSENT_SUBMODULE}
 
 
-class _TreeEntry(NamedTuple):
-    mode: str
-    blob: str
-
-
+@dataclass
 class Commit:
-    """A snapshot of a commit."""
+    root: Path
+    id: str
 
-    def __init__(self, root: Path, id: str) -> None:
-        self.root, self.id = root, id
-
-    def names(self, only: Collection[str] | None = None) -> Names:
-        wanted = {""} if only is None else set(only)
-        return {
-            name: _WITHOUT_CONTENT.get(entry.mode)
-            for name, entry in self._entries.items()
-            if is_within(name, wanted)
-        }
+    @cached_property
+    def files(self) -> dict[str, str]:
+        """The id of each file's blob, by name. Symlinks and submodules are left out."""
+        listed = os.fsdecode(command.run(self.root, "ls-tree", "-r", "-z", self.id))
+        entries = re.findall(r"(\d+) \w+ (\w+)\t([^\0]+)", listed)
+        return {name: id for mode, id, name in entries if mode not in (SYMLINK, SUBMODULE)}
 
     def read(self, name: str, most: int) -> bytes:
-        return command.run(self.root, "cat-file", "blob", self._entries[name].blob)[:most]
+        return command.run(self.root, "cat-file", "blob", self.files[name])[:most]
 
     def holds(self, name: str, content: bytes) -> bool:
         """Whether the file has exactly this content. It needs no run of git."""
-        blob = self._entries[name].blob
-        return blob_id(content, blob) == blob
-
-    @cached_property
-    def _entries(self) -> dict[str, _TreeEntry]:
-        entries = {}
-        for line in os.fsdecode(command.run(self.root, "ls-tree", "-r", "-z", self.id)).split("\0"):
-            if line:
-                about, _, name = line.partition("\t")
-                mode, _, blob = about.split()
-                entries[name] = _TreeEntry(mode, blob)
-        return entries
+        return blob_id(content, self.id) == self.files[name]
 
 
 def blob_id(content: bytes, like: str) -> str:
@@ -128,8 +107,9 @@ def by_hash(root: Path, written: str) -> Commit | None:
 def resolve(root: Path, revision: str) -> str | None:
     if not checkout.around(root):
         return None
-    found = command.ask(root, "rev-parse", "--verify", "--quiet", f"{revision}^{{commit}}")
-    return found.decode().strip() if found else None
+    return (
+        command.answer(root, "rev-parse", "--verify", "--quiet", f"{revision}^{{commit}}") or None
+    )
 
 
 def only_on_other_branches(root: Path) -> set[str]:
@@ -154,17 +134,17 @@ def ever_changed(root: Path, paths: set[str]) -> set[str]:
     return paths.intersection(os.fsdecode(committed + edited).split("\0"))
 
 
-def versions(root: Path, path: str, commits: Collection[str], since: str) -> Iterator[bytes]:
-    """What a file held in these commits, and on this branch from the time `since` on."""
+def versions(root: Path, path: str, since: str) -> Iterator[bytes]:
+    """What a file held on this branch from the time `since` on."""
     if not checkout.around(root):
         return
-    names = [f"{commit}:./{path}" for commit in (*commits, "HEAD")]
+    names = [f"HEAD:./{path}"]
     options = (f"--max-count={_MOST_VERSIONS}", f"--since={since}", "--raw", "--no-abbrev")
     asked = ("--literal-pathspecs", "log", *options, "--no-renames", "--format=", "HEAD")
     log = command.attempt(root, *asked, "--", path)
     for ids in re.findall(r"^:\d+ \d+ (\w+) (\w+) ", log.stdout.decode(errors="replace"), re.M):
         names += ids
-    # Any may be missing: the file is new, the clone is shallow, or the commit is not pushed.
+    # Any may be missing: the file is new, or the clone is shallow.
     names = _at_hand(root, dict.fromkeys(names))
     for start in range(0, len(names), _VERSIONS_AT_ONCE):
         yield from dict.fromkeys(blobs(root, names[start : start + _VERSIONS_AT_ONCE]).values())

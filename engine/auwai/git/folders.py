@@ -31,11 +31,9 @@ def common_folder(checkout: Path) -> Path:
 
 def pointed_at(file: Path, prefix: str) -> Path | None:
     line = first_line(file)
-    return (
-        file.parent / line.removeprefix(prefix).strip()
-        if line and line.startswith(prefix)
-        else None
-    )
+    if not line or not line.startswith(prefix):
+        return None
+    return file.parent / line.removeprefix(prefix).strip()
 
 
 def first_line(file: Path) -> str:

@@ -5,6 +5,7 @@ Nothing here touches the work tree, the index or a branch.
 
 import os
 import re
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -93,10 +94,7 @@ def remote_for(root: Path, named: str | None, *, pushing: bool) -> str:
         if not named or named.startswith("-") or "\0" in named:
             raise InputError(f"{named!r} is not a remote; `git remote` lists them")
         return named
-
-    def answer(*arguments: str) -> str:
-        return os.fsdecode(command.ask(root, *arguments) or b"").strip()
-
+    answer = partial(command.answer, root)
     branch, remotes = answer("symbolic-ref", "--quiet", "--short", "HEAD"), answer("remote").split()
     keys = [f"branch.{branch}.pushRemote", "remote.pushDefault"] if pushing else []
     chosen = [answer("config", key) for key in (*keys, f"branch.{branch}.remote")]

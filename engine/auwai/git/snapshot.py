@@ -1,18 +1,7 @@
-"""One state of a repository's files: the working tree, or a commit."""
+"""The names of the files in a tree, and which lie under which."""
 
-from collections.abc import Collection
-from typing import Protocol
-
-# A file's name, and why the snapshot has no content for it; None if it has.
+# A file's name, and why the tree has no content for it; None if it has.
 Names = dict[str, str | None]
-
-
-class Snapshot(Protocol):
-    def names(self, only: Collection[str] | None = None) -> Names:
-        """The files that git sees; with `only`, those at or under these paths."""
-
-    def read(self, name: str, most: int) -> bytes:
-        """The first `most` bytes of a file that has content."""
 
 
 def way_to(path: str) -> list[str]:

@@ -36,13 +36,10 @@ class WorkingTree:
         self.root = root
 
     def names(self, only: Collection[str] | None = None) -> Names:
+        """The files that git sees; with `only`, those at or under these paths."""
         given = {"."} if only is None else {PurePath(path).as_posix() for path in only}
         wanted = {""} if "." in given else {path for path in given if not _OUTSIDE.search(path)}
         return _names(self.root, wanted, outermost=True)
-
-    def read(self, name: str, most: int) -> bytes:
-        with open(self.root / name, "rb") as file:
-            return file.read(most) if os.fstat(file.fileno()).st_size > most else file.read()
 
     def left_out(self, name: str) -> bytes:
         """Git's copy of a file that is outside the sparse checkout; else nothing."""

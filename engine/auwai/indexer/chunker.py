@@ -3,10 +3,13 @@
 import re
 from dataclasses import dataclass
 
+from auwai.formats.notebook import cell_rows
 from auwai.formats.tokens import estimate_tokens
 from auwai.indexer.headings import sections
 from auwai.indexer.languages import SYNTAXES, language_of
+from auwai.indexer.markup import elements
 from auwai.indexer.splitting import parts
+from auwai.indexer.sql import statements
 
 _INTERPRETERS = {
     b"sh": "bash",
@@ -58,16 +61,10 @@ def _marks(path: str, lines: list[bytes]) -> list[tuple[int, str, str]]:
     if language == "markdown":
         return sections(lines)
     if language == "jupyter":
-        from auwai.formats.notebook import cell_rows
-
         return [(0, "", "text"), *((row, "", "cell") for row in cell_rows(lines))]
     if language == "sql":
-        from auwai.indexer.sql import statements
-
         return statements(lines)
     if language in ("html", "vue", "svelte"):
-        from auwai.indexer.markup import elements
-
         return elements(lines)
     if language not in SYNTAXES:
         return [(0, "", "text")]

@@ -1,10 +1,10 @@
-"""Which of a snapshot's files to index."""
+"""Which of the working tree's files to index."""
 
 import re
 from collections.abc import Collection
 
 from auwai.formats import files
-from auwai.git.snapshot import Names, Snapshot, way_to
+from auwai.git.snapshot import Names, way_to
 from auwai.git.working_tree import WorkingTree
 from auwai.indexer import patterns
 from auwai.repo import FOLDER, Config, Repo
@@ -12,9 +12,9 @@ from auwai.repo import FOLDER, Config, Repo
 _LEDGER_SIBLING = r"(?:-wal|-shm|-journal|[.-](?:[^/]*[.-])?(?:bak|backup)\b[^/]*)?"
 
 
-def discover(repo: Repo, snapshot: Snapshot, only: Collection[str] | None = None) -> Names:
+def discover(repo: Repo, tree: WorkingTree, only: Collection[str] | None = None) -> Names:
     """The files that git sees, but for our own. Those not to index have the reason."""
-    names = snapshot.names(only)
+    names = tree.names(only)
     for name in [name for name in names if FOLDER in name and FOLDER in name.split("/")]:
         from auwai.indexer.scopes import is_code
 

@@ -16,7 +16,7 @@ from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 from auwai.indexer.chunker import dialect_of
-from auwai.indexer.languages import SYNTAXES
+from auwai.indexer.languages import SYNTAXES, set_of
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -25,52 +25,48 @@ if TYPE_CHECKING:
 VERSION = 1  # raise it when an answer changes: ledgers keep the answers
 
 
-def _set_of(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
-_SCRIPTS = _set_of("javascript typescript tsx")
+_SCRIPTS = set_of("javascript typescript tsx")
 # Only in these is it settled which quotes, parentheses and semicolons mean nothing.
 _LOOSE = _SCRIPTS | {"python"}
-_LANGUAGES = _LOOSE | _set_of("go rust java c cpp csharp ruby php bash kotlin solidity")
+_LANGUAGES = _LOOSE | set_of("go rust java c cpp csharp ruby php bash kotlin solidity")
 
 # Nodes that are taken whole: the space between their children is text.
 _LITERAL = re.compile(r"string|heredoc|nowdoc|regex|char|symbol$|subshell$")
-_NOT_LITERALS = _set_of("concatenated_string chained_string string_array")
-_OTHER_LITERALS = _set_of(
+_NOT_LITERALS = set_of("concatenated_string chained_string string_array")
+_OTHER_LITERALS = set_of(
     "expansion template_literal_type shell_command_expression text text_interpolation"
 )
-_JSX_TEXT = _set_of("jsx_text html_character_reference comment")
+_JSX_TEXT = set_of("jsx_text html_character_reference comment")
 
 # Space that has a meaning, or whose lack has, though no tree shows it. A token is marked with the
 # patterns that end where it starts.
 _SPACING = {
     rb"\A(?=#!|<\?)": _LANGUAGES,
-    rb"\A(.*\n)?[ \t]*(?=#.*coding[:=])": _set_of("python ruby"),
+    rb"\A(.*\n)?[ \t]*(?=#.*coding[:=])": set_of("python ruby"),
     # A line break that ends a statement. The keyword has the mark, as a parenthesis may be dropped.
     rb"\b(?=(return|yield|throw|break|continue|async|using|accessor|abstract|interface)"
     rb"([ \t]|/\*.*?\*/)*+[;\n][\s;]*+[^]}),])|\n[ \t]*(?==>)": _SCRIPTS,
-    rb"\*/[ \t]*\n\s*": _set_of("go kotlin c cpp"),  # a comment hides it from the patterns below
+    rb"\*/[ \t]*\n\s*": set_of("go kotlin c cpp"),  # a comment hides it from the patterns below
     rb"\b(return|break|continue)(@\w+)?[ \t]*\n\s*+(?!})"
     rb"|[^\s(,[{=][ \t]*\n\s*(?=[-+*/%<>=!([{:]|\.\.|i[ns]\b)": {"kotlin"},
     rb"[^\s,{][ \t]*\n\s*(?=[{)])": {"go"},
     rb"[^\s|&;(){\\](?<!\bthen)(?<!\bdo)(?<!\belse)[ \t]*\n\s*": {"bash"},
     rb"\n[ \t]*(?=&&|\|\|)": {"ruby"},
     # Where a directive starts and ends.
-    rb"(?m)^[ \t]*(?=#)": _set_of("c cpp csharp"),
-    rb"(?<!\S)#(\\\n|.)*\s*": _set_of("c cpp csharp"),
+    rb"(?m)^[ \t]*(?=#)": set_of("c cpp csharp"),
+    rb"(?<!\S)#(\\\n|.)*\s*": set_of("c cpp csharp"),
     rb'(?m)^(?=//(go:|line |export ))|\S[ \t]*\n[ \t]*\n\s*(?=package\b|(import\s*)?"C")': {"go"},
     # Tokens that are one thing together and another apart.
     rb"(?<=[^\s;|&()<>])(\\\n)*(?=[^\s;|&()<>])|\S(?=[<>]\()|}(?=[<>])|!(?=\()": {"bash"},
     rb"[\w?!][ \t]+(?=[-+*&%/<?:]++[^\s=])|\b(not|defined\?)(?=\()|(?m:^)(?==begin)": {"ruby"},
-    rb"<(?=-|!--)": _SCRIPTS | _set_of("go rust"),
+    rb"<(?=-|!--)": _SCRIPTS | set_of("go rust"),
     rb"\w(?=\\)|(?=\?>[ \t])": {"php"},
     rb"@[\w.:]+(?=\()": {"kotlin"},
     rb"\?(?=\[)": {"csharp"},
 }
 
 # A last comma never matters in these. Elsewhere it does if it is the only one: `(a,)`, `x[a,]`.
-_LISTS = _set_of(
+_LISTS = set_of(
     "argument_list arguments parameters parameter_list formal_parameters list array object set"
     " dictionary import_from_statement named_imports export_clause object_pattern array_pattern"
     " enum_body literal_value field_declaration_list field_initializer_list enum_variant_list"
@@ -79,7 +75,7 @@ _LISTS = _set_of(
 )
 # Parentheses around a whole child of these mean nothing. Around an operand they stay, since a
 # grammar's precedence may not be the language's.
-_STATEMENT_LIKE = _set_of(
+_STATEMENT_LIKE = set_of(
     "assignment augmented_assignment return_statement if_statement elif_clause while_statement"
     " for_statement for_in_statement assert_statement raise_statement throw_statement"
     " argument_list arguments keyword_argument default_parameter typed_default_parameter pair"
@@ -88,11 +84,11 @@ _STATEMENT_LIKE = _set_of(
     " list_comprehension set_comprehension generator_expression public_field_definition"
     " field_definition type"
 )
-_NEEDS_PARENTHESES = _set_of("sequence_expression named_expression yield list_splat")
+_NEEDS_PARENTHESES = set_of("sequence_expression named_expression yield list_splat")
 _PYTHON_TUPLES = {"tuple": "expression_list", "tuple_pattern": "pattern_list"}
-_PYTHON_WRAPPED = _set_of("import_from_statement with_clause")
-_MEMBER_LISTS = _set_of("object_type interface_body")
-_BLOCKS = _set_of("program statement_block class_body")
+_PYTHON_WRAPPED = set_of("import_from_statement with_clause")
+_MEMBER_LISTS = set_of("object_type interface_body")
+_BLOCKS = set_of("program statement_block class_body")
 _QUOTED = re.compile(rb"(\w*)('''|\"\"\"|'|\")(.*)\2", re.DOTALL)
 _NOT_WORDS = b" \t\r\n\f\\()'\",;|"
 

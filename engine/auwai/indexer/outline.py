@@ -1,12 +1,9 @@
 """Where each definition of a parsed file starts and ends."""
 
-from dataclasses import dataclass
-from functools import cache
-
 from tree_sitter import Node
 
-from auwai.indexer.definitions import Definition, NodeTest, Rule, last_row
-from auwai.indexer.languages import SYNTAXES
+from auwai.indexer.definitions import Definition, last_row
+from auwai.indexer.languages import SYNTAXES, Syntax
 from auwai.indexer.parsing import parse
 
 # From this row on, until the next mark: (row, symbol, kind). Rows count from 0.
@@ -16,89 +13,58 @@ _DEEPEST = 12
 _WITHOUT_METHODS = {"code", "namespace", "suite"}
 
 
-@dataclass(frozen=True)
-class _Grammar:
-    name: str
-    definitions: dict[str, Rule]
-    blocks: frozenset[str]
-    wrappers: frozenset[str]
-    leading: frozenset[str]
-    attributes: frozenset[str]
-    relevant: frozenset[str]
-    is_attribute: NodeTest
-    has_clauses: bool
-    swallows_comments: bool
-
-
-@cache
-def _grammar(language: str) -> _Grammar:
-    syntax = SYNTAXES[language]
-    return _Grammar(
-        syntax.grammar,
-        dict(syntax.definitions),
-        frozenset(["ERROR", *syntax.blocks.split()]),
-        frozenset(syntax.wrappers.split()),
-        frozenset(syntax.leading.split()),
-        frozenset(syntax.attributes.split()),
-        frozenset([*syntax.definitions, *syntax.wrappers.split()]),
-        syntax.is_attribute,
-        syntax.has_clauses,
-        syntax.swallows_comments,
-    )
-
-
 def outline(language: str, lines: list[bytes]) -> list[Mark]:
     """Marks in order of row, the first at row 0."""
-    grammar = _grammar(language)
+    syntax = SYNTAXES[language]
     source = b"\n".join(lines)
     marks = [(0, "", "code")]
-    if any(sign in source for sign in SYNTAXES[language].signs):
-        tree = parse(grammar.name, SYNTAXES[language].mask(source))
+    if any(sign in source for sign in syntax.signs):
+        tree = parse(syntax.grammar, syntax.mask(source))
         if not tree:
             return [(0, "", "text")]
-        _mark_members(grammar, lines, tree.root_node, marks, 0, 0)
+        _mark_members(syntax, lines, tree.root_node, marks, 0, 0)
     return marks
 
 
 def _mark_members(
-    grammar: _Grammar, lines: list[bytes], parent: Node, marks: list[Mark], free: int, depth: int
+    syntax: Syntax, lines: list[bytes], parent: Node, marks: list[Mark], free: int, depth: int
 ) -> int:
     """Mark the definitions in `parent` from row `free` on; return the next free row."""
     if depth > _DEEPEST:
         return free
     _, outer, outer_kind = marks[-1]
-    nodes, candidates = _members(grammar, parent)
+    nodes, candidates = _members(syntax, parent)
     for index in candidates:
         node = nodes[index]
-        found = _definition(grammar, node)
+        found = _definition(syntax, node)
         if not found:
             continue
         row, last = (found.first or node).start_point[0], last_row(node)
-        if grammar.swallows_comments:
+        if syntax.swallows_comments:
             last = _ending(node)[0]
         # A line has one owner: the first definition that reaches it.
         if last < free:
             continue
         if found.name:
-            start = max(free, _leading_row(grammar, lines, nodes, index, row))
+            start = max(free, _leading_row(syntax, lines, nodes, index, row))
             is_method = found.kind == "function" and outer_kind not in _WITHOUT_METHODS
             symbol = f"{outer}.{found.name}" if outer else found.name
             mark = (start, symbol, "method" if is_method else found.kind)
-            if grammar.has_clauses and not found.members and _continues(lines, marks, mark):
+            if syntax.has_clauses and not found.members and _continues(lines, marks, mark):
                 marks.pop()
             else:
                 marks.append(mark)
         if found.members:
             inside = max(free, found.members.start_point[0] + 1)
-            free = _mark_members(grammar, lines, found.members, marks, inside, depth + 1)
+            free = _mark_members(syntax, lines, found.members, marks, inside, depth + 1)
         if not found.name:
             continue
         end = _true_end(lines, max(row, free), last) if node.has_error else last
         free = end + 1
         marks.append((free, outer, outer_kind))
-        if end < last and (rest := _reparsed(grammar, b"\n".join(lines[free : last + 1]), free)):
+        if end < last and (rest := _reparsed(syntax, b"\n".join(lines[free : last + 1]), free)):
             # Halving the depth that is left bounds the work on a file full of such errors.
-            free = _mark_members(grammar, lines, rest, marks, free, (depth + _DEEPEST) // 2 + 1)
+            free = _mark_members(syntax, lines, rest, marks, free, (depth + _DEEPEST) // 2 + 1)
     return free
 
 
@@ -126,16 +92,16 @@ def _true_end(lines: list[bytes], row: int, last: int) -> int:
         return last
 
 
-def _reparsed(grammar: _Grammar, text: bytes, row: int) -> Node | None:
-    tree = parse(grammar.name, text)
+def _reparsed(syntax: Syntax, text: bytes, row: int) -> Node | None:
+    tree = parse(syntax.grammar, text)
     return tree.root_node_with_offset(0, (row, 0)) if tree else None
 
 
-def _members(grammar: _Grammar, parent: Node) -> tuple[list[Node], list[int]]:
+def _members(syntax: Syntax, parent: Node) -> tuple[list[Node], list[int]]:
     """The children of `parent`, each block replaced by its own, and which may be definitions."""
     if parent.type == "token_tree":
         # Rust leaves a macro's arguments unparsed, though they are often plain items.
-        items = _reparsed(grammar, (parent.text or b"")[1:-1], parent.start_point[0])
+        items = _reparsed(syntax, (parent.text or b"")[1:-1], parent.start_point[0])
         if not items or items.has_error:
             return [], []
         parent = items
@@ -145,13 +111,14 @@ def _members(grammar: _Grammar, parent: Node) -> tuple[list[Node], list[int]]:
     while pending:
         for node in pending[-1]:
             kind = node.type
-            if kind in grammar.blocks or (kind in grammar.wrappers and _is_group(node)):
+            is_wrapper = kind in syntax.wrappers
+            if kind in syntax.blocks or kind == "ERROR" or (is_wrapper and _is_group(node)):
                 pending.append(iter(node.named_children))
                 break
-            if kind in grammar.relevant:
+            if is_wrapper or kind in syntax.definitions:
                 candidates.append(len(members))
             members.append(node)
-            if grammar.swallows_comments:
+            if syntax.swallows_comments:
                 members += _ending(node)[1]
         else:
             pending.pop()
@@ -166,25 +133,25 @@ def _is_group(wrapper: Node) -> bool:
     return len(parts) > 1 and parts[0] in ("variable_declarator", "type_spec", "type_alias")
 
 
-def _definition(grammar: _Grammar, node: Node) -> Definition | None:
-    while node.type in grammar.wrappers:
+def _definition(syntax: Syntax, node: Node) -> Definition | None:
+    while node.type in syntax.wrappers:
         inner = [child for child in node.named_children if not child.is_extra]
         if not inner:
             return None
         node = inner[-1]
-    rule = grammar.definitions.get(node.type)
+    rule = syntax.definitions.get(node.type)
     return rule(node) if rule else None
 
 
 def _leading_row(
-    grammar: _Grammar, lines: list[bytes], nodes: list[Node], index: int, row: int
+    syntax: Syntax, lines: list[bytes], nodes: list[Node], index: int, row: int
 ) -> int:
     """The first row of the definition's attributes, and of the comments directly above."""
     for before in range(index - 1, -1, -1):
         node = nodes[before]
-        if node.type in grammar.attributes and grammar.is_attribute(node):
+        if node.type in syntax.attributes and syntax.is_attribute(node):
             index, row = before, node.start_point[0]
-        elif node.type not in grammar.leading:
+        elif node.type not in syntax.leading:
             break
     start = own = row
     for before in range(index - 1, -1, -1):
@@ -194,7 +161,7 @@ def _leading_row(
             continue
         # A doc comment may stand one line apart, unless it heads the file.
         apart = first > 0 and row == start == own and lines[first].lstrip().startswith(b"/**")
-        if node.type not in grammar.leading or last_row(node) < row - 1 - apart:
+        if node.type not in syntax.leading or last_row(node) < row - 1 - apart:
             break
         row = first
         if not lines[first][:column].strip():

@@ -30,7 +30,7 @@ def search(
     since = seconds_after(max(marked_at or now(), "1971-01-01T00:00Z"), -_SECONDS_BEFORE)
     found: dict[str, bytes] = {}
     with suppress(GitError):  # without git there is no history to search
-        for content in commits.versions(repo.root, path, (), since) if "\0" not in path else ():
+        for content in commits.versions(repo.root, path, since) if "\0" not in path else ():
             texts = texts_in(cache, repo, path, content)
             found |= {hash: texts[hash] for hash in hashes & texts.keys()}
             if len(found) == len(hashes):

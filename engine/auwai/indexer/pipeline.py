@@ -9,7 +9,7 @@ from typing import IO, NamedTuple
 from auwai.formats import disk
 from auwai.formats.chunks import Columns
 from auwai.formats.files import Entry
-from auwai.indexer import renames, settings
+from auwai.indexer import recut, renames, settings
 from auwai.indexer.scan import Scanned, Task, scan
 from auwai.indexer.settings import Trust
 from auwai.indexer.survey import Job
@@ -65,9 +65,12 @@ class Update:
             if everything or each.scanned.entry != known.get(path)
         }
         if changed or everything:
-            with _carrying_marks(journal, repo):
-                self._log_renames(journal, changed, known)
-                index_update.apply(journal, self._delta(db, changed))
+            # If another release cut the chunks that are replaced here, carry their marks over.
+            is_recut = settings.trust(db, repo.config) is Trust.NOTHING
+            marked = recut.marked(db, Sources(db, repo.root)) if is_recut else []
+            self._log_renames(journal, changed, known)
+            index_update.apply(journal, self._delta(db, changed))
+            recut.carry(journal, Sources(db, repo.root), marked)
             db.set_meta(chunks_digest=None)  # until the export is in step again
             journal.counts["parsed_files"] += sum(each.rows_length > 0 for each in changed.values())
         db.executemany(
@@ -78,7 +81,7 @@ class Update:
             ),
         )
         if self._trust is not Trust.SELECTION:
-            db.set_meta(indexer_settings=str(settings.of(repo.config)))
+            db.set_meta(indexer_settings=settings.of(repo.config))
         return bool(changed or everything)
 
     def _scan_again_what_changed(self, known: dict[str, Entry]) -> None:
@@ -156,16 +159,3 @@ def _entries(db: Database, paths: list[str]) -> dict[str, Entry]:
     query = f"""SELECT {", ".join(Entry._fields)} FROM files
                 WHERE listed AND path IN (SELECT value FROM json_each(?))"""
     return {entry.path: entry for entry in map(Entry._make, db.rows(query, among(paths)))}
-
-
-@contextmanager
-def _carrying_marks(journal: Journal, repo: Repo) -> Iterator[None]:
-    """If another release cut the chunks that the block replaces, carry their marks over."""
-    if settings.trust(journal.db, repo.config) is not Trust.NOTHING:
-        yield
-        return
-    from auwai.indexer import recut
-
-    before = recut.marked(journal.db, Sources(journal.db, repo.root))
-    yield
-    recut.carry(journal, Sources(journal.db, repo.root), before)

@@ -12,7 +12,7 @@ from auwai.formats import source
 from auwai.formats.finding_lines import binding_key
 from auwai.formats.source import digest
 from auwai.indexer.chunker import chunk_source
-from auwai.indexer.languages import language_of
+from auwai.indexer.languages import language_of, set_of
 from auwai.ledger import credit
 from auwai.ledger.credit import Evidence
 from auwai.ledger.db.database import Database
@@ -27,10 +27,7 @@ from auwai.ledger.log.events import Actor
 from auwai.ledger.marks import anchors
 from auwai.ledger.marks.anchors import Loose
 
-_ONCE_PLAIN_TEXT = (
-    *("solidity", "swift", "scala", "lua", "elixir", "zig", "hcl"),
-    *("sql", "html", "vue", "svelte", "jupyter"),
-)
+_ONCE_PLAIN_TEXT = set_of("solidity swift scala lua elixir zig hcl sql html vue svelte jupyter")
 
 
 class Marked(NamedTuple):

@@ -10,9 +10,8 @@ from typing import NamedTuple
 from auwai.formats import disk, files, source
 from auwai.formats.chunks import Row, own_id
 from auwai.formats.files import Entry
-from auwai.git.working_tree import WorkingTree
 from auwai.indexer.chunker import chunk_source
-from auwai.indexer.languages import language_of
+from auwai.indexer.languages import language_of, set_of
 from auwai.indexer.scopes import scope_of
 from auwai.indexer.settings import CHUNKER_VERSION
 from auwai.indexer.survey import Job
@@ -22,19 +21,7 @@ from auwai.repo import Config, Repo
 _SAMPLE_BYTES = 8000
 _NOTEBOOK_BYTES = 32 * 1024 * 1024
 # Formats whose first bytes can be mostly text.
-_BINARY_ENDINGS = (
-    ".pdf",
-    ".tar",
-    ".a",
-    ".ar",
-    ".deb",
-    ".mo",
-    ".wasm",
-    ".pyc",
-    ".class",
-    ".png",
-    ".jpg",
-)
+_BINARY_ENDINGS = tuple(set_of(".pdf .tar .a .ar .deb .mo .wasm .pyc .class .png .jpg"))
 _CONTROL_BYTES = bytes([*range(9), *range(14, 27), *range(28, 32)])
 
 
@@ -65,9 +52,9 @@ def scan(repo: Repo, task: Task) -> Scanned:
             return Scanned(_skipped(job.path, files.SYMLINK, config), b"", stamp, trusted)
         if not stat.S_ISREG(status.st_mode):
             return Scanned(_skipped(job.path, files.UNREADABLE, config), b"", stamp, trusted)
-        content = WorkingTree(repo.root).read(
-            job.name, _SAMPLE_BYTES if status.st_size > most else most
-        )
+        with open(file, "rb") as opened:
+            is_large = os.fstat(opened.fileno()).st_size > most
+            content = opened.read(_SAMPLE_BYTES) if is_large else opened.read()
     except (FileNotFoundError, NotADirectoryError):
         return Scanned(None)
     except OSError:
@@ -76,7 +63,7 @@ def scan(repo: Repo, task: Task) -> Scanned:
     reason = why_not_text(job.path, content)
     if not reason and job.name != job.path:
         reason = files.BACKSLASH if "\\" in job.name else files.NAME_NOT_UTF_8
-    elif not reason and (status.st_size > most or is_too_large(job.path, content, config)):
+    elif not reason and (is_large or is_too_large(job.path, content, config)):
         reason = files.TOO_LARGE
     if reason:
         return Scanned(_skipped(job.path, reason, config, content), b"", stamp, trusted)

@@ -4,39 +4,34 @@ import re
 
 from auwai.formats import own_reports
 from auwai.indexer import patterns
-from auwai.indexer.languages import SYNTAXES, language_of
+from auwai.indexer.languages import SYNTAXES, language_of, set_of
 from auwai.repo import Config
 
-
-def _words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
-_VENDOR_FOLDERS = _words(
+_VENDOR_FOLDERS = set_of(
     "vendor vendored _vendor _vendored third_party third-party thirdparty 3rdparty node_modules"
     " bower_components site-packages"
 )
 # "vendor" is also a word of many applications. It is a clear sign only at the top, or below these.
-_ASSET_FOLDERS = _words("assets static public wwwroot")
-_NOT_CODE = _words("markdown rst asciidoc text html css xml csv json yaml toml ini")
-_LOCK_FILES = _words(
+_ASSET_FOLDERS = set_of("assets static public wwwroot")
+_NOT_CODE = set_of("markdown rst asciidoc text html css xml csv json yaml toml ini")
+_LOCK_FILES = set_of(
     "package-lock.json npm-shrinkwrap.json pnpm-lock.yaml packages.lock.json go.sum go.work.sum"
     " package.resolved pylock.toml .terraform.lock.hcl"
 )
-_GENERATED_ENDINGS = _words(
+_GENERATED_ENDINGS = set_of(
     ".lock .lockfile .min.js .min.mjs .min.css .js.map .mjs.map .cjs.map .css.map .ts.map"
     " .pb.go .pb.cc .pb.h _pb2.py _pb2.pyi _pb2_grpc.py .designer.cs .g.cs .g.dart .weaudit"
 )
-_TEST_FOLDERS = _words(
+_TEST_FOLDERS = set_of(
     "test tests __tests__ __mocks__ __snapshots__ testdata e2e selftests androidtest unittests"
 )
-_DOCS_FOLDERS = _words("doc docs documentation")
-_DOCS_NAMES = _words(
+_DOCS_FOLDERS = set_of("doc docs documentation")
+_DOCS_NAMES = set_of(
     "readme license licence copying notice authors contributors changelog changes news history"
     " contributing maintainers credits"
 )
-_CONFIG_LANGUAGES = _words("json yaml toml ini dockerfile make cmake")
-_CONFIG_NAMES = _words(
+_CONFIG_LANGUAGES = set_of("json yaml toml ini dockerfile make cmake")
+_CONFIG_NAMES = set_of(
     "go.mod go.work gemfile podfile pipfile pom.xml manifest.in codeowners kconfig kbuild"
 )
 

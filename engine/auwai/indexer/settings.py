@@ -1,7 +1,6 @@
 """What the index depends on besides the files, and what a change to that calls for."""
 
 from enum import IntEnum
-from typing import NamedTuple
 
 from auwai.formats import disk
 from auwai.ledger.db.database import Database
@@ -20,29 +19,15 @@ class Trust(IntEnum):
     SELECTION = 3  # look only at the files that are asked for
 
 
-class Settings(NamedTuple):
-    """Digests, one for each level of trust that it would break."""
-
-    chunker: str
-    scanning: str
-    selection: str
-
-    def __str__(self) -> str:
-        return "-".join(self)
-
-
-def of(config: Config) -> Settings:
-    def digest(*values: object) -> str:
-        return disk.digest_of(repr(values).encode())[:16]
-
-    return Settings(
-        str(CHUNKER_VERSION),
-        digest(config.max_file_bytes, list(config.scope_globs.items())),
-        digest(config.include, config.exclude, config.database),
-    )
+def of(config: Config) -> str:
+    """A word for each level of trust, lowest first, which changes with what would break it."""
+    scanning = config.max_file_bytes, list(config.scope_globs.items())
+    selection = config.include, config.exclude, config.database
+    digests = (disk.digest_of(repr(each).encode())[:16] for each in (scanning, selection))
+    return "-".join([str(CHUNKER_VERSION), *digests])
 
 
 def trust(db: Database, config: Config) -> Trust:
     recorded = (db.meta("indexer_settings") or "").split("-")
-    differing = (n for n, now in enumerate(of(config)) if recorded[n : n + 1] != [now])
+    differing = (n for n, now in enumerate(of(config).split("-")) if recorded[n : n + 1] != [now])
     return Trust(next(differing, Trust.SELECTION))

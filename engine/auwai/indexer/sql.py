@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from auwai.indexer.definitions import LONGEST_NAME
 
@@ -34,34 +33,20 @@ _WITH_BODY = {"function", "procedure", "trigger", "package", "event"}
 _HEAD_BYTES = 400
 
 
-class _Statement(NamedTuple):
-    """Rows count from 0."""
-
-    first: int
-    last: int
-    symbol: str
-    kind: str
-
-
 def statements(lines: list[bytes]) -> list[tuple[int, str, str]]:
     """The row, symbol and kind of each statement, from the comments above it."""
-    marks = [(0, "", "code")]
+    text, marks = b"\n".join(lines), [(0, "", "code")]
     free, after_data = 0, False
-    for each in _statements(b"\n".join(lines)):
-        # A dump has a statement for each row of a table, and those are too slight to stand alone.
-        is_data = each.first == each.last and lines[each.first][:7].upper() == b"INSERT "
-        if each.last >= free and not (is_data and after_data):
-            marks.append((free, each.symbol, each.kind))
-        free, after_data = each.last + 1, is_data
-    return marks
-
-
-def _statements(text: bytes) -> Iterator[_Statement]:
-    row = position = 0
+    last = position = 0
     for start, end in _spans(text):
-        first = row + text.count(b"\n", position, start)
-        row, position = first + text.count(b"\n", start, end), end
-        yield _Statement(first, row, *_named(text[start : min(end, start + _HEAD_BYTES)]))
+        first = last + text.count(b"\n", position, start)
+        last, position = first + text.count(b"\n", start, end), end
+        # A dump has a statement for each row of a table, and those are too slight to stand alone.
+        is_data = first == last and lines[first][:7].upper() == b"INSERT "
+        if last >= free and not (is_data and after_data):
+            marks.append((free, *_named(text[start : min(end, start + _HEAD_BYTES)])))
+        free, after_data = last + 1, is_data
+    return marks
 
 
 def _named(head: bytes) -> tuple[str, str]:

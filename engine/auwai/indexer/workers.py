@@ -26,12 +26,9 @@ def scan_all(repo: Repo, tasks: list[Task], *, processes: bool) -> Iterator[Scan
         weight = job.size + 500 if job.size <= most_bytes(job.path, repo.config) else 0
         filled, total = filled + weight, total + weight
     workers = min(cores(), len(batches), 32, total // _BYTES_PER_WORKER)
-    if processes and workers > 1:
-        return _in_processes(repo, batches, workers)
-    return (scan(repo, task) for task in tasks)
-
-
-def _in_processes(repo: Repo, batches: list[list[Task]], workers: int) -> Iterator[Scanned]:
+    if not processes or workers <= 1:
+        yield from (scan(repo, task) for task in tasks)
+        return
     from concurrent.futures import BrokenExecutor
 
     done = 0

@@ -6,24 +6,13 @@ import re
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from auwai.indexer.definitions import (
-    LONGEST_NAME,
-    Definition,
-    dotted,
-    field,
-    name_of,
-)
+from auwai.indexer.definitions import LONGEST_NAME, Definition, dotted, field, name_of
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
 _LONGEST_HEADER = 800
-_TYPES = {
-    "struct_specifier": "struct",
-    "union_specifier": "union",
-    "enum_specifier": "enum",
-    "class_specifier": "class",
-}
+_TYPES = {f"{kind}_specifier": kind for kind in ("struct", "union", "enum", "class")}
 
 _SCOPE = r"\b(namespace|class|struct|union)\b ?((?:[\w ]|::)*?) ?(?::(?!:)[^()]*)?$"
 _NOT_NAMES = {

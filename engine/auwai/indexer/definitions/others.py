@@ -72,8 +72,7 @@ def kotlin_property(node: Node) -> Definition | None:
 
 def ruby_call(node: Node) -> Definition | None:
     """`private def a`, and blocks such as `describe "a" do`."""
-    arguments = node.child_by_field_name("arguments")
-    first = arguments.named_child(0) if arguments and arguments.named_child_count else None
+    first = _first(node.child_by_field_name("arguments"))
     if first and first.type in ("method", "singleton_method"):
         return Definition(field(first, "name"), "function")
     block = node.child_by_field_name("block")
@@ -98,9 +97,12 @@ def ruby_assignment(node: Node) -> Definition | None:
 
 def _child(node: Node | None, *types: str) -> Node | None:
     """For grammars that give their nodes no field names."""
-    return (
-        next((each for each in node.named_children if each.type in types), None) if node else None
-    )
+    children = node.named_children if node else []
+    return next((each for each in children if each.type in types), None)
+
+
+def _first(arguments: Node | None) -> Node | None:
+    return arguments.named_child(0) if arguments and arguments.named_child_count else None
 
 
 def _suite_or_test(verb: str, title: Node | None, body: Node | None) -> Definition | None:
@@ -175,12 +177,8 @@ def lua_call(node: Node) -> Definition | None:
 
 def elixir_call(node: Node) -> Definition | None:
     """In Elixir every definition is a call."""
-    verb, arguments, body = (
-        field(node, "target"),
-        _child(node, "arguments"),
-        _child(node, "do_block"),
-    )
-    first = arguments.named_child(0) if arguments and arguments.named_child_count else None
+    verb = field(node, "target")
+    first, body = _first(_child(node, "arguments")), _child(node, "do_block")
     if first and verb in _ELIXIR_MODULES:
         return Definition(name_of(first), "namespace", body)
     if first and verb in _ELIXIR_FUNCTIONS:
