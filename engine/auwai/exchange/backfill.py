@@ -58,19 +58,14 @@ def backfill(work: Workspace, named: Sequence[Path]) -> Backfilled:
     for batch in batches(_Matcher(work, places).earned(found), _CALLS_AT_ONCE):
         with freshness.writing(work) as journal:
             for key, by, time, evidence in batch:
-                if not credit.was_credited(work.db, key):  # by the hook, in the meantime
-                    credit.credit(
-                        journal,
-                        evidence,
-                        via="transcript",
-                        call=key,
-                        by=by,
-                        time=time,
-                        settle=False,
-                    )
-                    sessions.add(by.session)
-                    chunks.update(each.entry.at.id for each in evidence)
-                    calls += 1
+                if credit.was_credited(work.db, key):
+                    continue  # by the hook, in the meantime
+                credit.credit(
+                    journal, evidence, via="transcript", call=key, by=by, time=time, settle=False
+                )
+                sessions.add(by.session)
+                chunks.update(each.entry.at.id for each in evidence)
+                calls += 1
     return Backfilled(len(found), len(sessions), calls, len(chunks))
 
 

@@ -1,19 +1,12 @@
-"""What other tools' files say, in one shape; and taking values out of their JSON.
-
-A wrong value raises ValueError, with the cause for the user.
-"""
+"""What other tools' files say, in one shape."""
 
 import json
 import re
 import unicodedata
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import TypeVar
 
-from auwai.formats.fields import Fields, take_count, take_name, take_text
+from auwai.formats.fields import Fields
 from auwai.formats.source import digest
-
-Parsed = TypeVar("Parsed")
 
 
 @dataclass(frozen=True)
@@ -75,42 +68,3 @@ def key_of(*values: object) -> str:
 def gist(words: str) -> str:
     """For ids: the same however an editor spelt the accents and spaces."""
     return " ".join(unicodedata.normalize("NFKC", words).split())
-
-
-def text(fields: Fields, name: str) -> str:
-    value = take_text({name: fields.get(name)}, name)
-    return value.encode(errors="replace").decode().replace("\r\n", "\n").strip()
-
-
-def name(fields: Fields, key: str) -> str:
-    """As `text`, for a value that is looked up."""
-    return take_name({key: text(fields, key)}, key)
-
-
-def number(fields: Fields, name: str) -> int | None:
-    return take_count({name: fields.get(name)}, name)
-
-
-def child(fields: Fields, *names: str) -> Fields:
-    """The object at the end of this chain of keys; empty if there is none."""
-    for name in names:
-        fields = fields.get(name) or {}
-        if not isinstance(fields, dict):
-            raise ValueError(f"{name} must be an object")
-    return fields
-
-
-def children(fields: Fields, name: str) -> list[Fields]:
-    values = fields.get(name) or []
-    if not isinstance(values, list) or not all(isinstance(value, dict) for value in values):
-        raise ValueError(f"{name} must be a list of objects")
-    return values
-
-
-def each(fields: Fields, name: str, parse: Callable[[Fields], Parsed]) -> Iterator[Parsed]:
-    """Parse the objects of a list. An error says which one is at fault."""
-    for index, value in enumerate(children(fields, name)):
-        try:
-            yield parse(value)
-        except ValueError as error:
-            raise ValueError(f"{name}[{index}]: {error}") from None

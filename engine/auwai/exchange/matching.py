@@ -165,9 +165,8 @@ class Matcher:
         offset, passages = earlier.offset or 0, arrival.located.passages
         old = old_text.at_hand(self._work, earlier.hash)
         if old is not None and passages and passages[0].content is not None:
-            offset = diffs.Comparison(old.split(b"\n"), passages[0].content.split(b"\n")).follow(
-                offset
-            )
+            comparison = diffs.Comparison(old.split(b"\n"), passages[0].content.split(b"\n"))
+            offset = comparison.follow(offset)
         return abs(offset - int(arrival.located.place.get("offset", 0)))
 
     def _at_same_position(self, arrivals: list[Arrival]) -> None:

@@ -42,10 +42,12 @@ def merge(work: Workspace, source: Path) -> Merged:
         if not their_db and next(log(), None) is None:
             raise InputError(f"{source} is empty; expected the output of `auwai events --json`")
         with freshness.writing(work, freshness.Extent.EVERYTHING) as journal:
-            theirs = _Findings()
+            theirs: list[Entry] = []
             try:
                 counts = intake.adopt(journal, _marks(work.repo.root, log(), theirs))
-                counts["findings"] = _take_findings(journal, theirs)
+                # Findings that were never at home there only visit their checkout.
+                stands = dict(each for _, event in theirs for each in intake.standing(event))
+                counts["findings"] = _take_findings(journal, theirs, stands)
                 journal.settle()
             except intake.MALFORMED as error:
                 raise InputError(
@@ -55,31 +57,12 @@ def merge(work: Workspace, source: Path) -> Merged:
                 _take_texts(work.db, their_db)
             if counts.total():
                 journal.append(types.MERGED, MergeCounts(**counts))
-    recording.file_missing(work, theirs.own())
+    recording.file_missing(work, [id for id in stands if stands[id]])
     work.accept_loss()
     return Merged(counts.pop("events", 0), **counts)
 
 
-class _Findings:
-    """Their findings' events, and which of them stand."""
-
-    def __init__(self) -> None:
-        self.entries: list[tuple[str, Entry]] = []
-        self.at_home: dict[str, bool] = {}  # those that are not here only visit their checkout
-
-    def follow(self, entry: Entry, type: types.EventType[object]) -> None:
-        match type.decode(entry.event):
-            case FindingLine(line):
-                self.entries.append((line["id"], entry))
-            case types.Binding(id):
-                self.entries.append((id, entry))
-        self.at_home.update(intake.standing(entry.event))
-
-    def own(self) -> list[str]:
-        return [id for id, stands in self.at_home.items() if stands]
-
-
-def _marks(root: Path, log: Iterable[events.Row], theirs: _Findings) -> Iterator[Entry]:
+def _marks(root: Path, log: Iterable[events.Row], theirs: list[Entry]) -> Iterator[Entry]:
     """Their marks, and all that this release does not understand. Findings go to `theirs`."""
     for row in log:
         event = events.from_row(row)
@@ -87,18 +70,22 @@ def _marks(root: Path, log: Iterable[events.Row], theirs: _Findings) -> Iterator
         if type is None or type.stream or event.kind == "finding":
             lines.check(root, event)
             if type and event.kind == "finding":
-                theirs.follow(Entry(row, event), type)
+                theirs.append(Entry(row, event))
             else:
                 yield Entry(row, event)
 
 
-def _take_findings(journal: Journal, theirs: _Findings) -> int:
+def _take_findings(journal: Journal, theirs: list[Entry], stands: dict[str, bool]) -> int:
     """Returns how many are new here, or in a later revision."""
-    db = journal.db
-    standing = [(id, entry) for id, entry in theirs.entries if theirs.at_home.get(id, True)]
+    db, standing = journal.db, []
+    for entry in theirs:
+        type = types.type_of(entry.event)
+        match type and type.decode(entry.event):
+            case FindingLine({"id": id}) | types.Binding(id) if stands.get(id, True):
+                standing.append((id, entry))
     before = {id: findings.recorded(db, id) for id, _ in standing}
     intake.adopt(journal, (entry for _, entry in standing))
-    now = {id: findings.recorded(db, id) for id in theirs.own()}
+    now = {id: findings.recorded(db, id) for id in stands if stands[id]}
     if coming := [id for id, known in now.items() if known and (known.withdrawn or not known.home)]:
         journal.append(types.TAKEN_HOME, FindingIds(coming))
     return sum(findings.recorded(db, id) != known for id, known in before.items())

@@ -8,7 +8,7 @@ from auwai.exchange import weaudit
 from auwai.exchange.marks import key_of, topic_of
 from auwai.formats import revisions
 from auwai.formats.finding_lines import STATUSES, Line
-from auwai.ledger.marks import finding_places
+from auwai.ledger.marks.finding_places import length_of, others
 
 WORDS = ("title", "text", "recommendation", "severity", "tags")
 
@@ -35,12 +35,8 @@ class Receipt(NamedTuple):
 def digits(line: Line) -> dict[str, str]:
     """Of each field that an import sets. The place's stay the same while its code only moves."""
     parts = [
-        [
-            part.get("hash") or part.get("chunk_id"),
-            part.get("offset"),
-            finding_places.length_of(part),
-        ]
-        for part in (line, *finding_places.others(line))
+        [part.get("hash") or part.get("chunk_id"), part.get("offset"), length_of(part)]
+        for part in (line, *others(line))
     ]
     values = {key: line.get(key) or None for key in WORDS}
     values["place"] = parts if "offset" in line else [line.get("path") or None, line.get("line")]

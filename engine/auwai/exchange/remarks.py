@@ -140,8 +140,8 @@ class FindingIntake:
         fields["commit"] = (
             commit.id if commit else self._journal.commit if located.passages else None
         )
-        given = {key: value for key, value in (located.place | fields).items() if value is not None}
-        line = recording.checked(self._work, {k: v for k, v in given.items() if v != ""})
+        given = {k: v for k, v in (located.place | fields).items() if v not in (None, "")}
+        line = recording.checked(self._work, given)
         receipt = Receipt(
             remark.topic,
             arrival.position,

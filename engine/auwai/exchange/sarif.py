@@ -4,20 +4,8 @@ import re
 from functools import partial
 from urllib.parse import unquote, urlsplit
 
-from auwai.exchange.marks import (
-    Marks,
-    Remark,
-    Spot,
-    child,
-    children,
-    each,
-    gist,
-    key_of,
-    name,
-    number,
-    text,
-    topic_of,
-)
+from auwai.exchange.json_values import child, children, each, name, number, text
+from auwai.exchange.marks import Marks, Remark, Spot, gist, key_of, topic_of
 from auwai.formats import sarif_names
 from auwai.formats.fields import Fields
 

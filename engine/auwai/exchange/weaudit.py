@@ -4,20 +4,8 @@ import posixpath
 from functools import partial
 from pathlib import PurePosixPath
 
-from auwai.exchange.marks import (
-    Marks,
-    Remark,
-    Reviewed,
-    Spot,
-    child,
-    each,
-    gist,
-    key_of,
-    name,
-    number,
-    text,
-    topic_of,
-)
+from auwai.exchange.json_values import child, each, name, number, text
+from auwai.exchange.marks import Marks, Remark, Reviewed, Spot, gist, key_of, topic_of
 from auwai.formats.fields import Fields
 
 KEYS = ("auditedFiles", "partiallyAuditedFiles", "treeEntries", "resolvedEntries")
