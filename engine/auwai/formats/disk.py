@@ -1,6 +1,7 @@
 """Telling whether a file changed, and writing one so that a crash leaves it whole."""
 
 import errno
+import hashlib
 import os
 import time
 from collections.abc import Callable, Iterator
@@ -46,11 +47,8 @@ def digest_of(content: bytes | memoryview) -> str:
 
 
 def digest_file(path: Path) -> str:
-    hasher = xxhash.xxh3_128()
     with path.open("rb", buffering=0) as file:
-        while piece := file.read(1 << 18):
-            hasher.update(piece)
-    return hasher.hexdigest()
+        return hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()
 
 
 def require_regular(path: str | Path) -> None:

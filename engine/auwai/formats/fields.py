@@ -3,7 +3,7 @@
 import os
 import posixpath
 from collections.abc import Callable
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
@@ -149,8 +149,6 @@ def now() -> str:
 
 
 def seconds_after(time: str, seconds: float) -> str:
-    from datetime import timedelta
-
     return format_time(datetime.fromisoformat(time) + timedelta(seconds=seconds))
 
 

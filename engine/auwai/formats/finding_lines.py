@@ -195,6 +195,11 @@ def clash(one: Line, other: Line) -> list[str]:
     ]
 
 
+def own_fields(line: Line) -> Line:
+    """Without those of other programs, which may hold source text."""
+    return {key: value for key, value in line.items() if key in KEYS or key in LATER_KEYS}
+
+
 def format_line(line: Line) -> bytes:
     ordered = {key: line[key] for key in (*KEYS, *LATER_KEYS) if key in line} | line
     for key in ordered.keys() & {"also", "comments", "stamps"}:  # as they come back from a log

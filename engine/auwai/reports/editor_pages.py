@@ -24,11 +24,8 @@ def write_pages(work: Workspace) -> None:
 
 def update_findings_page(work: Workspace) -> None:
     path = work.repo.file(FINDINGS)
-    if (
-        path.exists()
-        and not work.db.copy_of
-        and queries.count_findings(work.db).open <= _QUICK_FINDINGS
-    ):
+    is_kept = path.exists() and not work.db.copy_of
+    if is_kept and queries.count_findings(work.db).open <= _QUICK_FINDINGS:
         with work.db.writing():
             path.write_bytes(findings_page(work))
 
@@ -63,11 +60,7 @@ def _by_file(found: list[Finding], heading: str) -> Iterator[str]:
 def map_page(work: Workspace) -> bytes:
     tree = open_subject(work, None).map(EVERYWHERE, None, _MAP_ROWS)
     largest = set(sorted(tree, key=lambda part: (part.depth, -part.tokens))[:_MAP_ROWS])
-    lines = [
-        "# Map",
-        "",
-        f"As many levels as fit in {_MAP_ROWS} rows; `auwai map PATH` goes deeper.",
-    ]
+    about = f"As many levels as fit in {_MAP_ROWS} rows; `auwai map PATH` goes deeper."
     names = ["Path", "Tokens", "Read", "Changed chunks", "Findings", "Stale"]
     rows = (
         [
@@ -81,4 +74,4 @@ def map_page(work: Workspace) -> bytes:
         ]
         for part in filter(largest.__contains__, tree)
     )
-    return page([*lines, *table(names, rows, right=range(1, len(names)))])
+    return page(["# Map", "", about, *table(names, rows, right=range(1, len(names)))])

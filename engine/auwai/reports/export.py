@@ -29,21 +29,14 @@ def export(work: Workspace, to: Path | None, force: bool) -> Exported:
     folder.mkdir(parents=True, exist_ok=True)
     place = repo.file if in_place else folder.joinpath
     index, listing = place(chunks.NAME), place(files.NAME)
-    names = [
-        chunks.NAME,
-        files.NAME,
-        finding_lines.NAME,
-        editor_pages.FINDINGS,
-        editor_pages.MAP,
-        plans.CACHE,
-    ]
+    names = [chunks.NAME, files.NAME]
     with freshness.writing(work) as journal:
         if in_place and commands.exports_index(db):
             pass  # it was just brought in step
         elif force or _is_replaceable(index, listing):
             write_copy(db, index, listing)
         elif in_place:
-            del names[:2]
+            names = []
             work.warn(
                 f"{chunks.NAME} is another producer's, so read counts and labels were not written "
                 "into it; use --to DIR, or --force"
@@ -55,6 +48,7 @@ def export(work: Workspace, to: Path | None, force: bool) -> Exported:
         disk.replace(place(editor_pages.FINDINGS), editor_pages.findings_page(work))
         disk.replace(place(editor_pages.MAP), editor_pages.map_page(work))
         plans.write_cache(db, place(plans.CACHE))
+    names += [finding_lines.NAME, editor_pages.FINDINGS, editor_pages.MAP, plans.CACHE]
     return Exported(str(folder), names)
 
 
@@ -68,15 +62,15 @@ def _is_replaceable(index: Path, listing: Path) -> bool:
 
 def _complete_findings(work: Workspace, path: Path, *, visiting: bool) -> None:
     """Append what the file lacks. It may be someone's only copy, so it is never rewritten."""
-    present = (
-        finding_lines.parse(work.repo.root, path.read_bytes()).winners if path.exists() else {}
-    )
-    missing = [
-        line
+    present = finding_lines.parse(
+        work.repo.root, path.read_bytes() if path.exists() else b""
+    ).winners
+    missing = b"".join(
+        finding_lines.format_line(line)
         for line in findings.standing(work.db, visiting=visiting)
         if line["id"] not in present or not finding_lines.includes(present[line["id"]], line)
-    ]
+    )
     if not path.exists():
-        disk.replace(path, b"".join(map(finding_lines.format_line, missing)))
+        disk.replace(path, missing)
     elif missing:
-        disk.append_lines(path, b"".join(map(finding_lines.format_line, missing)))
+        disk.append_lines(path, missing)

@@ -5,9 +5,9 @@ from typing import Any
 from auwai import __version__
 from auwai.findings.filters import Filter
 from auwai.formats.fields import now
-from auwai.reports import page_change, page_findings, page_tree
+from auwai.reports import page_change, page_findings, page_room, page_tree
 from auwai.reports.page_readers import Roster
-from auwai.reports.page_room import Room, limits
+from auwai.reports.page_room import Room
 from auwai.subject.base import EVERYWHERE, Subject
 from auwai.subject.change.subject import Change
 
@@ -28,7 +28,12 @@ def collect(subject: Subject) -> dict[str, Any]:
         "scopes": work.repo.config.counted_scopes,
         "whose": subject.readers.in_words(),
         "status": subject.status(EVERYWHERE),
-        "limits": limits(),
+        "limits": {
+            "page": page_room.MAX_SOURCE_BYTES,
+            "file": page_room.MAX_FILE_BYTES,
+            "lines": page_room.MAX_FILE_LINES,
+            "findings": page_room.MAX_FINDINGS_WITH_CODE,
+        },
         "findings": findings,
         "authors": sorted(roster.authors.items()),
         "readerships": list(roster.readerships),

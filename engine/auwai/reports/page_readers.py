@@ -3,11 +3,12 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal, Protocol, TypeVar
+from typing import Literal, TypeVar
 
 from auwai.ledger.judge.judge import Judge
 from auwai.ledger.judge.read_counts import Read
-from auwai.ledger.judge.readers import Reader, author_key
+from auwai.ledger.judge.readers import author_key
+from auwai.ledger.judge.review_queries import Review
 
 Extent = Literal[
     "whole",
@@ -18,16 +19,7 @@ Extent = Literal[
 ]
 
 
-class Deed(Protocol):
-    """A read or a review."""
-
-    @property
-    def reader(self) -> Reader: ...
-    @property
-    def time(self) -> str: ...
-
-
-_Deed = TypeVar("_Deed", bound=Deed)
+_Deed = TypeVar("_Deed", Read, Review)
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,7 +65,7 @@ class Roster:
 
 
 def reading(
-    own: Sequence[Deed],
+    own: Sequence[_Deed],
     extent: Extent,
     means: tuple[str, ...] = (),
     parts: tuple[tuple[int, int], ...] = (),

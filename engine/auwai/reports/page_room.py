@@ -27,12 +27,3 @@ class Room:
         if not (refused := self.refusal(size, text.count("\n") + 1)):
             self._left -= size
         return refused
-
-
-def limits() -> dict[str, int]:
-    return {
-        "page": MAX_SOURCE_BYTES,
-        "file": MAX_FILE_BYTES,
-        "lines": MAX_FILE_LINES,
-        "findings": MAX_FINDINGS_WITH_CODE,
-    }

@@ -17,6 +17,10 @@ _SCHEMA = (
 MAX_RESULTS = 25_000
 MAX_GZIPPED_BYTES = 10_000_000
 SHOWN_RESULTS = 5_000
+_LEFT_OUT = (
+    "to stay within GitHub's limits, the log leaves out the least grave findings: {:,}. "
+    "`auwai findings --json` lists all"
+)
 
 
 def render(subject: Subject) -> bytes:
@@ -26,7 +30,7 @@ def render(subject: Subject) -> bytes:
     kept = min(len(found), MAX_RESULTS)
     room = MAX_GZIPPED_BYTES * 0.95  # another program's gzip may do a little worse
     while True:
-        left_out = _left_out(len(found) - kept)
+        left_out = _LEFT_OUT.format(len(found) - kept) if kept < len(found) else ""
         content = _log([results[n] for n in sorted(gravest[:kept])], coverage, left_out)
         size = len(content if len(content) <= room else zlib.compress(content))
         if size <= room or not kept:
@@ -37,15 +41,6 @@ def render(subject: Subject) -> bytes:
     if kept > SHOWN_RESULTS:
         subject.work.warn(f"GitHub shows only the gravest {SHOWN_RESULTS:,} of {kept:,} results")
     return content
-
-
-def _left_out(count: int) -> str:
-    if not count:
-        return ""
-    return (
-        f"to stay within GitHub's limits, the log leaves out the least grave findings: {count:,}. "
-        "`auwai findings --json` lists all"
-    )
 
 
 def _log(results: list[dict[str, Any]], coverage: object, left_out: str) -> bytes:

@@ -175,8 +175,7 @@ def _location(place: _Place) -> dict[str, Any]:
 
 def _whole(work: Workspace, finding: Finding) -> Line:
     """Its line, with what only this ledger knows of it, and without other programs' fields."""
-    ours = (*finding_lines.KEYS, *finding_lines.LATER_KEYS)
-    line = {k: v for k, v in recording.line_of(work.db, finding.id).items() if k in ours}
+    line = finding_lines.own_fields(recording.line_of(work.db, finding.id))
     if "hash" not in line and (bound := work.db.row(_BINDING, finding.id)):
         *anchor, at, offset = bound
         line = {key: value for key, value in line.items() if key not in revisions.PLACE}

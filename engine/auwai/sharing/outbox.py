@@ -15,25 +15,15 @@ from auwai.ledger.db.database import Database, among, as_json
 from auwai.ledger.log import events
 from auwai.ledger.log.event_types import type_of
 from auwai.ledger.log.events import STREAMS, Row
-from auwai.sharing import lines, old_texts
-from auwai.sharing.folder import (
-    HISTORY,
-    Folder,
-    Log,
-    Position,
-    is_saved,
-    position,
-    save_position,
-    vanished,
-    writer_of,
-)
+from auwai.sharing import folder, lines, old_texts
+from auwai.sharing.folder import HISTORY, Folder, Log, Position
 from auwai.trace import trace
 
 _FULL_BYTES = 64 * 1024 * 1024  # then a new log starts, well under the limit for taking one in
 _BYTES_AT_ONCE = 1024 * 1024
 
 
-def save(db: Database, folder: Folder) -> None:
+def save(db: Database, place: Folder) -> None:
     """Raises OSError where git's folder cannot be written."""
     # What this notes in the ledger can be worked out again, so it need not wait for the disk.
     db.pragma("synchronous", "normal")
@@ -41,63 +31,63 @@ def save(db: Database, folder: Folder) -> None:
         done = False
         while not done:
             with db.writing():
-                done = is_saved(db, folder) or _save_some(db, folder)
+                done = folder.is_saved(db, place) or _save_some(db, place)
     finally:
         db.pragma("synchronous", "full")
 
 
-def _start_again(db: Database, folder: Folder, *, from_scratch: bool) -> None:
+def _start_again(db: Database, place: Folder, *, from_scratch: bool) -> None:
     """Leave the present log as it is, to be read like any other, and begin a new one."""
     trace("starting a new log")
-    db.set_meta(log_id=os.urandom(8).hex(), log_writer=writer_of(db))
+    db.set_meta(log_id=os.urandom(8).hex(), log_writer=folder.writer_of(db))
     if from_scratch:
         # What came from the logs that have vanished is ours to keep now.
         sources = set(db.column("SELECT DISTINCT log FROM events WHERE log IS NOT NULL"))
-        db.executemany("DELETE FROM logs WHERE name = ?", zip(vanished(db, folder)))
-        gone = sources - {log.name for log in folder.logs()}
+        db.executemany("DELETE FROM logs WHERE name = ?", zip(folder.vanished(db, place)))
+        gone = sources - {log.name for log in place.logs()}
         db.set_meta(log_seq=0, log_texts=0, log_vanished=among(gone))
 
 
-def _save_some(db: Database, folder: Folder) -> bool:
+def _save_some(db: Database, place: Folder) -> bool:
     """True if that was all. A new log's name is committed before any file has it."""
     id = db.meta("log_id")
-    logs = {stream: folder.log(stream, id) for stream in (*STREAMS, HISTORY)}
-    places = {stream: position(db, log) for stream, log in logs.items()}
-    intact = all(_is_intact(logs[stream], places[stream]) for stream in logs)
-    lost = not intact or bool(vanished(db, folder))
-    full = any(each.size > _FULL_BYTES for each in places.values())
-    if lost or full or db.meta("log_writer") != writer_of(db):
-        _start_again(db, folder, from_scratch=lost)
+    logs = {stream: place.log(stream, id) for stream in (*STREAMS, HISTORY)}
+    positions = {stream: folder.position(db, log) for stream, log in logs.items()}
+    intact = all(_is_intact(logs[stream], positions[stream]) for stream in logs)
+    lost = not intact or bool(folder.vanished(db, place))
+    full = any(each.size > _FULL_BYTES for each in positions.values())
+    if lost or full or db.meta("log_writer") != folder.writer_of(db):
+        _start_again(db, place, from_scratch=lost)
         return False
-    if not places[HISTORY].size:
+    if not positions[HISTORY].size:
         _append(logs[HISTORY], b"")  # it marks the log as this checkout's, so it comes first
     elif not os.access(logs[HISTORY].path, os.W_OK):
-        raise PermissionError(f"{folder.path} is read-only")
+        raise PermissionError(f"{place.path} is read-only")
     last, drafts = _pending(db)
-    additions = {stream: _formatted(places[stream], drafts[stream]) for stream in logs}
-    written = {stream: _beyond(logs[stream], places[stream]) for stream in logs}
+    additions = {stream: _formatted(positions[stream], drafts[stream]) for stream in logs}
+    written = {stream: _beyond(logs[stream], positions[stream]) for stream in logs}
     if not all(additions[stream][0].startswith(written[stream]) for stream in logs):
-        _start_again(db, folder, from_scratch=False)  # the ledger is an older copy than the log
+        _start_again(db, place, from_scratch=False)  # the ledger is an older copy than the log
         return False
     for stream, log in logs.items():
         content, reached = additions[stream]
         if content:
             _append(log, content[len(written[stream]) :])
-        save_position(db, log, reached._replace(stamp=disk.stamp(log.path)))
-    old_texts.save(db, folder)
+        folder.save_position(db, log, reached._replace(stamp=disk.stamp(log.path)))
+    old_texts.save(db, place)
     db.set_meta(log_seq=last)
     return last == events.head(db)[0]
 
 
-def _is_intact(log: Log, place: Position) -> bool:
-    if not place.size or disk.stamp(log.path) == place.stamp:
+def _is_intact(log: Log, reached: Position) -> bool:
+    if not reached.size or disk.stamp(log.path) == reached.stamp:
         return True
     if not os.path.isfile(log.path):
         return False
     try:
         with open(log.path, "rb") as file:
             reader = lines.Reader(Path(), file, Position(), None)
-            return any(entry.row.hash == place.hash for entry in reader)
+            return any(entry.row.hash == reached.hash for entry in reader)
     except (FileNotFoundError, ValueError):
         return False
 
@@ -126,31 +116,29 @@ def _pending(db: Database) -> tuple[int, dict[str, list[Row]]]:
 
 
 def _fit_to_send(line: Line) -> Line:
-    """Without other programs' fields, which may hold source text, and without the folders of an
-    absolute path that `import` could not place."""
-    ours = (*finding_lines.KEYS, *finding_lines.LATER_KEYS)
-    sent = {key: value for key, value in line.items() if key in ours}
+    """Our own fields, without the folders of an absolute path that `import` could not place."""
+    sent = finding_lines.own_fields(line)
     if "imported" in line and "text" in line:
         sent["text"] = re.sub(r"\nAt (?:\w:)?[/\\].*[/\\](?=.*\Z)", "\nAt ", line["text"])
     return sent
 
 
-def _formatted(place: Position, drafts: list[Row]) -> tuple[bytes, Position]:
-    seq, hash, formatted = place.seq, place.hash, []
+def _formatted(reached: Position, drafts: list[Row]) -> tuple[bytes, Position]:
+    seq, hash, formatted = reached.seq, reached.hash, []
     for draft in drafts:
         row = events.chained((seq, hash), draft)
         seq, hash = row.seq, row.hash
         formatted.append(lines.format_line(row))
     content = b"".join(formatted)
-    return content, Position(None, place.size + len(content), seq, hash)
+    return content, Position(None, reached.size + len(content), seq, hash)
 
 
-def _beyond(log: Log, place: Position) -> bytes:
+def _beyond(log: Log, reached: Position) -> bytes:
     """What the file holds that the ledger has no note of."""
-    if disk.stamp(log.path) in (place.stamp, disk.MISSING):
+    if disk.stamp(log.path) in (reached.stamp, disk.MISSING):
         return b""
     with disk.open_regular(log.path) as file:
-        file.seek(place.size)
+        file.seek(reached.size)
         return file.read()
 
 

@@ -116,10 +116,7 @@ def _store(root: Path, log: Log, tip: Tip, held: Tip | None) -> bool:
     content, ours = refs.concatenated(root, parts), path.read_bytes() if size else b""
     if not (content.startswith(ours) or ours.startswith(content)):
         raise ValueError("it was edited, or forks from the copy that this clone has")
-    whole_lines = ours[: min(ours.rfind(b"\n") + 1, len(content))]
-    reader = lines.Reader(
-        root, io.BytesIO(content[len(whole_lines) :]), _end(whole_lines), log.stream
-    )
+    reader = _reader(root, log, content, min(ours.rfind(b"\n") + 1, len(content)))
     for _, event in reader:
         if type := type_of(event):
             type.decode(event)
@@ -136,12 +133,13 @@ def _store(root: Path, log: Log, tip: Tip, held: Tip | None) -> bool:
     return True
 
 
-def _end(content: bytes) -> Position:
-    """Where these whole lines of a log end."""
-    if not content:
-        return Position()
-    last = lines.parse_line(content[content.rfind(b"\n", 0, -1) + 1 :]).row
-    return Position(None, len(content), last.seq, last.hash)
+def _reader(root: Path, log: Log, content: bytes, start: int) -> lines.Reader:
+    """For what follows the whole lines before `start`."""
+    position = Position()
+    if before := content[:start]:
+        last = lines.parse_line(before[before.rfind(b"\n", 0, -1) + 1 :]).row
+        position = Position(None, len(before), last.seq, last.hash)
+    return lines.Reader(root, io.BytesIO(content[start:]), position, log.stream)
 
 
 def _part_name(offset: int) -> str:
@@ -209,9 +207,7 @@ def _commit(root: Path, place: Folder, streams: tuple[str, ...]) -> list[str]:
             continue
         try:
             content = Path(log.path).read_bytes()
-            reader = lines.Reader(
-                root, io.BytesIO(content[start:]), _end(content[:start]), log.stream
-            )
+            reader = _reader(root, log, content, start)
             if not sum(1 for _ in reader):
                 continue
         except ValueError as error:

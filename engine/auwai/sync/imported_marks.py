@@ -10,15 +10,8 @@ from auwai.ledger.index import queries
 from auwai.ledger.journal import Journal, batches
 from auwai.ledger.judge import read_counts
 from auwai.ledger.judge.read_counts import Read
-from auwai.ledger.log.event_types import (
-    LABEL_IMPORTED,
-    READ_IMPORTED,
-    Anchor,
-    LabelEntry,
-    Labels,
-    ReadEntry,
-    Reads,
-)
+from auwai.ledger.log import event_types as types
+from auwai.ledger.log.event_types import Anchor, LabelEntry, Labels, ReadEntry, Reads
 from auwai.ledger.marks import anchors
 
 
@@ -53,10 +46,11 @@ def take(journal: Journal) -> None:
     for claims in batches(_new_reads(db, last_read)):
         at = _anchors(db, [claim.id for claim in claims])
         reads = [ReadEntry(at[id], times=excess, claimed=claimed) for id, excess, claimed in claims]
-        journal.append(READ_IMPORTED, Reads(reads))
+        journal.append(types.READ_IMPORTED, Reads(reads))
     for labels in batches(_new_labels(db, last_label)):
         at = _anchors(db, [id for id, _ in labels])
-        journal.append(LABEL_IMPORTED, Labels([LabelEntry(at[id], text) for id, text in labels]))
+        entries = [LabelEntry(at[id], text) for id, text in labels]
+        journal.append(types.LABEL_IMPORTED, Labels(entries))
     journal.settle()
 
 

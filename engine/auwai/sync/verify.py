@@ -27,6 +27,7 @@ from auwai.sync import chunks, listing
 
 _MOST_PROBLEMS = 20  # of each check
 
+_WITHOUT_LOCAL_KEYS = "reads reviews calls labels findings partitions plans segments unapplied"
 # Each table by what names its rows, and without the keys that are local to one ledger.
 _TABLES = {
     "chunks": f"SELECT {', '.join(chunk_lines.COLUMNS)}, words, label, purpose FROM chunks",
@@ -43,19 +44,7 @@ _TABLES = {
     "review_undos": "SELECT step || ' ' || event FROM review_undos",
     "finding_places": "SELECT finding || ' ' || position, * FROM finding_places",
     "handouts": "SELECT segment || ' ' || session, * FROM handouts",
-} | {
-    table: f"SELECT * FROM {table}"
-    for table in (
-        "reads",
-        "reviews",
-        "calls",
-        "labels",
-        "findings",
-        "partitions",
-        "plans",
-        "segments",
-        "unapplied",
-    )
+    **{table: f"SELECT * FROM {table}" for table in _WITHOUT_LOCAL_KEYS.split()},
 }
 
 
@@ -162,10 +151,8 @@ def _differences(table: str, query: str, db: Database, replica: Database) -> Ite
                 continue
             if has is None or should is None or has[0] != should[0]:
                 extra = should is None or (has is not None and _order(has[0]) < _order(should[0]))
-                name, fault = (
-                    (has[0], "should not be there") if extra else (should[0], "is missing")
-                )
-                yield f"{table}: the row {name} {fault}"
+                fault = f"{has[0]} should not be there" if extra else f"{should[0]} is missing"
+                yield f"{table}: the row {fault}"
                 return  # the rows after it are out of step
             for name, value, expected in zip(names, has, should, strict=True):
                 if value != expected:

@@ -1,7 +1,7 @@
 """The written report of a tree, for someone who has never used Auwai."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import groupby
 
@@ -102,10 +102,8 @@ def _reading(db: Database, read: list[Chunk], readers: Readers) -> Reading:
 
 
 def _readers(status: Status, reading: Reading, in_person: Reading) -> Lines:
-    lines, own = _lines_by_author(reading), _lines_by_author(in_person)
-    tokens: Counter[str] = Counter()
-    for chunk, authors in reading:
-        tokens.update(dict.fromkeys(authors, chunk.tokens))
+    lines, own = (_by_author(each, lambda chunk: chunk.lines) for each in (reading, in_person))
+    tokens = _by_author(reading, lambda chunk: chunk.tokens)
 
     def row(author: str) -> list[str]:
         is_all = tokens[author] == status.tokens
@@ -122,11 +120,11 @@ def _readers(status: Status, reading: Reading, in_person: Reading) -> Lines:
         yield from ("", f"Read in parts, with no one reader seeing all: {count(shared, 'line')}.")
 
 
-def _lines_by_author(reading: Reading) -> Counter[str]:
-    lines: Counter[str] = Counter()
+def _by_author(reading: Reading, size: Callable[[Chunk], int]) -> Counter[str]:
+    totals: Counter[str] = Counter()
     for chunk, authors in reading:
-        lines.update(dict.fromkeys(authors, chunk.lines))
-    return lines
+        totals.update(dict.fromkeys(authors, size(chunk)))
+    return totals
 
 
 def _unread(status: Status, chunks: list[Chunk]) -> Lines:
@@ -168,9 +166,8 @@ def _left_out(subject: Subject) -> Lines:
     by_reason = defaultdict(list)
     for file in overview.left_out(subject.work, "", as_gate=True):
         reason = str(file.reason).removeprefix("scope ")
-        by_reason[f"source that could not be opened: {reason}" if file.hole else reason].append(
-            file
-        )
+        why = f"source that could not be opened: {reason}" if file.hole else reason
+        by_reason[why].append(file)
     rows = [
         [text(reason), f"{len(files):,}", _some([code(file.path) for file in files])]
         for reason, files in sorted(by_reason.items(), key=lambda each: not each[1][0].hole)
