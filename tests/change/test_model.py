@@ -242,7 +242,7 @@ class OneAuthor(RuleBasedStateMachine):
 
     @rule()
     def accept_removals(self):
-        removed = {each.old_hash for each in self.call("diff", ".")[0] if each.chunk_id is None}
+        removed = [each.old_hash for each in self.call("diff", ".")[0] if each.chunk_id is None]
         assert self.call("read", removed=True)[0].units == len(removed)
         for text in [each for each, hash in self.hashes.items() if hash in removed]:
             self.settle(text)
@@ -340,4 +340,17 @@ def test_a_step_that_is_easy_to_get_wrong(case, request):
     request.addfinalizer(machine.teardown)
     machine.start(0)
     getattr(machine, step)(*arguments)
+    machine.holds()
+
+
+def test_code_reviewed_under_its_files_new_name_is_still_missed_when_it_goes(request):
+    machine = OneAuthor()
+    request.addfinalizer(machine.teardown)
+    machine.start(0)
+    machine.edit(0, "value")
+    machine.read(0, 0)
+    machine.rename_a_file(0, None)
+    machine.look()
+    machine.review(0, 0)
+    machine.delete(0)
     machine.holds()

@@ -84,12 +84,13 @@ def _unsettled(lineage: Lineage, in_file: list[Earlier]) -> Iterator[Earlier]:
     place, to nothing or to another, settles it. That of another text of the same name does too,
     unless the name came back and was read afterwards."""
     hashes, taken_out_at = set(), defaultdict[str, str](str)
-    for name in {path for old in in_file for path in (old.path, old.version.path)}:
+    names = {path for old in in_file for path in (old.path, old.version.path)}  # the file's
+    for name in names:
         for review in lineage.judge.reviews_in(name):
             before, after = review.entry.old, review.entry.new
             if not before.symbol:
                 hashes.add(before.hash)
-            elif not after.hash or before[:2] != after[:2]:
+            elif not after.hash or after.symbol != before.symbol or after.path not in names:
                 hashes.add(before.hash)
                 taken_out_at[before.symbol] = max(taken_out_at[before.symbol], review.time)
     latest = {old.version.symbol or old.version.hash: old for old in reversed(in_file)}
