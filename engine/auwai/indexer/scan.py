@@ -132,7 +132,7 @@ def cached_rows(
     text = source.digest(b"\n".join(lines))
     key = f"chunks {CHUNKER_VERSION} {text} {scope} {path}"
     found = cache.get(key, lambda: list(map(tuple, known or chunk_rows(path, lines, scope))))
-    return list(map(Row._make, found))
+    return list(known or map(Row._make, found))
 
 
 def chunk_rows(path: str, lines: list[bytes], scope: str) -> list[Row]:

@@ -1,14 +1,19 @@
 """Which old chunks became which new ones. Every chunk that is not as it was ends in one match."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import accumulate, pairwise
+from operator import attrgetter
 from typing import NamedTuple
 
+from auwai.formats.chunks import Row
 from auwai.git.change import changed_lines
 from auwai.lineage import diffs, likeness
+from auwai.lineage.file import File
 from auwai.lineage.files import Pair
 from auwai.lineage.passage import Passage
+
+Link = tuple[int, int]  # the positions of an old chunk and a new one
 
 _TRIVIAL_BYTES = 4  # a line such as `});` says nothing about where it came from
 
@@ -27,15 +32,20 @@ def matches(pairs: Sequence[Pair]) -> list[Match]:
     # Those with no counterpart in their stretch: the run between two chunks that kept their order.
     gone: dict[Passage, Hashable] = {}
     come: dict[Passage, Hashable] = {}
+    kept: dict[tuple[File | None, File | None], Iterator[Match]] = {}  # most, and seldom needed
     for pair in pairs:
-        old, new = ([Passage.in_file(f, [row]) for row in f.chunks] if f else [] for f in pair)
+        old, new = (file.chunks if file else [] for file in pair)
         certain = _certain(old, new)
         in_order = _in_order(certain, new)
-        found += (Match((old[i],), (new[j],), (i, j) not in in_order) for i, j in certain.items())
+        same = {(i, j) for i, j in in_order if old[i].hash == new[j].hash}
+        kept[pair] = _matched(pair, same, in_order)
+        found += _matched(pair, [each for each in certain.items() if each not in same], in_order)
         arrived = set(certain.values())
         for (a, b), (i, j) in pairwise([(-1, -1), *sorted(in_order), (len(old), len(new))]):
-            ours = [old[n] for n in range(a + 1, i) if n not in certain]
-            theirs = [new[n] for n in range(b + 1, j) if n not in arrived]
+            if (a + 1, b + 1) == (i, j):
+                continue
+            ours = _passages(pair.old, (n for n in range(a + 1, i) if n not in certain))
+            theirs = _passages(pair.new, (n for n in range(b + 1, j) if n not in arrived))
             for match in _in_stretch(ours, theirs) if ours or theirs else ():
                 if match.old and match.new:
                     found.append(match)
@@ -43,9 +53,21 @@ def matches(pairs: Sequence[Pair]) -> list[Match]:
                     gone |= dict.fromkeys(match.old, (pair, i))
                     come |= dict.fromkeys(match.new, (pair, i))
     found += _anywhere(gone, come)
+    for files in dict.fromkeys((m.old[0].file, m.new[0].file) for m in found if m.moved):
+        found += kept.get(files, ())
     passed = set(_moved_for_git(found))
     found = [match._replace(moved=True) if match in passed else match for match in found]
     return [match for match in found if not _is_unchanged(match)]
+
+
+def _passages(file: File | None, positions: Iterable[int]) -> list[Passage]:
+    return [Passage.in_file(file, [file.chunks[n]]) for n in positions] if file else []
+
+
+def _matched(pair: Pair, links: Iterable[Link], in_order: set[Link]) -> Iterator[Match]:
+    for i, j in sorted(links):
+        old, new = _passages(pair.old, [i]), _passages(pair.new, [j])
+        yield Match(tuple(old), tuple(new), (i, j) not in in_order)
 
 
 def _moved_for_git(found: list[Match]) -> Iterator[Match]:
@@ -83,11 +105,10 @@ def _text_key(passage: Passage) -> Hashable:
     return passage.version[1:]
 
 
-def _certain(old: list[Passage], new: list[Passage]) -> dict[int, int]:
+def _certain(old: list[Row], new: list[Row]) -> dict[int, int]:
     """Positions of the texts, and then the symbols, that each side has exactly once."""
     found: dict[int, int] = {}
-    keys: list[Callable[[Passage], Hashable]] = [_text_key, lambda each: each.version.symbol]
-    for key in keys:
+    for key in (attrgetter("symbol", "hash"), attrgetter("symbol")):
         before, after = list(map(key, old)), list(map(key, new))
         ours, theirs = Counter(before), Counter(after)
         places = {name: j for j, name in enumerate(after)}
@@ -97,11 +118,12 @@ def _certain(old: list[Passage], new: list[Passage]) -> dict[int, int]:
     return dict(sorted(found.items()))
 
 
-def _in_order(certain: dict[int, int], new: list[Passage]) -> set[tuple[int, int]]:
+def _in_order(certain: dict[int, int], new: list[Row]) -> set[Link]:
     """Those that stayed. As in a diff, it is the fewest lines that moved."""
     if all(one < other for one, other in pairwise(certain.values())):
         return set(certain.items())
-    lines = [(number, i, j) for i, j in certain.items() for number in new[j].text.numbers]
+    spans = [range(row.start_line, row.end_line + 1) for row in new]
+    lines = [(number, i, j) for i, j in certain.items() for number in spans[j]]
     return {lines[n][1:] for n in diffs.longest_rising([number for number, _, _ in lines])}
 
 
@@ -122,7 +144,7 @@ def _in_stretch(old: list[Passage], new: list[Passage]) -> Iterator[Match]:
     yield Match((), tuple(each for j, each in enumerate(new) if j not in linked_new))
 
 
-def _links(old: list[Passage], new: list[Passage]) -> Iterator[tuple[int, int]]:
+def _links(old: list[Passage], new: list[Passage]) -> Iterator[Link]:
     sides = [
         [(line, n) for n, passage in enumerate(side) for line in _telling_lines(passage)]
         for side in (old, new)
@@ -131,7 +153,7 @@ def _links(old: list[Passage], new: list[Passage]) -> Iterator[tuple[int, int]]:
     for side, size in zip(sides, sizes, strict=True):
         for line, position in side:
             size[position] += len(line)
-    shared: Counter[tuple[int, int]] = Counter()
+    shared: Counter[Link] = Counter()
     for a, b in diffs.equal_pairs(*([line for line, _ in side] for side in sides)):
         shared[sides[0][a][1], sides[1][b][1]] += len(sides[0][a][0])
     for (i, j), size_shared in shared.items():
