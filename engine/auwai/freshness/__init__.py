@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 
 from auwai.formats.chunks import NAME as CHUNKS
 from auwai.freshness.run import Extent, Run, Source, SyncResult
+from auwai.indexer.settings import Trust
 from auwai.ledger.index import inputs, queries
 from auwai.ledger.index.producer import Producer, producer_of
 from auwai.ledger.log import events
@@ -21,7 +22,16 @@ from auwai.workspace import Workspace
 if TYPE_CHECKING:
     from auwai.ledger.journal import Journal
 
-__all__ = ["Extent", "Source", "SyncResult", "doubts", "ensure", "take_inputs", "writing"]
+__all__ = [
+    "Extent",
+    "Source",
+    "SyncResult",
+    "doubts",
+    "ensure",
+    "index_if_none",
+    "take_inputs",
+    "writing",
+]
 
 _UNCONFIRMED = (
     f"{CHUNKS} holds other chunks than ours, so edits to the source go unseen; "
@@ -41,6 +51,14 @@ def ensure(work: Workspace, source: Source = ()) -> SyncResult | None:
         work.warn(_UNCONFIRMED)
     run.warn(most=10)
     return run.result() if run.logged else None
+
+
+def index_if_none(work: Workspace) -> None:
+    """For a fresh clone: with no index, every finding would seem to be about other code."""
+    if producer_of(work.db) is None:
+        from auwai.freshness.commands import reindex
+
+        reindex(work, Trust.SELECTION, force=False, progress=None)
 
 
 @contextmanager

@@ -74,12 +74,6 @@ def reindex(
     return finish(run)
 
 
-def index_if_none(work: Workspace) -> None:
-    """For a fresh clone: with no index, every finding would seem to be about other code."""
-    if producer_of(work.db) is None:
-        reindex(work, Trust.SELECTION, force=False, progress=None)
-
-
 def update_export(work: Workspace, *, for_marks: bool = True) -> None:
     """Bring our own `chunks.jsonl` and `files.json` in step with the ledger. Without `for_marks`,
     new read counts and labels alone are not worth the writing."""

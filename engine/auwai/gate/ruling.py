@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
 from auwai import freshness
-from auwai.freshness import commands
 from auwai.ledger.summaries import Status
 from auwai.subject.base import Subject
 
@@ -41,7 +40,7 @@ class Ruling:
 def rule(subject: Subject, paths: Sequence[str], policy: Policy) -> Ruling:
     """A gate that could not check the source does not pass."""
     freshness.ensure(subject.work)
-    commands.index_if_none(subject.work)
+    freshness.index_if_none(subject.work)
     with subject.viewing(paths, thorough=True) as places:
         status = None if policy.least_percent is None else subject.status(places)
         found = subject.findings(places, policy.blocking) if policy.blocking else []

@@ -2,14 +2,14 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 import apsw
 
 from auwai.errors import InputError
 from auwai.formats.files import GIT_FAILED
-from auwai.ledger.db.database import Database, among, under
+from auwai.ledger.db.database import Database, among, pages, under
 from auwai.ledger.index import fulltext
 from auwai.ledger.index.producer import is_own_index
 
@@ -65,15 +65,20 @@ class FindingCounts(NamedTuple):
     regressed: int
 
 
-def _as_chunk(row: Any) -> Chunk:
-    return Chunk(*row[:-2], bool(row[-2]), bool(row[-1]))  # type: ignore[call-arg]
+def _as_chunks(rows: list[Any]) -> list[Chunk]:
+    """Column by column: a frozen class's constructor would be a fifth of a long listing's time."""
+    made = [object.__new__(Chunk) for _ in rows]
+    for field, column in zip(Chunk.__slots__, zip(*rows, strict=True), strict=False):
+        values = map(bool, column) if field in ("read", "changed") else column
+        list(map(getattr(Chunk, field).__set__, made, values))
+    return made
 
 
 def chunks(db: Database, condition: str = "1", *values: Any) -> Iterator[Chunk]:
     """Chunks in reading order. The condition may use `c` (chunks) and `v` (coverage)."""
     query = f"""SELECT {_CHUNK} FROM chunks c CROSS JOIN coverage v ON v.chunk = c.key
                 WHERE {condition} ORDER BY c.path, c.start_line, c.end_line DESC, c.id"""
-    return map(_as_chunk, db.execute(query, values))
+    return chain.from_iterable(map(_as_chunks, pages(db.execute(query, values), 1000)))
 
 
 def chunks_by_id(db: Database, ids: Collection[str]) -> list[Chunk]:
@@ -169,7 +174,7 @@ def search(db: Database, text: str, *, raw: bool, limit: int) -> list[Chunk]:
         )
     except apsw.SQLError as error:
         raise InputError(f"not a valid FTS5 query ({error}); try it without --raw") from None
-    return list(map(_as_chunk, rows))
+    return _as_chunks(rows)
 
 
 def visiting_unplaced(db: Database) -> list[str]:

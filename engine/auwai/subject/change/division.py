@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from auwai import freshness
 from auwai.errors import InputError, TargetError
-from auwai.freshness import commands
 from auwai.git import change as git
 from auwai.git.snapshot import is_within
 from auwai.ledger.db.database import Database
@@ -48,7 +47,7 @@ def load(work: Workspace, base: str) -> Division:
     )
     files.cut(work, (old for old, _ in pairs), only_indexed=True)  # while the index still has them
     freshness.ensure(work, {each.name for each in changed})
-    commands.index_if_none(work)
+    freshness.index_if_none(work)
     if not is_own_index(work.db):
         raise InputError(
             "--base needs Auwai's own index, as it cuts the old text the same way, and this one is "
