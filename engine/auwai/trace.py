@@ -1,6 +1,9 @@
 """What auwai checks, waits for and skips: debug messages of the `auwai` logger."""
 
 import sys
+from collections.abc import Callable
+
+Progress = Callable[[int, int], None]  # how much is done, and how much there is
 
 
 def trace(message: str) -> None:

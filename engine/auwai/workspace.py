@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 
 def _open_database(
-    repo: Repo, *, create: bool, patience: float | None, warn: Callable[[str], None]
+    repo: Repo, create: bool, patience: float | None, warn: Callable[[str], None]
 ) -> database.Database:
     if not create and not repo.folder.is_dir():
         raise LedgerError(
@@ -93,9 +93,7 @@ class Workspace:
 
     @cached_property
     def db(self) -> database.Database:
-        return _open_database(
-            self.repo, create=self._create, patience=self.patience, warn=self.warn
-        )
+        return _open_database(self.repo, self._create, self.patience, self.warn)
 
     @cached_property
     def cache(self) -> Cache:

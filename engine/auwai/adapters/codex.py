@@ -6,8 +6,10 @@ results. The hook is told of the inner calls alone; only the transcript has what
 
 import os
 import re
+import shlex
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from urllib.parse import unquote
 
 import orjson
 
@@ -17,6 +19,8 @@ from auwai.adapters.setup import VARIABLES, Hooks, Server, Setup
 
 _INNER = "exec-"  # begins the id of an inner call
 _SHELLS = ("exec_command", "shell", "shell_command")
+# The last two lead git to the user's settings, which name the author.
+_VARIABLES = [*VARIABLES, "XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL"]
 _HEADER = r"\A(?:.+\n){1,8}?Output:\n"
 _AS_JSON = r'^"|"(output|exit_code)":'
 _ESCAPE_OR_QUOTE = r'(?:\\u[0-9a-fA-F]{4}|\\["\\/bfnrt])+|"'
@@ -75,9 +79,6 @@ def _of_transcript(lines: Iterable[Json], file: Path) -> Iterator[Call]:
 
 
 def _command(given: Json) -> Command:
-    import shlex
-    from urllib.parse import unquote
-
     words, folder = given.get("command"), field(given, "workdir", "cwd")
     if folder.startswith("file://"):
         folder = local_path(unquote(folder.removeprefix("file://")))
@@ -102,12 +103,11 @@ def _unescaped(printed: str) -> str:
         except ValueError:  # half of a surrogate pair
             return match[0]
 
-    return "\n".join(
-        re.sub(_ESCAPE_OR_QUOTE, plain, line)
-        if "\\n" in line and re.search(_AS_JSON, line)
-        else line
-        for line in printed.split("\n")
-    )
+    lines = printed.split("\n")
+    for number, line in enumerate(lines):
+        if "\\n" in line and re.search(_AS_JSON, line):
+            lines[number] = re.sub(_ESCAPE_OR_QUOTE, plain, line)
+    return "\n".join(lines)
 
 
 ADAPTER = Adapter(
@@ -115,12 +115,7 @@ ADAPTER = Adapter(
     max_bytes=40_000,
     call=_of_payload,
     setup=Setup(
-        # The last two lead git to the user's settings, which name the author.
-        Server(
-            ".codex/config.toml",
-            "mcp_servers",
-            {"env_vars": [*VARIABLES, "XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL"]},
-        ),
+        Server(".codex/config.toml", "mcp_servers", {"env_vars": _VARIABLES}),
         Hooks(".codex/hooks.json", ("PostToolUse",), {"type": "command", "timeout": 30}, "Bash"),
         ".agents/skills",
         "start Codex here, trust the project, and approve the hook under /hooks",

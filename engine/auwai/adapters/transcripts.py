@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -51,10 +51,8 @@ def _lines(file: Path) -> Iterator[Json]:
             is_rest = in_long_line
             in_long_line = len(line) == _MAX_LINE_BYTES and not line.endswith(b"\n")
             if not (is_rest or in_long_line):
-                try:
+                with suppress(ValueError):
                     yield parse_object(line)
-                except ValueError:
-                    continue
 
 
 @contextmanager

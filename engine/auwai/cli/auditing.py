@@ -1,6 +1,7 @@
 import sys
 import time
 from collections.abc import Iterable
+from typing import Any
 
 import click
 
@@ -23,13 +24,7 @@ _FOLLOW_SECONDS = 0.2
 @click.option("--follow", is_flag=True, help="Keep printing new events.")
 @actor_options
 def events(
-    kind: str | None,
-    since: int,
-    target: tuple[str, ...],
-    follow: bool,
-    session: str | None,
-    turn: int | None,
-    as_json: bool,
+    kind: str | None, since: int, target: tuple[str, ...], follow: bool, as_json: bool, **actor: Any
 ) -> None:
     """Print the audit log, oldest first."""
 
@@ -41,7 +36,7 @@ def events(
 
     while True:
         # A connection for each pass: one held open would pin the WAL, or a deleted ledger.
-        with open_ledger(session, turn) as ledger:
+        with open_ledger(**actor) as ledger:
             if as_json:
                 output.json_lines(new_events(ledger))
             else:
@@ -101,9 +96,8 @@ def verify(head: str | None, as_json: bool) -> None:
     if as_json:
         output.json(verdict)
     elif verdict.ok:
-        output.line(
-            paint("ok", fg="green"), f"{count(verdict.events, 'event')}, head {verdict.head}"
-        )
+        chain = f"{count(verdict.events, 'event')}, head {verdict.head}"
+        output.line(paint("ok", fg="green"), chain)
     else:
         for problem in verdict.problems:
             output.line(problem)

@@ -1,4 +1,5 @@
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -16,11 +17,9 @@ from auwai.store import Ledger
 @click.option("--force", is_flag=True, help="Replace another producer's chunks.jsonl.")
 @click.option("--watch", is_flag=True, help="Then keep watching, as `auwai watch` does.")
 @actor_options
-def index(
-    folder: str, force: bool, watch: bool, session: str | None, turn: int | None, as_json: bool
-) -> None:
+def index(folder: str, force: bool, watch: bool, as_json: bool, **actor: Any) -> None:
     """Chunk every file of a repository, and fill its ledger."""
-    with open_ledger(session, turn, create=True, folder=folder) as ledger:
+    with open_ledger(**actor, create=True, folder=folder) as ledger:
         with progress_bar("Indexing") as progress:
             result = ledger.index(force=force, progress=progress)
         root = ledger.root
@@ -39,7 +38,7 @@ def index(
     if watch:
         from auwai.cli.watching import watch_in_foreground
 
-        watch_in_foreground(root, session=session, turn=turn, as_json=as_json)
+        watch_in_foreground(root, as_json=as_json, **actor)
     elif not as_json:
         there = "" if folder == "." else " In that folder,"
         output.note(

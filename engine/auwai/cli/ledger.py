@@ -17,9 +17,7 @@ paths_argument = click.argument("paths", metavar="[PATH]...", nargs=-1)
 base_option = click.option("--base", metavar="REV", help=BASE_HELP)
 
 
-def _turn(
-    context: click.Context, parameter: click.Parameter, value: str | None
-) -> int | str | None:
+def _turn(ctx: click.Context, param: click.Parameter, value: str | None) -> int | str | None:
     return (
         int(value) if value and value.isascii() and value.isdecimal() and len(value) < 16 else value
     )
@@ -48,12 +46,9 @@ def reader_options(function: Callable[..., None]) -> Callable[..., None]:
     )
     not_by = click.option("--not-by", metavar="NAME", multiple=True, help="Count only others.")
     human = click.option("--human", is_flag=True, help="Do not count agents.")
+    positive = click.IntRange(1)
     least = click.option(
-        "--readers",
-        metavar="N",
-        type=click.IntRange(1),
-        default=1,
-        help="Ask for this many authors.",
+        "--readers", metavar="N", type=positive, default=1, help="Ask for this many authors."
     )
     return by(not_by(human(least(chosen))))
 

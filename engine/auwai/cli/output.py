@@ -43,9 +43,8 @@ def line(*parts: str) -> None:
 
 def text_lines(body: str, indent: str = "") -> list[str]:
     """Of text that has lines of its own."""
-    return [
-        plain(indent + each) for each in body.replace("\r\n", "\n").removesuffix("\n").split("\n")
-    ]
+    lines = body.replace("\r\n", "\n").removesuffix("\n").split("\n")
+    return [plain(indent + each) for each in lines]
 
 
 def text(body: str, indent: str = "") -> None:
@@ -126,12 +125,8 @@ def error(message: str) -> None:
 def refusal(message: str, code: str, *, as_json: bool) -> None:
     """For programs: the last line of standard error."""
     if as_json:
-        print(
-            orjson.dumps(
-                {"error": plain(message).encode(errors="replace").decode(), "code": code}
-            ).decode(),
-            file=sys.stderr,
-        )
+        said = plain(message).encode(errors="replace").decode()
+        print(orjson.dumps({"error": said, "code": code}).decode(), file=sys.stderr)
 
 
 def _complain(label: str, colour: str, message: str) -> None:

@@ -124,11 +124,8 @@ def done(ledger: Ledger, segment: int, base: str | None, as_json: bool) -> None:
     elif result.unfinished:
         output.line("That was one part, and it counts with the last: `auwai next` goes on.")
     elif result.chunks or result.changed:
-        what = (
-            f"{count(result.units, 'unit')} as reviewed"
-            if result.units
-            else f"{count(result.chunks, 'chunk')} as read"
-        )
+        units, chunks = count(result.units, "unit"), count(result.chunks, "chunk")
+        what = f"{units} as reviewed" if result.units else f"{chunks} as read"
         output.line(f"Marked {what} ({count(result.tokens, 'token')}).")
         if result.changed:
             output.line(f"{result.changed:,} changed meanwhile, and will be handed out again.")

@@ -48,9 +48,8 @@ def read(
         whole = count(result.chunks - result.partial, "chunk")
         output.line(f"Marked {whole} as read, and part of {result.partial:,} more.")
     else:
-        output.line(
-            f"Marked {count(result.chunks, 'chunk')} as read ({count(result.tokens, 'token')})."
-        )
+        chunks, tokens = count(result.chunks, "chunk"), count(result.tokens, "token")
+        output.line(f"Marked {chunks} as read ({tokens}).")
 
 
 @ledger_command("label", 'auwai label src/pool.py::Pool.acquire "Hands out a connection"')

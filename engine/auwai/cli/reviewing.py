@@ -129,9 +129,8 @@ def _record(sitting: Sitting, shown: Handed) -> None:
 
 def _rule(progress: str) -> str:
     line = "─" if (sys.stdout.encoding or "").lower() == "utf-8" else "-"
-    return paint(
-        f"{line * 2} {progress} ".ljust(shutil.get_terminal_size().columns, line), dim=True
-    )
+    columns = shutil.get_terminal_size().columns
+    return paint(f"{line * 2} {progress} ".ljust(columns, line), dim=True)
 
 
 def _lines(shown: Sequence[Handed]) -> list[str]:

@@ -51,23 +51,18 @@ def export(ledger: Ledger, to: str | None, force: bool, as_json: bool) -> None:
 
 
 @ledger_command("report", "auwai report --format html -o coverage.html")
-@click.option("--format", "format_", type=click.Choice(REPORT_FORMATS), required=True)
+@click.option("--format", type=click.Choice(REPORT_FORMATS), required=True)
 @click.option(
     "-o", "--output", "file", metavar="FILE", type=click.Path(dir_okay=False), help="Else stdout."
 )
 @base_option
 @reader_options
 def report(
-    ledger: Ledger,
-    format_: str,
-    file: str | None,
-    base: str | None,
-    readers: Readers,
-    as_json: bool,
+    ledger: Ledger, format: str, file: str | None, base: str | None, readers: Readers, as_json: bool
 ) -> None:
     """Write a report as HTML, Markdown, SARIF or LCOV."""
-    content = ledger.report(format_, base=base, readers=readers)
-    summary = {"format": format_, "bytes": len(content)}
+    content = ledger.report(format, base=base, readers=readers)
+    summary = {"format": format, "bytes": len(content)}
     if file not in (None, "-"):
         Path(str(file)).write_bytes(content)
         if as_json:
@@ -129,18 +124,14 @@ def _imported(imported: "Imported", as_json: bool) -> None:
     if as_json:
         output.json(imported)
         return
-    output.line(
-        f"Imported {count(imported.reads, 'read')} and {count(imported.findings, 'finding')}."
-    )
-    if imported.outdated_reads:
-        output.line(f"On code that has changed: {count(imported.outdated_reads, 'read')}.")
-    if imported.stale_findings:
-        output.line(f"Stale: {count(imported.stale_findings, 'finding')}.")
-    if imported.unconfirmed:
-        output.line(
-            f"Not read until you confirm the commit: {count(imported.unconfirmed, 'mark')}."
-        )
-    if imported.updated:
-        output.line(f"Brought up to date: {count(imported.updated, 'finding')}.")
-    if imported.known:
-        output.line(f"Here already: {count(imported.known, 'mark')}.")
+    reads, findings = count(imported.reads, "read"), count(imported.findings, "finding")
+    output.line(f"Imported {reads} and {findings}.")
+    for what, number, noun in (
+        ("On code that has changed", imported.outdated_reads, "read"),
+        ("Stale", imported.stale_findings, "finding"),
+        ("Not read until you confirm the commit", imported.unconfirmed, "mark"),
+        ("Brought up to date", imported.updated, "finding"),
+        ("Here already", imported.known, "mark"),
+    ):
+        if number:
+            output.line(f"{what}: {count(number, noun)}.")

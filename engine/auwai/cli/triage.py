@@ -9,9 +9,8 @@ from auwai.store import Ledger
 @click.argument("names", metavar="[ID-or-TARGET]...", nargs=-1)
 def diff(ledger: Ledger, names: tuple[str, ...], as_json: bool) -> None:
     """Show what changed since a finding or a read."""
-    diffs = list(
-        dict.fromkeys(each for name in names or [str(ledger.root)] for each in ledger.diff(name))
-    )
+    names = names or (str(ledger.root),)
+    diffs = list(dict.fromkeys(each for name in names for each in ledger.diff(name)))
     if as_json:
         output.json_lines(diffs)
     elif any(each.diff for each in diffs):

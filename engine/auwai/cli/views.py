@@ -12,20 +12,10 @@ from auwai.cli.output import Styled, count, paint
 from auwai.errors import AuwaiError, InputError
 from auwai.formats.phrases import place as place
 from auwai.formats.phrases import share as share
-from auwai.ledger.judge.readers import ANYONE
+from auwai.ledger.judge.readers import ANYONE, Readers
 
 if TYPE_CHECKING:
-    from auwai.store import (
-        ChangeStatus,
-        Chunk,
-        Detail,
-        Finding,
-        Handed,
-        Readers,
-        Ruling,
-        Status,
-        SyncResult,
-    )
+    from auwai.store import ChangeStatus, Chunk, Detail, Finding, Handed, Ruling, Status, SyncResult
 
 _HOLES_SHOWN = 5
 _NOT_AT_HAND = "(the source is not at hand, or differs from the index)"
@@ -39,20 +29,12 @@ def state(chunk: Chunk) -> Styled:
 
 
 def chunk_table(chunks: Iterable[Chunk]) -> None:
-    output.table(
-        (
-            (
-                paint(chunk.id, dim=True),
-                state(chunk),
-                f"{chunk.tokens:,}",
-                place(chunk.path, chunk.start_line, chunk.end_line),
-                chunk.symbol,
-                paint(chunk.label or chunk.purpose or "", fg="cyan"),
-            )
-            for chunk in chunks
-        ),
-        right={2},
-    )
+    def row(chunk: Chunk) -> list[str]:
+        id, where = paint(chunk.id, dim=True), place(chunk.path, chunk.start_line, chunk.end_line)
+        about = paint(chunk.label or chunk.purpose or "", fg="cyan")
+        return [id, state(chunk), f"{chunk.tokens:,}", where, chunk.symbol, about]
+
+    output.table(map(row, chunks), right={2})
 
 
 def finding(found: Finding, indent: str = "") -> None:
@@ -85,9 +67,8 @@ def finding_lines(found: Finding, indent: str) -> Iterator[str]:
     said = [found.text, *(f"{name}: {text}" for name, text in labelled.items() if text)]
     for comment in found.comments:
         who = comment.author or comment.session or "someone"
-        said.append(
-            f"{who}{f', on marking it {comment.status}' * bool(comment.status)}: {comment.text}"
-        )
+        occasion = f", on marking it {comment.status}" if comment.status else ""
+        said.append(f"{who}{occasion}: {comment.text}")
     for text in filter(None, said):
         yield from output.text_lines(text, inside)
     if found.successor:
@@ -159,19 +140,13 @@ def handed_lines(piece: Handed, *, highlight: bool = False) -> list[str]:
         # No wider than it must be: an agent pays for every column.
         gutter = f"{{:>{len(str(piece.end_line))}}}" + "-" * (piece.kind == "removed")
         shown: Sequence[str] = lines
-        if highlight:
-            is_gone = piece.kind == "removed"
-            shown = (
-                [paint(each, fg="red") for each in lines]
-                if is_gone
-                else highlighted(piece.path, lines)
-            )
+        if highlight and piece.kind == "removed":
+            shown = [paint(each, fg="red") for each in lines]
+        elif highlight:
+            shown = highlighted(piece.path, lines)
         body = _numbered(shown, piece.start_line, gutter)
-    return [
-        heading,
-        *body,
-        *(line for each in piece.findings for line in finding_lines(each, "  ")),
-    ]
+    findings = (line for each in piece.findings for line in finding_lines(each, "  "))
+    return [heading, *body, *findings]
 
 
 def _diff_line(line: str) -> str:
@@ -265,9 +240,8 @@ def fail_unless_passed(ruling: Ruling, advice: str = "") -> None:
 
 def sync_summary(result: SyncResult) -> str:
     def listed(*names: str) -> str:
-        parts = [
-            f"{n:,} {name.replace('_', ' ')}" for name in names if (n := getattr(result, name))
-        ]
+        counts = {name.replace("_", " "): getattr(result, name) for name in names}
+        parts = [f"{number:,} {name}" for name, number in counts.items() if number]
         return f" ({', '.join(parts)})" if parts else ""
 
     chunks = count(result.chunks, "chunk") + listed("added", "removed", "changed")

@@ -18,9 +18,9 @@ from auwai.errors import InputError, LedgerError
 from auwai.formats.fields import take_time
 from auwai.ledger import credit
 from auwai.ledger.credit import Evidence
+from auwai.ledger.db.database import pages
 from auwai.ledger.index.producer import producer_of
 from auwai.ledger.index.queries import Chunk, Span
-from auwai.ledger.journal import batches
 from auwai.ledger.log.events import Actor
 from auwai.ledger.shifted_lines import Shifts
 from auwai.trace import trace
@@ -55,7 +55,7 @@ def backfill(work: Workspace, named: Sequence[Path]) -> Backfilled:
     places = Places(work.repo.root)
     found = list(_transcripts(work, places, named))
     sessions, chunks, calls = set[str | None](), set[str](), 0
-    for batch in batches(_Matcher(work, places).earned(found), _CALLS_AT_ONCE):
+    for batch in pages(_Matcher(work, places).earned(found), _CALLS_AT_ONCE):
         with freshness.writing(work) as journal:
             for key, by, time, evidence in batch:
                 if credit.was_credited(work.db, key):

@@ -18,6 +18,7 @@ from auwai.formats.source import digest
 from auwai.git import commits
 from auwai.git.commits import Commit
 from auwai.ledger.db.database import among
+from auwai.ledger.index import queries
 from auwai.ledger.index.producer import is_own_index
 from auwai.ledger.log.event_types import IMPORTED, ImportCounts
 from auwai.workspace import Workspace
@@ -44,7 +45,7 @@ def import_file(work: Workspace, file: Path, commit: str | None, assume_current:
     batches = _parse(work, file, content)
     confirmed = None if commit is None else _commit(work, commit)
     with freshness.writing(work, freshness.Extent.EVERYTHING) as journal:
-        if not db.row("SELECT 1 FROM chunks LIMIT 1"):
+        if not queries.has_chunks(db):
             raise InputError("nothing is indexed yet; run `auwai index`, then import")
         reads, found = ReadIntake(journal), FindingIntake(work, journal, digest(content))
         warnings = []
@@ -56,10 +57,9 @@ def import_file(work: Workspace, file: Path, commit: str | None, assume_current:
             journal.append(IMPORTED, ImportCounts(len(reads.read), len(found.news), found.keys))
         resolving = "SELECT 1 FROM anchors WHERE id = ? AND hash IS ? AND chunk IS NOT NULL"
         outdated = sum(not db.row(resolving, *anchor) for anchor in reads.read)
-        stale = db.value(
-            "SELECT count(*) FROM findings WHERE stale AND id IN (SELECT value FROM json_each(?))",
-            among(found.news),
-        )
+        query = """SELECT count(*) FROM findings
+                   WHERE stale AND id IN (SELECT value FROM json_each(?))"""
+        stale = db.value(query, among(found.news))
     warnings = list(dict.fromkeys(warnings))
     for warning in warnings:
         work.warn(warning)

@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import partial
 from typing import NamedTuple
 
 import orjson
@@ -136,9 +137,7 @@ class Matcher:
             code = self._code(earlier)
             same = [a for a in around if a not in self._matches and code == a.located.code != ""]
             if same:
-                nearest = (
-                    min(same, key=lambda a: self._distance(earlier, a)) if same[1:] else same[0]
-                )
+                nearest = min(same, key=partial(self._distance, earlier)) if same[1:] else same[0]
                 self._pair(nearest, earlier, By.CODE)
         for earlier, around in edited:
             if earlier.id in self._free and earlier.status == "open" and earlier.hash:

@@ -35,12 +35,9 @@ class FindingIntake:
         self.news: set[str] = set()  # the ids of those that are new, or say something new
         self.known = 0
         self.keys: list[str] = []  # of what later imports will have seen before
-        self._seen = set(
-            work.db.column(
-                """SELECT value FROM events, json_each(data, '$.remarks')
+        query = """SELECT value FROM events, json_each(data, '$.remarks')
                    WHERE kind = 'sync' AND action = 'imported'"""
-            )
-        )
+        self._seen = set(work.db.column(query))
         self._met = defaultdict(list)
         for position, _, id in sorted(key.partition("=") for key in self._seen if "=" in key):
             self._met[position].append(id)
@@ -59,11 +56,8 @@ class FindingIntake:
         if self._lines:
             recording.append(self._work, self._journal, list(self._lines.values()))
 
-    def _exists(self, id: str) -> bool:
-        return id in self._lines or findings.recorded(self._work.db, id) is not None
-
     def _add(self, line: Line) -> None:
-        if self._exists(line["id"]):
+        if line["id"] in self._lines or findings.recorded(self._work.db, line["id"]) is not None:
             self.known += 1
         else:
             self._lines[line["id"]] = line
@@ -137,9 +131,8 @@ class FindingIntake:
         text = "\n".join([remark.text or remark.title or "(no title)", *located.notes])
         fields = {key: getattr(remark, key) for key in (*WORDS, "status", "session")}
         fields |= {"id": id, "text": text, "author": None if remark.scanned else remark.session}
-        fields["commit"] = (
-            commit.id if commit else self._journal.commit if located.passages else None
-        )
+        checked_out = self._journal.commit if located.passages and not commit else None
+        fields["commit"] = commit.id if commit else checked_out
         given = {k: v for k, v in (located.place | fields).items() if v not in (None, "")}
         line = recording.checked(self._work, given)
         receipt = Receipt(

@@ -45,9 +45,8 @@ class ReadIntake:
             self.known += 1
             return True
         first, last = mark.span or (0, 2**53)
-        marked = [
-            p for p in origin.file(path).passages if p.start_line <= last and p.end_line >= first
-        ]
+        passages = origin.file(path).passages
+        marked = [p for p in passages if p.start_line <= last and p.end_line >= first]
         unread = {}
         for passage in marked:
             span = credit.overlap(passage.start_line, passage.end_line, (first, last))
@@ -75,9 +74,7 @@ class ReadIntake:
         credit.credit(self.journal, evidence, via="weaudit", call=call, by=by, repeatable=True)
 
 
-def _not_yet_imported(
-    db: Database, anchor: Anchor, author: str, span: tuple[int, int]
-) -> list[tuple[int, int]]:
+def _not_yet_imported(db: Database, anchor: Anchor, author: str, span: Span) -> list[Span]:
     """weAudit joins regions as they grow. Their old lines must not count twice, nor revive."""
     first, last = span
     spans = []

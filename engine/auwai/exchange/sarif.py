@@ -140,9 +140,9 @@ def _uris(location: Fields, run: Fields) -> tuple[str, str]:
     checkout = next(iter(children(run, "versionControlProvenance")), {})
     followed = {"", text(child(checkout, "mappedTo"), "uriBaseId")}
     uri = text(location, "uri")
-    while (
-        uri and not urlsplit(uri).scheme and (base := text(location, "uriBaseId")) not in followed
-    ):
+    while uri and not urlsplit(uri).scheme:
+        if (base := text(location, "uriBaseId")) in followed:
+            break
         followed.add(base)
         location = child(run, "originalUriBaseIds", base)
         prefix = text(location, "uri")

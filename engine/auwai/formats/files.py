@@ -85,9 +85,8 @@ def read_signature(path: Path) -> Signature | None:
 def _entry(root: Path, fields: Any) -> Entry:
     if isinstance(fields, str):
         fields = {"path": fields}
-    if not isinstance(fields, dict) or not (
-        path := f.take_path(fields, partial(f.file_path, root))
-    ):
+    path = isinstance(fields, dict) and f.take_path(fields, partial(f.file_path, root))
+    if not path:
         raise ValueError("each file must be an object with a path")
     return Entry(
         path,

@@ -12,7 +12,9 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from auwai.formats.chunks import NAME as CHUNKS
-from auwai.freshness.run import Extent, Run, Source, SyncResult
+from auwai.freshness.run import Extent as Extent
+from auwai.freshness.run import Run, Source
+from auwai.freshness.run import SyncResult as SyncResult
 from auwai.indexer.settings import Trust
 from auwai.ledger.index import inputs, queries
 from auwai.ledger.index.producer import Producer, producer_of
@@ -22,16 +24,6 @@ from auwai.workspace import Workspace
 if TYPE_CHECKING:
     from auwai.ledger.journal import Journal
 
-__all__ = [
-    "Extent",
-    "Source",
-    "SyncResult",
-    "doubts",
-    "ensure",
-    "index_if_none",
-    "take_inputs",
-    "writing",
-]
 
 _UNCONFIRMED = (
     f"{CHUNKS} holds other chunks than ours, so edits to the source go unseen; "

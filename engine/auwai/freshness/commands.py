@@ -1,7 +1,5 @@
 """The commands whose whole job is to bring the ledger up to date."""
 
-from typing import TYPE_CHECKING
-
 from auwai.errors import InputError
 from auwai.formats.chunks import NAME as CHUNKS
 from auwai.formats.finding_lines import NAME as FINDINGS
@@ -13,10 +11,8 @@ from auwai.ledger.db.database import Database
 from auwai.ledger.index import inputs
 from auwai.ledger.index.producer import Producer, is_own_index, producer_of
 from auwai.ledger.log.event_types import SYNCED
+from auwai.trace import Progress
 from auwai.workspace import Workspace
-
-if TYPE_CHECKING:
-    from auwai.indexer.pipeline import Progress
 
 
 def sync(work: Workspace, *, full: bool, allow_empty: bool) -> SyncResult:
@@ -46,9 +42,7 @@ def sync(work: Workspace, *, full: bool, allow_empty: bool) -> SyncResult:
     return finish(run)
 
 
-def reindex(
-    work: Workspace, trust: Trust, *, force: bool, progress: "Progress | None"
-) -> SyncResult:
+def reindex(work: Workspace, trust: Trust, *, force: bool, progress: Progress | None) -> SyncResult:
     """Make the index ours and current, and leave its export in step."""
     work.require_writable()
     run, db = Run(work, progress), work.db

@@ -7,7 +7,6 @@ import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import NamedTuple
 
 import apsw
 
@@ -28,11 +27,6 @@ from auwai.ledger.marks import texts
 from auwai.sharing import intake, lines
 from auwai.trace import trace
 from auwai.workspace import Workspace
-
-
-class _Replacement(NamedTuple):
-    damaged: Database | None  # None if SQLite cannot open the file at all
-    new: Database
 
 
 def rebuild(work: Workspace) -> SyncResult:
@@ -115,8 +109,9 @@ def _free_name(path: Path) -> Path:
 
 
 @contextmanager
-def _replacing(work: Workspace, kept: Path) -> Iterator[_Replacement]:
-    """Copy the ledger to `kept`. The new one that the block fills then replaces it at once."""
+def _replacing(work: Workspace, kept: Path) -> Iterator[tuple[Database | None, Database]]:
+    """Copy the ledger to `kept`. The new one that the block fills then replaces it at once.
+    Yields both; the damaged one is None if SQLite cannot open the file at all."""
     path = work.repo.database
     if damaged := database.connect_to_damaged(path, work.patience, work.warn):
         # Through SQLite, so that it holds the write lock throughout, and the WAL stays in step.
@@ -130,14 +125,14 @@ def _replacing(work: Workspace, kept: Path) -> Iterator[_Replacement]:
             copying.step(0)  # takes the lock
             with _discarding_on_error(kept):
                 database.save_copy(damaged, kept)
-                yield _Replacement(damaged, new)
+                yield damaged, new
             copying.step()
         return
     with closing(database.scratch(database.PAGE_SIZE)) as new:
         with path.open("rb") as original, disk.replacing(kept) as file:
             shutil.copyfileobj(original, file)
         with _discarding_on_error(kept):
-            yield _Replacement(None, new)
+            yield None, new
         database.save_copy(new, draft := Path(f"{path}.damaged-mending"))
     for ending in database.SIDE_FILES:
         with suppress(FileNotFoundError):

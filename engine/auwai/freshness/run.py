@@ -20,16 +20,16 @@ from auwai.indexer.settings import Trust
 from auwai.ledger.index import inputs, queries
 from auwai.ledger.index.producer import is_own_index, producer_of
 from auwai.ledger.log import head_file
+from auwai.ledger.log.event_types import EventType, Summary
 from auwai.repo import FOLDER, repo_at
 from auwai.sharing import folder
-from auwai.trace import trace
+from auwai.trace import Progress, trace
 from auwai.workspace import Workspace
 
 if TYPE_CHECKING:
-    from auwai.indexer.pipeline import Progress, Update
+    from auwai.indexer.pipeline import Update
     from auwai.indexer.survey import Job
     from auwai.ledger.journal import Journal
-    from auwai.ledger.log.event_types import EventType, Summary
 
 LOGS = "other ledgers' logs"
 _SOURCE_BYTES_A_SECOND = 5_000_000
@@ -143,9 +143,8 @@ class Run:
         if trust is not Trust.SELECTION:
             from auwai.indexer import patterns
 
-            for warning in patterns.idle(
-                self.repo.config, self.db.column("SELECT path FROM files")
-            ):
+            paths = self.db.column("SELECT path FROM files")
+            for warning in patterns.idle(self.repo.config, paths):
                 self.work.warn(warning)
 
     def _survey(self, source: Source, trust: Trust) -> list[Job]:
@@ -229,9 +228,6 @@ class Run:
 
     def result(self) -> SyncResult:
         with self.db.snapshot():
-            chunks, (found, stale, *_) = (
-                queries.count_chunks(self.db),
-                queries.count_findings(self.db),
-            )
+            chunks, found = queries.count_chunks(self.db), queries.count_findings(self.db)
             problems = inputs.load(self.db)[FINDINGS].problems
-        return SyncResult(chunks, found, stale, problems, **self.counts)
+        return SyncResult(chunks, found.open, found.stale, problems, **self.counts)

@@ -43,7 +43,7 @@ def take(
         news |= update.commit(journal)
     # Findings wait for an index that is still to be made, or they would go stale on it.
     is_unmade = is_own_index(db) and settings.trust(db, work.repo.config) is Trust.NOTHING
-    if not is_unmade or db.row("SELECT 1 FROM chunks LIMIT 1"):
+    if not is_unmade or queries.has_chunks(db):
         _take_logs(work, journal, events.FINDINGS)
         news |= findings_file.take(journal, work.repo)
         if (news or log_as or refreshed) and not inputs.refusal(db):

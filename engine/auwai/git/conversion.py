@@ -69,11 +69,8 @@ class File(NamedTuple):
             is_text = self.here and b"\0" not in self.here and not _POINTER.fullmatch(self.here)
             if not is_text or int(pointer[2]) > self.most:
                 return None
-        text = (
-            self.here
-            if is_here and self.here is not None
-            else _checked_out(self.root, self.name, id)
-        )
+        here = self.here if is_here else None
+        text = _checked_out(self.root, self.name, id) if here is None else here
         if self.attribute == "working-tree-encoding" and not _keeps_ascii(blob, text):
             return blob
         forms = (text.replace(b"\r\n", b"\n"), text) if text != blob else ()

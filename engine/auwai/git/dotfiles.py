@@ -60,16 +60,13 @@ def _tell_git(repo: Repo, top: Path) -> None:
     folder = pattern(repo.root / FOLDER)
     rules = [f"{folder}/*", *(f"!{folder}/{name}" for name in _KEPT)]
     if repo.database.is_relative_to(top) and not repo.database.is_relative_to(repo.folder):
-        rules += (
-            pattern(repo.database) + end for end in ("", "-wal", "-shm", ".v*.backup", ".damaged-*")
-        )
+        endings = ("", "-wal", "-shm", ".v*.backup", ".damaged-*")
+        rules += (pattern(repo.database) + end for end in endings)
     common = checkout.common_folder(top)
     if checkout.is_sound(common):
         _add_lines(common / "info" / "exclude", rules)
-        _add_lines(
-            common / "info" / "attributes",
-            [f"{folder}/findings.jsonl merge=union".replace("\\ ", "?")],
-        )
+        union = f"{folder}/findings.jsonl merge=union".replace("\\ ", "?")
+        _add_lines(common / "info" / "attributes", [union])
 
 
 def _add_lines(file: Path, lines: list[str]) -> None:

@@ -50,7 +50,6 @@ def ignored_folders(repo: Repo) -> set[str]:
     folders = {FOLDER, *tree.ignored_folders()}
     if exclude and not any(pattern.startswith("!") for pattern in exclude):
         for parent in {name.rpartition("/")[0] for name in tree.names()}:
-            folders.update(
-                [each for each in way_to(parent) if patterns.match(exclude, f"{each}/")][:1]
-            )
+            excluded = [each for each in way_to(parent) if patterns.match(exclude, f"{each}/")]
+            folders.update(excluded[:1])
     return folders

@@ -14,11 +14,13 @@ from auwai.formats.files import Entry, Signature
 from auwai.ledger.db.database import Database
 from auwai.ledger.index import inputs
 from auwai.ledger.index.inputs import InputState
+from auwai.ledger.index.queries import ENTRIES
 from auwai.repo import Repo
 from auwai.trace import trace
 
 _PIECE_BYTES = 256 * 1024
-_ENTRY = f"SELECT {', '.join(Entry._fields)} FROM files"
+
+Pieces = Iterable[bytes]
 
 
 def lacks_changes(db: Database) -> bool:
@@ -59,18 +61,14 @@ def update(db: Database, repo: Repo) -> None:
 
 def write_copy(db: Database, index: Path, listing: Path) -> None:
     """Write all of any producer's index to these two files."""
-    entries = list(map(Entry._make, db.rows(_ENTRY)))
+    entries = list(map(Entry._make, db.rows(ENTRIES)))
     lines = (_lines_of(db, entry.path) for entry in entries)
     signature = Signature("", inputs.glance(index).digest, db.meta("indexer_settings"))
     _write(index, listing, lines, map(files.format_entry, entries), signature)
 
 
 def _write(
-    index: Path,
-    listing: Path,
-    lines: Iterable[bytes],
-    entries: Iterable[bytes],
-    signature: Signature,
+    index: Path, listing: Path, lines: Pieces, entries: Pieces, signature: Signature
 ) -> tuple[str, str]:
     """Returns the digests of the two files. `entries` is read after `lines`."""
     whole = xxh3_128()
@@ -97,7 +95,7 @@ def _spliced(db: Database, old: BinaryIO) -> Iterator[bytes]:
             yield piece
         old.seek(old_bytes, os.SEEK_CUR)
         yield (lines := _lines_of(db, path))
-        if row := db.row(f"{_ENTRY} WHERE path = ?", path):
+        if row := db.row(f"{ENTRIES} WHERE path = ?", path):
             entry = files.format_entry(Entry._make(row))
             db.execute("REPLACE INTO exported VALUES (?, ?, ?, 0)", (path, len(lines), entry))
         else:

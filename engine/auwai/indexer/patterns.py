@@ -33,11 +33,8 @@ def may_match_inside(patterns: tuple[str, ...], folder: str) -> bool:
     """For a folder whose files are not known."""
     for pattern in patterns:
         fixed = re.split(r"[*?\[]", re.sub(r"^\.?/", "", pattern))[0]
-        if (
-            "/" not in pattern.rstrip("/")
-            or f"{folder}/".startswith(fixed)
-            or fixed.startswith(f"{folder}/")
-        ):
+        is_on_the_way = f"{folder}/".startswith(fixed) or fixed.startswith(f"{folder}/")
+        if is_on_the_way or "/" not in pattern.rstrip("/"):
             return True
     return match(patterns, f"{folder}/")
 

@@ -2,7 +2,7 @@
 
 import io
 import marshal
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO, NamedTuple
 
@@ -16,14 +16,14 @@ from auwai.indexer.survey import Job
 from auwai.indexer.workers import scan_all
 from auwai.ledger import index_update
 from auwai.ledger.db.database import Database, among
+from auwai.ledger.index import queries
 from auwai.ledger.index.delta import Delta, Step
 from auwai.ledger.index.producer import Producer
 from auwai.ledger.index.sources import Sources
 from auwai.ledger.journal import Journal, batches
 from auwai.ledger.log.event_types import RENAMED, Renames
 from auwai.repo import Repo
-
-Progress = Callable[[int, int], None]  # files done, and in all
+from auwai.trace import Progress
 
 _MOST_SOURCE_IN_MEMORY = 64 * 1024 * 1024
 
@@ -73,13 +73,11 @@ class Update:
             recut.carry(journal, Sources(db, repo.root), marked)
             db.set_meta(chunks_digest=None)  # until the export is in step again
             journal.counts["parsed_files"] += sum(each.rows_length > 0 for each in changed.values())
-        db.executemany(
-            "UPDATE files SET stat = ?1 WHERE path = ?2 AND stat IS NOT ?1",
-            (
-                (each.scanned.stamp if each.scanned.trusted else None, path)
-                for path, each in self._files.items()
-            ),
+        stamps = (
+            (each.scanned.stamp if each.scanned.trusted else None, path)
+            for path, each in self._files.items()
         )
+        db.executemany("UPDATE files SET stat = ?1 WHERE path = ?2 AND stat IS NOT ?1", stamps)
         if self._trust is not Trust.SELECTION:
             db.set_meta(indexer_settings=settings.of(repo.config))
         return bool(changed or everything)
@@ -89,11 +87,8 @@ class Update:
         for path, (task, scanned, *_) in list(self._files.items()):
             job = task.job
             overtaken = self._trust is not Trust.NOTHING and known.get(path) != task.known
-            edited = (
-                job.name
-                and not job.skip_reason
-                and disk.stamp(self._repo.root / job.name) != scanned.stamp
-            )
+            file = None if job.skip_reason else job.name
+            edited = file and disk.stamp(self._repo.root / file) != scanned.stamp
             if overtaken or edited:
                 again = Task(job._replace(name=job.name or path), None)
                 self.add(again, scan(self._repo, again))
@@ -156,6 +151,5 @@ def scanned(
 
 
 def _entries(db: Database, paths: list[str]) -> dict[str, Entry]:
-    query = f"""SELECT {", ".join(Entry._fields)} FROM files
-                WHERE listed AND path IN (SELECT value FROM json_each(?))"""
+    query = f"{queries.ENTRIES} WHERE listed AND path IN (SELECT value FROM json_each(?))"
     return {entry.path: entry for entry in map(Entry._make, db.rows(query, among(paths)))}

@@ -5,15 +5,13 @@ import stat
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import chain
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from auwai.formats import disk
 from auwai.formats.files import UNREADABLE
+from auwai.git.snapshot import Names
 from auwai.ledger.db.database import Database, among, under
 from auwai.repo import Repo
-
-if TYPE_CHECKING:
-    from auwai.git.snapshot import Names
 
 # Above this many folders, one listing of the whole tree is cheaper.
 _MOST_FOLDERS = 200
@@ -37,9 +35,8 @@ def survey(
     root = os.path.join(repo.root, "")
     with _listing(repo, others) as listing:
         # While git lists the files, look at those that are known.
-        known = chain(
-            indexed.items(), *(db.rows(*_listed_under(spelling(each))) for each in others)
-        )
+        listed = (db.rows(*_listed_under(spelling(each))) for each in others)
+        known = chain(indexed.items(), *listed)
         same, stamps = _compared(root, known) if trust_stats else (set(), dict(known))
         names = listing()
     names.update(dict.fromkeys(indexed.keys() - names.keys()))
@@ -73,7 +70,7 @@ def _divided(db: Database, repo: Repo, only: Collection[str] | None) -> tuple[St
 
 
 @contextmanager
-def _listing(repo: Repo, places: list[str]) -> Iterator[Callable[[], "Names"]]:
+def _listing(repo: Repo, places: list[str]) -> Iterator[Callable[[], Names]]:
     """Start to discover the files there. Yields the function that waits for them."""
     if not places:
         yield dict

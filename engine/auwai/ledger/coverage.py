@@ -89,9 +89,8 @@ def _update(db: Database, files: list[str]) -> None:
     tallies = dict.fromkeys((key for key, *_ in special), _UNREAD)
     states, described = defaultdict[_State, list[int]](list), []
     for group in read_queries.in_groups(db, _CHUNKS, "json_group_array(c.key)", paths):
-        sums = _Tally(
-            *judge.count(group.reads, group.lines), _last_turn(judge.weighed(group.reads))
-        )
+        counts = judge.count(group.reads, group.lines)
+        sums = _Tally(*counts, _last_turn(judge.weighed(group.reads)))
         keys = orjson.loads(group.sums[0])
         tallies.update(dict.fromkeys(tallies.keys() & keys, sums))
         states[_State(sums.times > 0, *sums)] += [key for key in keys if key not in tallies]

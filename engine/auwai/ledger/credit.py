@@ -74,19 +74,27 @@ def _entries(evidence: Evidence) -> list[ReadEntry]:
     if evidence.spans is None:
         return [evidence.entry]
     lines = [] if evidence.text is None else evidence.text.split(b"\n")
-    joined: list[Span] = []
-    for first, last in sorted(evidence.spans):
+    widened = []
+    for first, last in evidence.spans:
         while lines and first > 0 and not lines[first - 1].strip():
             first -= 1
         while last + 1 < len(lines) and not lines[last + 1].strip():
             last += 1
-        if joined and first <= joined[-1][1] + 1:
-            first, earlier = joined.pop()
-            last = max(last, earlier)
-        joined.append((first, last))
-    if joined == [(0, evidence.length - 1)]:
+        widened.append((first, last))
+    if (runs := joined(widened)) == [(0, evidence.length - 1)]:
         return [evidence.entry]
-    return [evidence.entry._replace(part=(*span, evidence.length)) for span in joined]
+    return [evidence.entry._replace(part=(*span, evidence.length)) for span in runs]
+
+
+def joined(spans: Iterable[Span]) -> list[Span]:
+    """In order; those that overlap or touch become one."""
+    runs: list[Span] = []
+    for first, last in sorted(spans):
+        if runs and first <= runs[-1][1] + 1:
+            runs[-1] = runs[-1][0], max(runs[-1][1], last)
+        else:
+            runs.append((first, last))
+    return runs
 
 
 def overlap(start_line: int, end_line: int, lines: Span | None) -> Span:

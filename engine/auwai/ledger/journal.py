@@ -67,8 +67,8 @@ _APPLY: dict[EventType[Any], Callable[[Database, Event, Any, set[str]], None]] =
 }
 
 
-def batches(items: Iterable[Item], size: int = ENTRIES_PER_EVENT) -> Iterator[list[Item]]:
-    return pages(items, size)
+def batches(items: Iterable[Item]) -> Iterator[list[Item]]:
+    return pages(items, ENTRIES_PER_EVENT)
 
 
 class Journal:

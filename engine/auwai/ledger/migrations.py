@@ -8,7 +8,7 @@ from auwai.formats.chunks import NAME as CHUNKS
 from auwai.formats.files import NAME as FILES
 from auwai.ledger.db import database
 from auwai.ledger.db.database import Database
-from auwai.ledger.index import partitions
+from auwai.ledger.index import partitions, queries
 from auwai.ledger.index.producer import Producer
 from auwai.ledger.journal import PROJECTIONS, Journal
 from auwai.ledger.log import events
@@ -25,7 +25,7 @@ def _from_version_1(db: Database) -> None:
         # We signed files.json, yet the index is not ours. A stray edit was enough for that, so
         # let the next sync look at it afresh.
         db.execute("DELETE FROM inputs WHERE name = ?", (CHUNKS,))
-    elif db.row("SELECT 1 FROM chunks LIMIT 1"):
+    elif queries.has_chunks(db):
         db.set_meta(producer=Producer.OTHER)
     db.execute("DELETE FROM meta WHERE key IN ('own_digest', 'own_settings')")
 

@@ -123,10 +123,9 @@ class _Sums(NamedTuple):
         needs a count that is `complete`."""
         if self.read_chunks == self.chunks:
             return 0.0 if not self.chunks else 100.0 if complete else _NEARLY_ALL
-        part, whole = (
-            (self.read_tokens, self.tokens) if self.tokens else (self.read_chunks, self.chunks)
-        )
-        return percent_of(part, whole)
+        if self.tokens:
+            return percent_of(self.read_tokens, self.tokens)
+        return percent_of(self.read_chunks, self.chunks)
 
 
 def percent_of(part: int, whole: int) -> float:
@@ -179,9 +178,8 @@ def status(
 ) -> Status:
     ids = [_partition_id(db, place) for place in places]
     chosen = "partition IN (SELECT value FROM json_each(?))"
-    query = (
-        f"SELECT {_SUMS} FROM totals t WHERE {chosen} AND scope IN (SELECT value FROM json_each(?))"
-    )
+    counted = "scope IN (SELECT value FROM json_each(?))"
+    query = f"SELECT {_SUMS} FROM totals t WHERE {chosen} AND {counted}"
     sums = _Sums._make(db.row(query, among(ids), among(scopes)))
     for id in ids:
         sums = sums.plus(corrected.get(id))
@@ -246,16 +244,10 @@ def tree(
         for id, parent, place, kind, language, *columns in rows:
             sums = _Sums._make(columns).plus(corrected.get(id))
             counts = {name: sum for name, sum in sums._asdict().items() if name != "imported_reads"}
-            total, stale = found.get(id, (0, 0))
-            result.append(
-                Partition(
-                    *(id, parent, place, kind, language, level),
-                    **counts,
-                    percent=sums.percent(complete=id not in with_holes),
-                    findings=total,
-                    stale_findings=stale,
-                )
-            )
+            counts["findings"], counts["stale_findings"] = found.get(id, (0, 0))
+            percent = sums.percent(complete=id not in with_holes)
+            where = id, parent, place, kind, language, level
+            result.append(Partition(*where, percent=percent, **counts))
             if kind == "folder":
                 ids.append(id)
         level += 1

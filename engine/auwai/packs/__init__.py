@@ -113,12 +113,5 @@ def _rivalry(home: Path, manifest: Manifest) -> str | None:
 
 
 def _info(manifest: Manifest, warnings: tuple[str, ...] = (), error: str | None = None) -> PackInfo:
-    return PackInfo(
-        manifest.name,
-        manifest.folder.resolve(),
-        manifest.version,
-        manifest.display_name,
-        manifest.owned_tables,
-        warnings,
-        error,
-    )
+    about = manifest.version, manifest.display_name, manifest.owned_tables
+    return PackInfo(manifest.name, manifest.folder.resolve(), *about, warnings, error)

@@ -242,12 +242,9 @@ def _run_script(
     for step in blueprint.steps:
         if step.kind == "create":
             # Triggers have names of their own, apart from those of the other three kinds.
-            is_trigger = _kind(step) == "trigger"
-            if not db.execute(
-                """SELECT count(*) FROM sqlite_schema
-                   WHERE name = ? COLLATE NOCASE AND (type = 'trigger') = ?""",
-                (step.name, is_trigger),
-            ).get:
+            query = """SELECT count(*) FROM sqlite_schema
+                       WHERE name = ? COLLATE NOCASE AND (type = 'trigger') = ?"""
+            if not db.execute(query, (step.name, _kind(step) == "trigger")).get:
                 run_step(db, _after_renames(step, blueprint, shaped))
         elif step.kind == "other":
             if step.digest not in done:

@@ -78,11 +78,8 @@ def find_manifest(home: Path, name: str) -> Manifest:
 def add_link(home: Path, manifest: Manifest) -> None:
     target = manifest.folder.resolve()
     link = home / "packs" / manifest.name
-    rivals = [
-        folder
-        for folder, other in scan(home)
-        if isinstance(other, Manifest) and other.name == manifest.name
-    ]
+    manifests = {folder: each for folder, each in scan(home) if isinstance(each, Manifest)}
+    rivals = [folder for folder, each in manifests.items() if each.name == manifest.name]
     for folder in (link, *rivals):
         if folder.exists() and folder.resolve() != target:
             raise InputError(

@@ -117,6 +117,7 @@ def _manifest(folder: Path, top: Mapping[str, Any]) -> Manifest:
     if not (numbered := _VERSION.fullmatch(version)):
         raise ValueError("version must look like 1.0.0")
     sections = {"": top, "schema": schema, "persist_contract": contract}
+    ignored = ((at, key) for at, keys in sections.items() for key in keys if key not in _KEYS[at])
     return Manifest(
         folder=folder,
         name=name,
@@ -136,12 +137,7 @@ def _manifest(folder: Path, top: Mapping[str, Any]) -> Manifest:
             _names(contract, "optional_fields"),
             _names(contract, "subcap_keys"),
         ),
-        ignored_keys=tuple(
-            (section, key)
-            for section, keys in sections.items()
-            for key in keys
-            if key not in _KEYS[section]
-        ),
+        ignored_keys=tuple(ignored),
     )
 
 

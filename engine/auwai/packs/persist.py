@@ -95,13 +95,11 @@ def _save(call: _Call, session: str | None) -> dict[str, Any]:
     if session and "session_id" in table.writable and values.get("session_id") in (None, ""):
         values |= calls.checked({"session_id": session})
     key = _upsert_key(call)
-    same = filters.joined(
-        "AND",
-        (
-            Condition(f"{quote(name)} = ? COLLATE {quote(collation)}", (stored(values.get(name)),))
-            for name, collation in key.items()
-        ),
+    equal = (
+        Condition(f"{quote(name)} = ? COLLATE {quote(collation)}", (stored(values.get(name)),))
+        for name, collation in key.items()
     )
+    same = filters.joined("AND", equal)
     identity = quote("id") if "id" in table.columns else table.rowid or "NULL"
     select = f"SELECT {identity} FROM {quote(table.name)} WHERE {same.sql}"
     # The write lock is held, so the row cannot appear between this look and the insert.
@@ -151,11 +149,8 @@ def _change(call: _Call, fields: Mapping[str, Any], where: Condition) -> int:
         return 0
     values = _stamped(call.table, fields, "updated_at")
     assignments = ", ".join(f"{quote(name)} = ?" for name in values)
-    sandbox.run(
-        call.db,
-        f"UPDATE {quote(call.table.name)} SET {assignments} WHERE {where.sql}",
-        (*map(stored, values.values()), *where.values),
-    )
+    sql = f"UPDATE {quote(call.table.name)} SET {assignments} WHERE {where.sql}"
+    sandbox.run(call.db, sql, (*map(stored, values.values()), *where.values))
     return call.db.changes()
 
 
@@ -201,13 +196,8 @@ def _select(call: _Call, parsed: set[str]) -> dict[str, Any]:
         f" WHERE {where.sql} ORDER BY {', '.join(order)} LIMIT ? OFFSET ?",
         (*where.values, limit + 1, _number(call, "offset", 0, 2**53)),
     ).fetchall()
-    rows = [
-        {
-            name: loaded(value, name in parsed)
-            for name, value in zip(table.columns, row, strict=True)
-        }
-        for row in found[:limit]
-    ]
+    named = (zip(table.columns, row, strict=True) for row in found[:limit])
+    rows = [{name: loaded(value, name in parsed) for name, value in row} for row in named]
     more = {"more": len(found) > limit} if call.action == "find" else {}
     return {"rows": rows, "count": len(rows), **more}
 

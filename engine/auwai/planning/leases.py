@@ -193,9 +193,8 @@ def release(work: Workspace, id: int | None) -> list[int]:
     """Give back one segment, whoever holds it; or all that the session holds."""
     with freshness.writing(work) as journal:
         leased = work.db.rows("SELECT id, session FROM segments WHERE status = 'leased'")
-        mine = [
-            n for n, holder in leased if n == id or (id is None and holder == work.actor.session)
-        ]
+        session = work.actor.session
+        mine = [n for n, holder in leased if n == id or (id is None and holder == session)]
         if id is not None and not mine:
             raise TargetError(f"segment {id} is not leased")
         for segment in mine:

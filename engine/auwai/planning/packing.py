@@ -106,10 +106,8 @@ def _by_size(shelf: Shelf, positions: Sequence[int], budget: int) -> list[Positi
     head = 0
     for segment in sorted(segments, key=min):
         head = _fill(shelf, segment, small, head, budget)
-    return [
-        *(_positions(sorted(each)) for each in segments),
-        *_in_order(shelf, small[head:], budget),
-    ]
+    filled = [_positions(sorted(each)) for each in segments]
+    return [*filled, *_in_order(shelf, small[head:], budget)]
 
 
 def _describe(shelf: Shelf, id: int, positions: Positions, budget: int) -> PlannedSegment:

@@ -15,17 +15,11 @@ from auwai.errors import InputError
 from auwai.formats import disk
 from auwai.formats.fields import MAX_COUNT
 from auwai.indexer import patterns
-from auwai.ledger.db.database import Database
-from auwai.ledger.journal import Journal, batches
+from auwai.ledger.db.database import Database, pages
+from auwai.ledger.journal import Journal
 from auwai.ledger.judge.readers import ANYONE, Readers
-from auwai.ledger.log.event_types import (
-    PLAN_CREATED,
-    PLAN_EXTENDED,
-    MoreSegments,
-    NewPlan,
-    PlannedSegment,
-    ReaderChoice,
-)
+from auwai.ledger.log import event_types as types
+from auwai.ledger.log.event_types import MoreSegments, NewPlan, PlannedSegment, ReaderChoice
 from auwai.planning.packing import pack
 from auwai.repo import Config
 from auwai.subject.base import Items, Subject
@@ -60,14 +54,14 @@ def create(
         id, places = (work.db.value("SELECT max(id) FROM plans") or 0) + 1, subject.places(paths)
         plan = Plan(id, commonpath(places), budget, bool(diffs), 0, 0, 0, 0, base, readers, places)
         segments = _new_segments(work, plan, subject.waiting(plan.paths))
-        choice = ReaderChoice(
-            list(readers.by), list(readers.not_by), readers.human, readers.at_least
-        )
+        by, not_by = list(readers.by), list(readers.not_by)
+        choice = ReaderChoice(by, not_by, readers.human, readers.at_least)
         first = NewPlan(id, plan.path, budget, plan.diffs, next(segments, []), base)
         first = first._replace(paths=list(places) if len(places) > 1 else None)
-        journal.append(PLAN_CREATED, first._replace(readers=None if readers == ANYONE else choice))
+        first = first._replace(readers=None if readers == ANYONE else choice)
+        journal.append(types.PLAN_CREATED, first)
         for batch in segments:
-            journal.append(PLAN_EXTENDED, MoreSegments(id, batch))
+            journal.append(types.PLAN_EXTENDED, MoreSegments(id, batch))
         write_cache(work.db, work.repo.file(CACHE))
         return current(work.db) or plan
 
@@ -101,7 +95,7 @@ def extend(
     wanted = ids if plan.readers == ANYONE else set(subject.wanted(ids))
     left_out = (ids - wanted).union(withheld)
     for batch in _new_segments(work, plan, (each.without(left_out) for each in items)):
-        journal.append(PLAN_EXTENDED, MoreSegments(plan.id, batch))
+        journal.append(types.PLAN_EXTENDED, MoreSegments(plan.id, batch))
     return wanted.intersection(withheld)
 
 
@@ -109,17 +103,13 @@ def _new_segments(
     work: Workspace, plan: Plan, items: Iterable[Items]
 ) -> Iterator[list[PlannedSegment]]:
     db, config = work.db, work.repo.config
-    planned = set(
-        db.column(
-            """SELECT value FROM segments, json_each(chunk_ids)
-               WHERE plan = ? AND status IN ('pending', 'leased')""",
-            plan.id,
-        )
-    )
+    query = """SELECT value FROM segments, json_each(chunk_ids)
+               WHERE plan = ? AND status IN ('pending', 'leased')"""
+    planned = set(db.column(query, plan.id))
     first = (db.value("SELECT max(id) FROM segments") or 0) + 1
     free = (each.without(planned) for each in items) if planned else items
     priority = lru_cache(1)(partial(_priority, config))
-    return batches(pack(free, plan.budget, first, priority), _SEGMENTS_PER_EVENT)
+    return pages(pack(free, plan.budget, first, priority), _SEGMENTS_PER_EVENT)
 
 
 def _priority(config: Config, path: str) -> int:

@@ -62,16 +62,9 @@ def map_page(work: Workspace) -> bytes:
     largest = set(sorted(tree, key=lambda part: (part.depth, -part.tokens))[:_MAP_ROWS])
     about = f"As many levels as fit in {_MAP_ROWS} rows; `auwai map PATH` goes deeper."
     names = ["Path", "Tokens", "Read", "Changed chunks", "Findings", "Stale"]
-    rows = (
-        [
-            code(part.id if part.path else "./"),
-            f"{part.tokens:,}",
-            f"{part.percent:g}%",
-            *(
-                f"{n:,}" * bool(n)
-                for n in (part.changed_chunks, part.findings, part.stale_findings)
-            ),
-        ]
-        for part in filter(largest.__contains__, tree)
-    )
+    rows = []
+    for part in filter(largest.__contains__, tree):
+        counts = (part.changed_chunks, part.findings, part.stale_findings)
+        sizes = [f"{part.tokens:,}", f"{part.percent:g}%", *(f"{n:,}" * bool(n) for n in counts)]
+        rows.append([code(part.id if part.path else "./"), *sizes])
     return page(["# Map", "", about, *table(names, rows, right=range(1, len(names)))])

@@ -62,9 +62,8 @@ def _is_replaceable(index: Path, listing: Path) -> bool:
 
 def _complete_findings(work: Workspace, path: Path, *, visiting: bool) -> None:
     """Append what the file lacks. It may be someone's only copy, so it is never rewritten."""
-    present = finding_lines.parse(
-        work.repo.root, path.read_bytes() if path.exists() else b""
-    ).winners
+    content = path.read_bytes() if path.exists() else b""
+    present = finding_lines.parse(work.repo.root, content).winners
     missing = b"".join(
         finding_lines.format_line(line)
         for line in findings.standing(work.db, visiting=visiting)

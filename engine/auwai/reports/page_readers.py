@@ -5,6 +5,8 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeVar
 
+from auwai.ledger.credit import joined
+from auwai.ledger.index.queries import Span
 from auwai.ledger.judge.judge import Judge
 from auwai.ledger.judge.read_counts import Read
 from auwai.ledger.judge.readers import author_key
@@ -32,7 +34,7 @@ class Reading:
     day: str  # the latest
     extent: Extent
     means: tuple[str, ...] = ()
-    parts: tuple[tuple[int, int], ...] = ()  # offsets in the chunk, inclusive
+    parts: tuple[Span, ...] = ()  # offsets in the chunk, inclusive
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,10 +67,7 @@ class Roster:
 
 
 def reading(
-    own: Sequence[_Deed],
-    extent: Extent,
-    means: tuple[str, ...] = (),
-    parts: tuple[tuple[int, int], ...] = (),
+    own: Sequence[_Deed], extent: Extent, means: tuple[str, ...] = (), parts: tuple[Span, ...] = ()
 ) -> Reading:
     reader, day = own[0].reader, max(deed.time for deed in own)[:10]
     sessions = _distinct(deed.reader.session for deed in own)
@@ -78,7 +77,7 @@ def reading(
 def of_present_text(judge: Judge, lines: int, authors: Collection[str], own: list[Read]) -> Reading:
     """`authors` are those for whom the chunk counts as read."""
     means = _distinct("import" if read.claimed else read.via for read in own)
-    parts = _joined((read.first, read.last) for read in own if read.first is not None)
+    parts = tuple(joined((read.first, read.last) for read in own if read.first is not None))
     if parts and not judge.authors(own, lines):
         return reading(own, "lines", means, parts)
     return reading(own, "whole" if author_key(own[0].reader) in authors else "diff", means)
@@ -91,13 +90,3 @@ def of_earlier_text(judge: Judge, own: list[Read]) -> Reading:
 
 def _distinct(names: Iterable[str | None]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(filter(None, names)))
-
-
-def _joined(parts: Iterable[tuple[int, int]]) -> tuple[tuple[int, int], ...]:
-    runs: list[tuple[int, int]] = []
-    for first, last in sorted(parts):
-        if runs and first <= runs[-1][1] + 1:
-            runs[-1] = runs[-1][0], max(runs[-1][1], last)
-        else:
-            runs.append((first, last))
-    return tuple(runs)

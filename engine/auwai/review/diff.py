@@ -65,34 +65,23 @@ def _since_read(lineage: Lineage, name: str, chunks: list[Chunk]) -> list[Diff]:
     named = targets.parse(lineage.work, name)
     fates = lost.fates(lineage, sorted({named.path, *(chunk.path for chunk in chunks)}))
     changed = [chunk for chunk in chunks if chunk.changed or chunk in fates.renamed]
-    found = list(_of_chunks(lineage, changed, fates))
-    return _with_layout(lineage, found) + [
-        Diff(
-            None,
-            None,
-            old.path,
-            symbol,
-            hash,
-            None,
-            _unified(old.path, None, old.text, Text(), symbol),
-        )
-        for old in fates.removed
-        for _, symbol, hash in [old.version]
-        if named.holds(old.path, symbol)
-    ]
+    found = _with_layout(lineage, list(_of_chunks(lineage, changed, fates)))
+    for old in fates.removed:
+        _, symbol, hash = old.version
+        if named.holds(old.path, symbol):
+            unified = _unified(old.path, None, old.text, Text(), symbol)
+            found.append(Diff(None, None, old.path, symbol, hash, None, unified))
+    return found
 
 
 def _of_chunks(lineage: Lineage, changed: list[Chunk], fates: lost.Fates) -> Iterator[Diff]:
     work, sources = lineage.work, lineage.work.sources()
     for chunk in changed:
-        text, earlier = (
-            sources.text(chunk),
-            lineage.predecessors(chunk, fates.renamed.get(chunk, ())),
-        )
+        text = sources.text(chunk)
+        earlier = lineage.predecessors(chunk, fates.renamed.get(chunk, ()))
         if text is None or not earlier:
-            problem = (
-                f"{chunk.path}:{chunk.start_line} changed, but its old or new text is not at hand"
-            )
+            where = f"{chunk.path}:{chunk.start_line}"
+            problem = f"{where} changed, but its old or new text is not at hand"
             if len(changed) == 1:
                 raise TargetError(f"{problem}; read it whole")
             work.warn(problem)
@@ -102,9 +91,8 @@ def _of_chunks(lineage: Lineage, changed: list[Chunk], fates: lost.Fates) -> Ite
             work.warn_unless_utf8(chunk.path, before, text)
             was, now = (Text.at(chunk.start_line, each) for each in (before, text))
             unified = _unified(old.path, chunk.path, was, now)
-            yield Diff(
-                None, chunk.id, chunk.path, chunk.symbol, old.version.hash, chunk.hash, unified
-            )
+            hashes = old.version.hash, chunk.hash
+            yield Diff(None, chunk.id, chunk.path, chunk.symbol, *hashes, unified)
 
 
 def _since_recorded(lineage: Lineage, finding: Finding) -> list[Diff]:

@@ -74,10 +74,10 @@ def locate(repo: Repo) -> Folder | None:
     below = os.fsencode(repo.root.relative_to(top).as_posix())
     space = "" if top == repo.root else f"roots/{disk.digest_of(below)[:16]}/"
     own = Path(os.path.realpath(checkout.own_folder(top)))
-    # A new worktree may get the name of one that was removed, so add when it was made.
-    name = (
-        "main" if own == common else f"{own.name}-{int(os.path.getmtime(own / 'commondir') * 1e3)}"
-    )
+    name = "main"
+    if own != common:
+        # A new worktree may get the name of one that was removed, so add when it was made.
+        name = f"{own.name}-{int(os.path.getmtime(own / 'commondir') * 1e3)}"
     return Folder(common / "auwai" / space, space, name)
 
 
@@ -95,11 +95,8 @@ def changed_logs(db: Database, repo: Repo) -> list[Log]:
     if not (folder := locate(repo)):
         return []
     stamps, own = dict(db.rows("SELECT name, stamp FROM logs")), db.meta("log_id")
-    return [
-        log
-        for log in folder.logs()
-        if log.id != own and stamps.get(log.name) != disk.stamp(log.path)
-    ]
+    others = (log for log in folder.logs() if log.id != own)
+    return [log for log in others if stamps.get(log.name) != disk.stamp(log.path)]
 
 
 def problems(db: Database, repo: Repo) -> list[str]:

@@ -35,10 +35,7 @@ def save(db: Database, folder: Folder) -> None:
 
 
 def find(folder: Folder, hash: str) -> bytes | None:
-    flags = apsw.SQLITE_OPEN_READONLY
-    with (
-        suppress(apsw.Error, OSError),
-        closing(Database(folder.path / _NAME, flags, _PATIENCE)) as store,
-    ):
+    path, flags = folder.path / _NAME, apsw.SQLITE_OPEN_READONLY
+    with suppress(apsw.Error, OSError), closing(Database(path, flags, _PATIENCE)) as store:
         return texts.kept(store, hash)
     return None

@@ -97,9 +97,8 @@ def _pending(db: Database) -> tuple[int, dict[str, list[Row]]]:
     last, size = db.meta("log_seq") or 0, 0
     drafts = defaultdict(list)
     gone = db.meta("log_vanished") or "[]"
-    for row in events.rows(
-        db, "seq > ? AND (log IS NULL OR log IN (SELECT value FROM json_each(?)))", last, gone
-    ):
+    ours = "seq > ? AND (log IS NULL OR log IN (SELECT value FROM json_each(?)))"
+    for row in events.rows(db, ours, last, gone):
         event = events.from_row(row)
         type, row = type_of(event), row._replace(origin=event.identity)
         stream = type.stream if type else None

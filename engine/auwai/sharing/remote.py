@@ -121,11 +121,8 @@ def _store(root: Path, log: Log, tip: Tip, held: Tip | None) -> bool:
         if type := type_of(event):
             type.decode(event)
     offsets = [_part_name(sum(part.size for part in parts[:n])) for n in range(len(parts))]
-    if (
-        length != (reader.position.seq, reader.position.size)
-        or length.size != len(content)
-        or offsets != [p.name for p in parts]
-    ):
+    is_whole = length == (reader.position.seq, reader.position.size) and length.size == len(content)
+    if not is_whole or offsets != [p.name for p in parts]:
         raise ValueError("it is not laid out as a log; if a later release wrote it, upgrade auwai")
     if len(content) > len(ours):
         path.parent.mkdir(exist_ok=True)

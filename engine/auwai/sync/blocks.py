@@ -54,9 +54,8 @@ def split(file: Reader, size: int, line: int = 1) -> Iterator[Block]:
             content += file.readline(MAX_LINE_BYTES + 1)
         # A block is found again by its first line, which a blank one would not tell apart.
         following = file.peek(1)[:64]
-        content += file.read(
-            following.rfind(b"\n", 0, len(following) - len(following.lstrip())) + 1
-        )
+        blank = len(following) - len(following.lstrip())
+        content += file.read(following.rfind(b"\n", 0, blank) + 1)
         yield (block := Block(line, _count_lines(content), content))
         position += len(content)
         line += block.lines
@@ -98,9 +97,8 @@ def compare(db: Database, file: Reader, budget: int) -> Difference | None:
         if may_start and (block := by_head.pop(xxh3_64_digest(line), None)):
             _, key, length, lines, digest = block
             stop = min(at + length, end)
-            if xxh3_128_digest(view[at:stop]) == digest and (
-                window[stop - 1] == _LF or stop == end
-            ):
+            is_same = xxh3_128_digest(view[at:stop]) == digest
+            if is_same and (window[stop - 1] == _LF or stop == end):
                 if run:
                     number = end_run()
                     run.clear()

@@ -5,7 +5,7 @@ import os
 
 from auwai.formats import disk, files
 from auwai.formats.chunks import NAME, BadIndex
-from auwai.ledger.index import inputs
+from auwai.ledger.index import inputs, queries
 from auwai.ledger.index.inputs import InputState
 from auwai.ledger.index.producer import Producer, is_own_index, producer_of
 from auwai.ledger.journal import Journal
@@ -87,7 +87,7 @@ def _take_as_ours(journal: Journal, repo: Repo) -> InputState | None:
 def _take_as_others(journal: Journal, repo: Repo, allow_empty: bool) -> InputState:
     trace(f"reading {NAME}")
     db, path = journal.db, repo.file(NAME)
-    may_be_empty = allow_empty or not db.row("SELECT 1 FROM chunks LIMIT 1")
+    may_be_empty = allow_empty or not queries.has_chunks(db)
     if _was_ours(journal, repo):
         journal.set_producer(Producer.UNCONFIRMED)
     try:
@@ -106,7 +106,7 @@ def _take_as_others(journal: Journal, repo: Repo, allow_empty: bool) -> InputSta
     # Not ctime: renaming another file over this one changes it, and leaves our reading whole.
     if (after.st_size, after.st_mtime_ns) != (stat.st_size, stat.st_mtime_ns):
         raise _Unsettled
-    if db.row("SELECT 1 FROM chunks LIMIT 1"):
+    if queries.has_chunks(db):
         journal.set_producer(producer_of(db) or Producer.OTHER)
     elif not may_be_empty:
         raise _vanished("empty")
@@ -124,8 +124,7 @@ def _vanished(how: str) -> BadIndex:
 
 def _reject(journal: Journal, repo: Repo, problem: str) -> InputState:
     seen = inputs.glance(repo.file(NAME))
-    if not journal.db.row(
-        "SELECT 1 FROM events WHERE action = 'rejected' AND data ->> 'digest' IS ?", seen.digest
-    ):
+    logged = "SELECT 1 FROM events WHERE action = 'rejected' AND data ->> 'digest' IS ?"
+    if not journal.db.row(logged, seen.digest):
         journal.append(REJECTED, Rejection(seen.digest, problem))
     return seen._replace(problems=[problem], whole=False)

@@ -56,9 +56,8 @@ def take(journal: Journal, repo: Repo) -> bool:
             reverted, withdrawn, whole = [], [], False
             seen = seen._replace(stamp=None, digest="unsettled")
     for type, line in gains + reverted:
-        journal.append(
-            type, FindingLine(line), by=_maker(journal, line) if type is types.RECORDED else None
-        )
+        maker = _maker(journal, line) if type is types.RECORDED else None
+        journal.append(type, FindingLine(line), by=maker)
         journal.counts[type.action] += 1
     for id in filed:
         journal.append(types.FILED, FindingId(id))

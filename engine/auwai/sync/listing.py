@@ -4,7 +4,7 @@ from auwai.formats import files
 from auwai.formats.files import NAME, Entry
 from auwai.ledger import index_update
 from auwai.ledger.db.database import Database
-from auwai.ledger.index import inputs
+from auwai.ledger.index import inputs, queries
 from auwai.ledger.index.delta import Delta
 from auwai.ledger.index.inputs import InputState
 from auwai.ledger.journal import Journal
@@ -36,6 +36,4 @@ def read(repo: Repo, chunks_digest: str | None) -> tuple[list[Entry], InputState
 
 
 def stored(db: Database) -> list[Entry]:
-    return list(
-        map(Entry._make, db.rows(f"SELECT {', '.join(Entry._fields)} FROM files WHERE listed"))
-    )
+    return list(map(Entry._make, db.rows(f"{queries.ENTRIES} WHERE listed")))

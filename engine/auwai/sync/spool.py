@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -28,9 +29,8 @@ class Spooled(NamedTuple):
 def put(repo: Repo, actor: Actor, call: str, sightings: Sequence[Sighting]) -> None:
     path = repo.file(f"spool/{time.time_ns()}-{os.getpid()}.json")
     path.parent.mkdir(exist_ok=True)
-    disk.replace(
-        path, orjson.dumps({"actor": actor._asdict(), "call": call, "sightings": sightings})
-    )
+    spooled = {"actor": actor._asdict(), "call": call, "sightings": sightings}
+    disk.replace(path, orjson.dumps(spooled))
 
 
 def take(journal: Journal, root: Path, spooled: Spooled) -> None:
@@ -39,25 +39,21 @@ def take(journal: Journal, root: Path, spooled: Spooled) -> None:
     if not credit.was_credited(db, spooled.call):
         follow = Shifts(db, root).follow
         shifted = [each for seen in spooled.sightings for each in follow(seen.path, seen.lines)]
-        evidence = credit.of_chunks(
-            db, sources, credit.matching(db, sources, spooled.sightings + shifted)
-        )
+        parts = credit.matching(db, sources, spooled.sightings + shifted)
+        evidence = credit.of_chunks(db, sources, parts)
         credit.credit(journal, evidence, via="hook", call=spooled.call, by=spooled.actor)
 
 
 def load(path: Path) -> Spooled:
-    try:
+    with suppress(ValueError):
         match orjson.loads(path.read_bytes()):
             case {
                 "actor": {"session": str() | None as session, "turn": str() | None as turn},
                 "call": str(call),
                 "sightings": list(entries),
             }:
-                return Spooled(
-                    Actor(session, turn, agent=True), call, list(map(_sighting, entries))
-                )
-    except ValueError:
-        pass
+                actor = Actor(session, turn, agent=True)
+                return Spooled(actor, call, list(map(_sighting, entries)))
     raise InputError("it is damaged; delete it")
 
 

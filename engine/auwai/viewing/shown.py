@@ -138,11 +138,8 @@ def require_same_lines(work: Workspace, path: str, lines: Span) -> None:
     current = list(queries.chunks(work.db, "c.path = ?", path))
     here = {(chunk.start_line, _text_of(chunk)) for chunk in current}
     for each in view.placed:
-        if (
-            each.start_line <= lines[1]
-            and lines[0] <= each.end_line
-            and (each.start_line, each.text) not in here
-        ):
+        is_named = each.start_line <= lines[1] and lines[0] <= each.end_line
+        if is_named and (each.start_line, each.text) not in here:
             moved = [chunk for chunk in current if _text_of(chunk) == each.text]
             fate = f"starts at line {moved[0].start_line} now" if len(moved) == 1 else "has changed"
             raise TargetError(
@@ -170,10 +167,11 @@ def _load(work: Workspace, db: Database, paths: Collection[str], since: str) -> 
     def stored(chosen: Collection[str]) -> dict[str, View]:
         query = """SELECT path, view FROM views
                    WHERE session = ? AND path IN (SELECT value FROM json_each(?))"""
-        rows = (
-            (path, *orjson.loads(view)) for path, view in db.rows(query, session, among(chosen))
-        )
-        return {path: View(list(map(_Placed._make, placed)), *rest) for path, placed, *rest in rows}
+        found = {}
+        for path, view in db.rows(query, session, among(chosen)):
+            placed, *rest = orjson.loads(view)
+            found[path] = View(list(map(_Placed._make, placed)), *rest)
+        return found
 
     views = stored(paths)
     if len(views) < len(paths):

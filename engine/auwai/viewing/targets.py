@@ -185,15 +185,13 @@ def _as_stored(work: Workspace, path: str) -> str:
         return path
     from unicodedata import normalize
 
+    def is_there(form: str) -> bool:
+        return _is_known(work.db, form) or os.path.lexists(work.repo.root / form)
+
     stored = ""
     for name in path.split("/"):
         forms = [stored + each for each in (name, normalize("NFC", name), normalize("NFD", name))]
-        there = (
-            each
-            for each in forms
-            if _is_known(work.db, each) or os.path.lexists(work.repo.root / each)
-        )
-        stored = next(there, forms[0]) + "/"
+        stored = next(filter(is_there, forms), forms[0]) + "/"
     return stored.removesuffix("/")
 
 
@@ -211,10 +209,8 @@ def _place(work: Workspace, written: str) -> str | None:
 
 
 def _by_prefix(db: Database, prefix: str) -> list[Chunk]:
-    ids = db.column(
-        "SELECT id FROM chunks WHERE id >= ? AND id < ? LIMIT 2", prefix, prefix + _LAST
-    )
-    return queries.chunks_by_id(db, ids)
+    query = "SELECT id FROM chunks WHERE id >= ? AND id < ? LIMIT 2"
+    return queries.chunks_by_id(db, db.column(query, prefix, prefix + _LAST))
 
 
 def definitions(name: str, among: Iterable[Chunk | Version]) -> list[Named]:

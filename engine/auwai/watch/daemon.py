@@ -154,9 +154,8 @@ def _holder(root: Path, pid: int | None) -> psutil.Process | None:
     for _ in range(5):
         with suppress(psutil.Error, OSError):
             process = psutil.Process(pid)
-            return (
-                process if any(Path(file.path) == lock for file in process.open_files()) else None
-            )
+            has_it_open = any(Path(file.path) == lock for file in process.open_files())
+            return process if has_it_open else None
     return None
 
 

@@ -71,9 +71,8 @@ class Hints(events.FileSystemEventHandler):
 
     def is_listening(self) -> bool:
         observer = self._observer
-        return bool(
-            observer and observer.is_alive() and all(each.is_alive() for each in observer.emitters)
-        )
+        threads = (observer, *observer.emitters) if observer else ()
+        return bool(threads) and all(each.is_alive() for each in threads)
 
     def close(self) -> None:
         if observer := self._observer:

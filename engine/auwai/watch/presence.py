@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, fields
 from pathlib import Path
+from typing import Any
 
 import orjson
 from filelock import FileLock, Timeout
@@ -112,11 +113,6 @@ def read_state(root: Path) -> State:
         return State()
     if not isinstance(stored, dict):
         return State()
-    kinds = {field.name: field.type for field in fields(State)}
-    return State(
-        **{
-            name: value
-            for name, value in stored.items()
-            if name in kinds and isinstance(value, kinds[name])  # type: ignore[arg-type]
-        }
-    )
+    kinds: dict[str, Any] = {field.name: field.type for field in fields(State)}
+    known = {name: value for name, value in stored.items() if name in kinds}
+    return State(**{name: value for name, value in known.items() if isinstance(value, kinds[name])})

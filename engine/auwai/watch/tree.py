@@ -65,10 +65,7 @@ def _subfolders(folder: Path) -> Iterator[str]:
 
 def changed_files(repo: Repo) -> list[str] | None:
     """By their stat, against the index; None if only a full refresh will do. Takes no lock."""
-    with (
-        database.explained(repo.database),
-        closing(database.connect_to_read(repo.database)) as db,
-    ):
+    with database.explained(repo.database), closing(database.connect_to_read(repo.database)) as db:
         jobs = survey(db, repo, None)
     # A refresh by name would not notice that a file is ignored now.
     if any(

@@ -347,8 +347,7 @@ def _lasting_names(folder: Path) -> set[str]:
 def _last_sync(path: Path) -> str | None:
     """Whoever ran it: a command often gets there before the watcher."""
     with database.explained(path), closing(database.connect_to_read(path)) as db:
-        last: str | None = db.value(
-            "SELECT time FROM events WHERE kind = 'sync' AND action <> 'rejected' "
-            "ORDER BY seq DESC LIMIT 1"
-        )
+        query = """SELECT time FROM events WHERE kind = 'sync' AND action <> 'rejected'
+                   ORDER BY seq DESC LIMIT 1"""
+        last: str | None = db.value(query)
     return last

@@ -6,15 +6,7 @@ import re
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from auwai.indexer.definitions import (
-    SUITES,
-    TESTS,
-    Definition,
-    Rule,
-    field,
-    is_multiline,
-    title_of,
-)
+from auwai.indexer.definitions import SUITES, TESTS, Definition, Rule, field, is_multiline, title_of
 
 if TYPE_CHECKING:
     from tree_sitter import Node

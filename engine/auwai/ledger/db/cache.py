@@ -19,9 +19,8 @@ class Cache:
 
     def get(self, key: str, work_out: Callable[[], Any]) -> Any:
         """The answer, as JSON gives it back. The key must name all that it depends on."""
-        found = self.unsaved.get(key) or self._db.value(
-            "SELECT value FROM cache WHERE key = ?", key
-        )
+        query = "SELECT value FROM cache WHERE key = ?"
+        found = self.unsaved.get(key) or self._db.value(query, key)
         if found is None:
             found = self.unsaved[key] = orjson.dumps(work_out())
         return orjson.loads(found)

@@ -11,13 +11,7 @@ from typing import Any, TypeVar
 import apsw
 import orjson
 
-from auwai.errors import (
-    BusyError,
-    DamagedLedgerError,
-    InputError,
-    LedgerError,
-    NewerLedgerError,
-)
+from auwai.errors import BusyError, DamagedLedgerError, InputError, LedgerError, NewerLedgerError
 from auwai.formats import disk
 from auwai.repo import FOLDER
 from auwai.trace import trace
@@ -78,9 +72,8 @@ class Database(apsw.Connection):
             from auwai.ledger.db import lock_holders
 
             self._has_said = True
-            self._warn(
-                f"waiting for {lock_holders.writer(self.path)}, which is writing {self.path}"
-            )
+            writer = lock_holders.writer(self.path)
+            self._warn(f"waiting for {writer}, which is writing {self.path}")
         time.sleep(0.002 if attempts < 50 else 0.01)
         return True
 
@@ -124,10 +117,10 @@ class Database(apsw.Connection):
     @contextmanager
     def writing(self) -> Iterator[None]:
         with self._transaction("IMMEDIATE"):
-            self._require_current()
+            self._require_attached()
+            _refuse_newer(self)
             yield
-            if self.is_detached():
-                raise self._gone()
+            self._require_attached()
             self.on_rollback(self._erase_failed_commit)
 
     def _erase_failed_commit(self) -> None:
@@ -200,13 +193,9 @@ class Database(apsw.Connection):
         for undo in reversed(self._undos):
             undo()
 
-    def _require_current(self) -> None:
+    def _require_attached(self) -> None:
         if self.is_detached():
-            raise self._gone()
-        _refuse_newer(self)
-
-    def _gone(self) -> LedgerError:
-        return LedgerError(f"{self.path} was deleted or replaced; run the command again")
+            raise LedgerError(f"{self.path} was deleted or replaced; run the command again")
 
 
 def _inode(path: Path | None) -> int | None:
@@ -256,9 +245,8 @@ def explained(path: Path) -> Iterator[None]:
     except apsw.BusyError:
         from auwai.ledger.db import lock_holders
 
-        raise BusyError(
-            f"{path} is busy: {lock_holders.writer(path)} is writing; try again"
-        ) from None
+        writer = lock_holders.writer(path)
+        raise BusyError(f"{path} is busy: {writer} is writing; try again") from None
     except apsw.NotADBError:
         if not _is_surely_ours(path):
             raise _foreign(path) from None

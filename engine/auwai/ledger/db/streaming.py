@@ -4,6 +4,7 @@ While a query is open, the write-ahead log grows with every write. So if the cal
 pager does, and someone writes, a thread moves the rest of the rows to a temporary file.
 """
 
+import pickle
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import closing
@@ -71,7 +72,6 @@ class _Listing(Generic[Row]):
             batches = self._batches
 
     def _spill(self) -> Iterator[list[Row]]:
-        import pickle
         from tempfile import TemporaryFile
 
         try:
@@ -86,8 +86,6 @@ class _Listing(Generic[Row]):
 
 
 def _reading(file: IO[bytes]) -> Iterator[list[Row]]:
-    import pickle
-
     with file:
         yield from iter(lambda: pickle.load(file), [])
 

@@ -7,6 +7,7 @@ from auwai.ledger.db.database import Database, among
 
 _HUMP = re.compile(r"([A-Z](?:(?<=[a-z0-9].)|(?<=[A-Z].)(?=[a-z])))")
 _COLUMNS = "path, symbol, label, purpose, words"
+_LEARN = f"INSERT INTO chunk_fts (rowid, {_COLUMNS}) SELECT key, {_COLUMNS} FROM chunks"
 
 
 def _spaced(text: str) -> str:
@@ -47,11 +48,7 @@ def forget(db: Database, keys: Iterable[int]) -> None:
 
 
 def learn(db: Database, keys: Iterable[int]) -> None:
-    db.execute(
-        f"""INSERT INTO chunk_fts (rowid, {_COLUMNS})
-            SELECT key, {_COLUMNS} FROM chunks WHERE key IN (SELECT value FROM json_each(?))""",
-        (among(keys),),
-    )
+    db.execute(f"{_LEARN} WHERE key IN (SELECT value FROM json_each(?))", (among(keys),))
 
 
 def forget_all(db: Database) -> None:
@@ -59,11 +56,7 @@ def forget_all(db: Database) -> None:
 
 
 def learn_from(db: Database, first_key: int) -> None:
-    db.execute(
-        f"""INSERT INTO chunk_fts (rowid, {_COLUMNS})
-            SELECT key, {_COLUMNS} FROM chunks WHERE key >= ?""",
-        (first_key,),
-    )
+    db.execute(f"{_LEARN} WHERE key >= ?", (first_key,))
 
 
 def literal_query(text: str) -> str:

@@ -28,9 +28,8 @@ class InputState(NamedTuple):
 def load(db: Database) -> dict[str, InputState]:
     seen = dict.fromkeys(NAMES, InputState())
     for name, stamp, size, digest, problems, warnings, whole in db.rows("SELECT * FROM inputs"):
-        seen[name] = InputState(
-            stamp, size, digest, orjson.loads(problems), orjson.loads(warnings), bool(whole)
-        )
+        messages = orjson.loads(problems), orjson.loads(warnings)
+        seen[name] = InputState(stamp, size, digest, *messages, bool(whole))
     return seen
 
 

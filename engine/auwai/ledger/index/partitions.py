@@ -80,9 +80,7 @@ class Sizes:
         languages: dict[str, str] = {}
         for (path, scope, language), (chunks, tokens, lines) in sorted(self._files.items()):
             own = (chunks, tokens, 0, 0, 0, 0, 0, lines, 0)
-            sums[path, scope] = (
-                tuple(map(add, own, sums[path, scope])) if (path, scope) in sums else own
-            )
+            sums[path, scope] = tuple(map(add, own, sums.get((path, scope), _ZEROS)))
             languages[path] = max(language, languages.get(path, ""))
         return _change(sums, languages)
 
@@ -161,9 +159,8 @@ def _change(of_files: dict[tuple[str, str], Sums], languages: dict[str, str]) ->
     sums, nodes = of_files | passed_up(of_files), []
     for id in sorted({id for id, _ in sums} | languages.keys()):
         kind = "folder" if id.endswith("/") else "file"
-        nodes.append(
-            _Node(id, parent_of(id), id.removesuffix("/"), kind, languages.get(id) or None)
-        )
+        language = languages.get(id) or None
+        nodes.append(_Node(id, parent_of(id), id.removesuffix("/"), kind, language))
     return Change(
         among(key + each for key, each in sums.items()),
         among(map(tuple, nodes)),

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import apsw
 
 from auwai.errors import InputError
-from auwai.formats.files import GIT_FAILED
+from auwai.formats.files import GIT_FAILED, Entry
 from auwai.ledger.db.database import Database, among, pages, under
 from auwai.ledger.index import fulltext
 from auwai.ledger.index.producer import is_own_index
@@ -16,6 +16,7 @@ from auwai.ledger.index.producer import is_own_index
 UNIT = "iif(record ->> 'unit' IN ('removed', 'file'), record ->> 'unit', NULL)"
 REGRESSED = "(status = 'fixed' AND NOT stale AND (came_back OR record -> 'gone' IS 'true'))"
 STANDING = f"(status = 'open' OR {REGRESSED})"  # what a listing shows by default
+ENTRIES = f"SELECT {', '.join(Entry._fields)} FROM files"
 # These paths, and all that their files were renamed from.
 EARLIER_PATHS = """WITH RECURSIVE named (path) AS (
                        SELECT value FROM json_each(?)
@@ -188,17 +189,17 @@ def visiting_unplaced(db: Database) -> list[str]:
 
 def count_findings(db: Database, path: str = "") -> FindingCounts:
     place, bounds = under("file", path)
-    return FindingCounts._make(
-        db.row(
-            f"""SELECT count(*) FILTER (WHERE status = 'open'),
+    query = f"""SELECT count(*) FILTER (WHERE status = 'open'),
                        count(*) FILTER (WHERE status = 'open' AND stale),
                        count(*) FILTER (WHERE status = 'withdrawn'),
                        count(*) FILTER (WHERE status = 'elsewhere'),
                        count(*) FILTER (WHERE {REGRESSED})
-                FROM findings INDEXED BY findings_path WHERE {place}""",
-            *bounds,
-        )
-    )
+                FROM findings INDEXED BY findings_path WHERE {place}"""
+    return FindingCounts._make(db.row(query, *bounds))
+
+
+def has_chunks(db: Database) -> bool:
+    return bool(db.row("SELECT 1 FROM chunks LIMIT 1"))
 
 
 def count_chunks(db: Database) -> int:

@@ -108,6 +108,5 @@ def _make_indexes(db: Database, statements: str) -> None:
         with db.sorting():
             db.execute(statements)
     except apsw.ConstraintError:
-        raise RepeatedId(
-            db.value("SELECT id FROM chunks GROUP BY id HAVING count(*) > 1")
-        ) from None
+        repeated = db.value("SELECT id FROM chunks GROUP BY id HAVING count(*) > 1")
+        raise RepeatedId(repeated) from None

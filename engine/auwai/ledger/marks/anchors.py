@@ -150,9 +150,8 @@ class _Resolver:
         if anchor.twins in (0, twins.count):
             return Resolved(found.key) if found else Resolved()
         in_doubt = anchor.twins > 1
-        if in_doubt and not self._all_were_read(
-            anchor.path, anchor.symbol, anchor.hash, anchor.twins
-        ):
+        group = anchor.path, anchor.symbol, anchor.hash, anchor.twins
+        if in_doubt and not self._all_were_read(*group):
             return Resolved()
         if twins.count > anchor.twins:
             # One of them is new, and may stand anywhere. What stands above each tells which.
@@ -254,14 +253,9 @@ def _resolve_new(db: Database, anchors: list[Anchor], dirty: set[str]) -> dict[A
 
 
 def paths_of(db: Database, key: int | None) -> list[str]:
-    if key is None:
-        return []
-    found = db.row(
-        """SELECT a.path, coalesce(c.path, '')
-           FROM anchors a LEFT JOIN chunks c ON c.key = a.chunk WHERE a.key = ?""",
-        key,
-    )
-    return list(found or ())
+    query = """SELECT a.path, coalesce(c.path, '')
+               FROM anchors a LEFT JOIN chunks c ON c.key = a.chunk WHERE a.key = ?"""
+    return list(db.row(query, key) or ())
 
 
 def resolve_touched(
@@ -296,18 +290,16 @@ def loose_text(db: Database, paths: Collection[str]) -> list[Loose]:
 
 def resolve_twins(db: Database, dirty: set[str]) -> None:
     """Whether all twins were read changes with each read and undo."""
-    _resolve_again(
-        db, dirty, "path IN (SELECT value FROM json_each(?)) AND twins > 1", among(dirty)
-    )
+    condition = "path IN (SELECT value FROM json_each(?)) AND twins > 1"
+    _resolve_again(db, dirty, condition, among(dirty))
 
 
 def resolve_all(db: Database, dirty: set[str]) -> None:
     db.execute(f"UPDATE anchors AS a SET chunk = {_PLAINLY}, in_doubt = 0")
     _resolve_again(db, dirty, f"chunk IS NULL AND {_IN_QUESTION}")
     dirty.update(db.column("SELECT DISTINCT path FROM anchors"))
-    dirty.update(
-        db.column("SELECT DISTINCT c.path FROM anchors a CROSS JOIN chunks c ON c.key = a.chunk")
-    )
+    present = "SELECT DISTINCT c.path FROM anchors a CROSS JOIN chunks c ON c.key = a.chunk"
+    dirty.update(db.column(present))
 
 
 def _resolve_again(db: Database, dirty: set[str], condition: str, *values: str) -> list[int]:

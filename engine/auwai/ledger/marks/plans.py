@@ -24,18 +24,11 @@ def apply_segments(db: Database, event: Event, body: MoreSegments, dirty: set[st
            WHERE id = ?4 RETURNING segments - ?1""",
         *(len(new), sum(len(s.chunk_ids) for s in new), sum(s.tokens for s in new), body.plan),
     )
-    db.executemany(
-        """INSERT INTO segments (id, kind, partition, tokens, oversized, chunk_ids, plan, position,
-                                 status)
-           VALUES (?, ?, ?, ?, ?, ?, ?, ? + ?, 'pending')""",
-        (
-            (
-                *(s.id, s.kind, s.partition, s.tokens, s.oversized, as_json(s.chunk_ids)),
-                *(body.plan, before, number),
-            )
-            for number, s in enumerate(new, 1)
-        ),
-    )
+    insert = """INSERT INTO segments (id, kind, partition, tokens, oversized, chunk_ids, plan,
+                                      position, status)
+                VALUES (?, ?, ?, ?, ?, ?, ?, ? + ?, 'pending')"""
+    rows = ((s.id, s.kind, s.partition, s.tokens, s.oversized, as_json(s.chunk_ids)) for s in new)
+    db.executemany(insert, ((*row, body.plan, before, n) for n, row in enumerate(rows, 1)))
 
 
 def apply_lease(db: Database, event: Event, body: Lease, dirty: set[str]) -> None:
@@ -57,10 +50,8 @@ def apply_skip(db: Database, event: Event, body: SegmentId, dirty: set[str]) -> 
 
 
 def apply_finish(db: Database, event: Event, body: Finish, dirty: set[str]) -> None:
-    db.execute(
-        "UPDATE handouts SET done = 1 WHERE segment = ? AND session = ?",
-        (body.segment, body.holder or ""),
-    )
+    update = "UPDATE handouts SET done = 1 WHERE segment = ? AND session = ?"
+    db.execute(update, (body.segment, body.holder or ""))
     if not body.stays_leased:
         _set_status(db, body.segment, "done", body.holder)
 
@@ -68,7 +59,5 @@ def apply_finish(db: Database, event: Event, body: Finish, dirty: set[str]) -> N
 def _set_status(
     db: Database, segment: int, status: str, holder: str | None = None, expires: str | None = None
 ) -> None:
-    db.execute(
-        "UPDATE segments SET status = ?, session = ?, expires = ? WHERE id = ?",
-        (status, holder, expires, segment),
-    )
+    update = "UPDATE segments SET status = ?, session = ?, expires = ? WHERE id = ?"
+    db.execute(update, (status, holder, expires, segment))

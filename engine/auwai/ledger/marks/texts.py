@@ -100,9 +100,8 @@ def kept(db: Database, hash: str | None) -> bytes | None:
     try:
         if body := db.value("SELECT body FROM texts WHERE hash = ?", hash):
             return zlib.decompress(body)
-        query = (
-            "SELECT body, parts FROM bundled b JOIN texts t ON t.rowid = bundle WHERE b.hash = ?"
-        )
+        query = """SELECT body, parts FROM bundled b JOIN texts t ON t.rowid = bundle
+                   WHERE b.hash = ?"""
         if db.table_exists("main", "bundled") and (bundle := db.row(query, hash)):
             body, parts = bundle
             start, end = orjson.loads(parts)[hash]

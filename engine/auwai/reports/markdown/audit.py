@@ -32,10 +32,8 @@ def report(subject: Subject) -> Lines:
     found, chunks = findings.in_order(subject), list(subject.counted_chunks())
     yield from heading(1, f"Audit of {text(work.repo.root.name.encode(errors='replace').decode())}")
     read = f"{status.read_lines:,} of {count(status.lines, 'line')}"
-    yield from (
-        "",
-        f"**{share(status.percent)}** of the code, by amount of text, has been read: {read}.",
-    )
+    yield ""
+    yield f"**{share(status.percent)}** of the code, by amount of text, has been read: {read}."
     if status.holes:
         yield f"Not in that total: {count(status.holes, 'source file')} that could not be opened."
     yield findings.summary(found)
@@ -55,11 +53,9 @@ def report(subject: Subject) -> Lines:
 
 def _read(subject: Subject, status: Status, chunks: list[Chunk]) -> Lines:
     yield from heading(2, "What was read")
-    yield from (
-        "",
-        "Code counts as read if someone recorded reading it, and it has not changed since.",
-        "Blank lines between definitions are not counted.",
-    )
+    yield ""
+    yield "Code counts as read if someone recorded reading it, and it has not changed since."
+    yield "Blank lines between definitions are not counted."
     work, readers = subject.work, subject.readers
     read = [chunk for chunk in chunks if chunk.read]
     reading = _reading(work.db, read, readers)
@@ -70,16 +66,11 @@ def _read(subject: Subject, status: Status, chunks: list[Chunk]) -> Lines:
             within[id] |= authors
     tree = subject.map(EVERYWHERE, None, _FOLDER_ROWS)
     parents = {part.parent for part in tree}
-    rows = [
-        [
-            code(part.id),
-            f"{part.lines:,}",
-            share(part.percent),
-            ", ".join(map(scope.name_of, sorted(within[part.id]))),
-        ]
-        for part in tree
-        if part.id not in parents
-    ]
+    rows = []
+    for part in tree:
+        if part.id not in parents:
+            names = ", ".join(map(scope.name_of, sorted(within[part.id])))
+            rows.append([code(part.id), f"{part.lines:,}", share(part.percent), names])
     if rows:
         yield from table(["Path", "Lines", "Read", "Readers"], rows, right={1, 2})
     if read:
@@ -132,14 +123,11 @@ def _unread(status: Status, chunks: list[Chunk]) -> Lines:
     files = [list(group) for _, group in groupby(chunks, lambda chunk: chunk.path)]
     files = [file for file in files if not all(chunk.read for chunk in file)]
     largest = sorted(files, key=lambda file: -sum(c.tokens for c in file if not c.read))
-    rows = (
-        [
-            code(file[0].path),
-            (_ranges(file) if any(chunk.read for chunk in file) else "all")
-            + " (some were read, and have changed since)" * any(chunk.changed for chunk in file),
-        ]
-        for file in sorted(largest[:_UNREAD_FILES], key=lambda file: file[0].path)
-    )
+    rows = []
+    for file in sorted(largest[:_UNREAD_FILES], key=lambda file: file[0].path):
+        lines = _ranges(file) if any(chunk.read for chunk in file) else "all"
+        note = " (some were read, and have changed since)" * any(chunk.changed for chunk in file)
+        rows.append([code(file[0].path), lines + note])
     if files:
         yield from table(["File", "Lines"], rows)
     else:

@@ -19,9 +19,8 @@ _MOST_CODE_LINES = 60
 
 def in_order(subject: Subject) -> list[Finding]:
     """What still stands comes first, and of that the worst."""
-    found = [
-        each for each in subject.findings(EVERYWHERE, Filter(all=True)) if _state(each) in _STATES
-    ]
+    every = subject.findings(EVERYWHERE, Filter(all=True))
+    found = [each for each in every if _state(each) in _STATES]
     return sorted(found, key=lambda f: (_STATES[_state(f)], severity_rank(f.severity)))
 
 

@@ -3,17 +3,14 @@
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
-from typing import TYPE_CHECKING
 
 from auwai.ledger import credit
 from auwai.ledger.credit import Evidence
 from auwai.ledger.index.partitions import Size
 from auwai.ledger.journal import Journal
 from auwai.ledger.marks import anchors, texts
+from auwai.trace import Progress
 from auwai.workspace import Workspace
-
-if TYPE_CHECKING:
-    from auwai.indexer.pipeline import Progress
 
 _CHUNKS_IN_A_STEP = 20_000  # each step passes once through the index of hashes
 
@@ -27,7 +24,7 @@ def read(
     *,
     but: Collection[str],
     also: list[Evidence],
-    progress: "Progress | None",
+    progress: Progress | None,
 ) -> None:
     """Credit all their chunks `but` those with these ids, and `also` what was named otherwise."""
     db, steps = work.db, list(_steps(files))

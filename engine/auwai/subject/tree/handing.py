@@ -52,9 +52,8 @@ def waiting(
     for items in chain(found, (each for each in rest if each.path not in apart)):
         if as_diffs and items.changed:
             offered = offers(work, items.ids, readers, as_diffs=True, lenient=True)
-            items = items._replace(
-                tokens=[min(each.handed.tokens, _MOST_TOKENS) for each in offered]
-            )
+            tokens = [min(each.handed.tokens, _MOST_TOKENS) for each in offered]
+            items = items._replace(tokens=tokens)
         yield items
 
 
@@ -108,17 +107,15 @@ def offers(
             entry = entry._replace(shown=digest)  # another producer's hash may outlive an edit
         printed = None if text is None else source.as_text(text)
         findings = finding_queries.open_findings_on(db, chunk)
-        handed = replace(
-            Handed.of_chunk(chunk, printed, findings, encoding_note(text)), changed=is_changed
-        )
+        handed = Handed.of_chunk(chunk, printed, findings, encoding_note(text))
+        handed = replace(handed, changed=is_changed)
         found[chunk.id] = Offer(handed, entry)
         if as_diffs and is_changed and text is not None and not entry.shown:
             for old in lineage.predecessors(chunk, renamed.get(chunk, ()))[:1]:
                 start = Start(old.version.hash, old.version.path, old.version.symbol, old.id)
                 if judge.has_read(start):
-                    found[chunk.id] = _as_diff(
-                        handed, entry, start, lineage.text_of(old) or b"", text
-                    )
+                    before = lineage.text_of(old) or b""
+                    found[chunk.id] = _as_diff(handed, entry, start, before, text)
     return [found[id] for id in ids]
 
 

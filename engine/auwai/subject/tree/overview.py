@@ -50,12 +50,11 @@ def chunks(
 ) -> Callable[[Database], Iterator[Chunk]]:
     """The query that lists them. It may run on another connection, to stream."""
     ids = {chunk.id for chunk in renamed(work, places)}
+    skips_read = unread and readers == ANYONE
 
     def listed(db: Database) -> Iterator[Chunk]:
         for place in places:
-            found = queries.chunks_under(
-                db, place, "NOT (v.read AND ?)", unread and readers == ANYONE
-            )
+            found = queries.chunks_under(db, place, "NOT (v.read AND ?)", skips_read)
             for chunk in Judge(db, readers).chunks(found):
                 if not (chunk.read and unread):
                     yield replace(chunk, changed=True) if chunk.id in ids else chunk
@@ -67,9 +66,8 @@ def status(work: Workspace, places: Places, readers: Readers, *, as_gate: bool) 
     from auwai.ledger import summaries
 
     db, scopes, lost = work.db, work.repo.config.counted_scopes, fates(work, places)
-    corrected = summaries.corrections(
-        db, places, scopes, Judge(db, readers), lost.renamed if lost else ()
-    )
+    moved = lost.renamed if lost else ()
+    corrected = summaries.corrections(db, places, scopes, Judge(db, readers), moved)
     apart = [file for place in places for file in left_out(work, place, as_gate=as_gate)]
     result = replace(
         summaries.status(db, places, scopes, corrected, apart, freshness.doubts(work)),
@@ -100,10 +98,8 @@ def left_out(work: Workspace, path: str, *, as_gate: bool) -> list[File]:
 
 
 def files(work: Workspace, places: Places, *, only_uncounted: bool) -> list[File]:
-    listing, scopes = (
-        uncounted.uncounted if only_uncounted else uncounted.files,
-        work.repo.config.counted_scopes,
-    )
+    listing = uncounted.uncounted if only_uncounted else uncounted.files
+    scopes = work.repo.config.counted_scopes
     found = (file for p in places for file in (*listing(work.db, p, scopes), *_unindexed(work, p)))
     return sorted(found, key=lambda file: file.path)
 
@@ -131,9 +127,7 @@ def search(work: Workspace, words: str, *, raw: bool, limit: int) -> list[Chunk]
             return with_renames(work, hits)
         from auwai.findings import filters, triage
 
-        found = filters.with_words(work.db, words)
-        ids = {
-            each.successor or each.chunk_id or "" for each in triage.with_successors(work, found)
-        }
+        found = triage.with_successors(work, filters.with_words(work.db, words))
+        ids = {each.successor or each.chunk_id or "" for each in found}
         hits = list(dict.fromkeys([*hits, *queries.chunks_by_id(work.db, ids)]))
         return with_renames(work, hits[:limit])

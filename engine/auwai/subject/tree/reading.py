@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from auwai import freshness
 from auwai.errors import InputError
@@ -16,21 +16,15 @@ from auwai.ledger.index.partitions import NOTHING, Size, tokens_of
 from auwai.ledger.index.queries import Chunk, Span
 from auwai.ledger.judge.judge import Judge
 from auwai.ledger.judge.readers import Readers
-from auwai.ledger.log.event_types import (
-    LABEL_SET,
-    LabelEntry,
-    Labels,
-)
+from auwai.ledger.log.event_types import LABEL_SET, LabelEntry, Labels
 from auwai.ledger.marks import anchors, finding_queries
 from auwai.ledger.marks.finding_queries import Finding
 from auwai.subject.base import ReadResult
 from auwai.subject.tree import file_reads, overview
+from auwai.trace import Progress
 from auwai.viewing import shown, targets
 from auwai.viewing.handed import encoding_note
 from auwai.workspace import Workspace
-
-if TYPE_CHECKING:
-    from auwai.indexer.pipeline import Progress
 
 MAX_LABEL = 4096
 
@@ -54,9 +48,8 @@ def show(work: Workspace, target: str) -> tuple[list[Excerpt], str | None]:
             first, last = credit.overlap(chunk.start_line, chunk.end_line, selection.span)
             text = sources.text(chunk)
             work.warn_unless_utf8(chunk.path, text)
-            part = (
-                None if text is None else as_text(b"\n".join(text.split(b"\n")[first : last + 1]))
-            )
+            lines = (text or b"").split(b"\n")[first : last + 1]
+            part = None if text is None else as_text(b"\n".join(lines))
             findings = finding_queries.open_findings_on(work.db, chunk)
             note = encoding_note(text)
             excerpts.append(Excerpt(chunk, chunk.start_line + first, part, findings, note))
@@ -68,16 +61,13 @@ def remember_shown(work: Workspace, excerpts: Sequence[Excerpt], folder: str | N
     for each in excerpts:
         first = each.first_line - each.chunk.start_line
         # Without its source, all that there is to know of a chunk was shown.
-        last = (
-            each.chunk.end_line - each.chunk.start_line
-            if each.text is None
-            else first + each.text.count("\n")
-        )
+        end = each.chunk.end_line - each.chunk.start_line
+        last = end if each.text is None else first + each.text.count("\n")
         parts[each.chunk] = [(first, last)]
     shown.remember(work, parts, folder)
 
 
-def read(work: Workspace, names: Sequence[str], progress: "Progress | None" = None) -> ReadResult:
+def read(work: Workspace, names: Sequence[str], progress: Progress | None = None) -> ReadResult:
     with freshness.writing(work, targets.paths(work, names)) as journal:
         files, parts, by_id = _named(work, names)
         in_view = queries.chunks_in(work.db, shown.views(work, files))
@@ -137,9 +127,8 @@ def read_seen(work: Workspace, sightings: Sequence[Sighting], call: str | None) 
         sources = work.sources()
         parts = credit.matching(work.db, sources, sightings)
         shown.remember(work, parts)
-        credit.credit(
-            journal, credit.of_chunks(work.db, sources, parts), via="hook", call=call or None
-        )
+        evidence = credit.of_chunks(work.db, sources, parts)
+        credit.credit(journal, evidence, via="hook", call=call or None)
         return _result(work.db, parts)
 
 
