@@ -78,12 +78,10 @@ def _not_yet_imported(db: Database, anchor: Anchor, author: str, span: Span) -> 
     """weAudit joins regions as they grow. Their old lines must not count twice, nor revive."""
     first, last = span
     spans = []
-    for start, end in db.rows(
-        """SELECT coalesce(r.first, 0), coalesce(r.last, ?) FROM anchors a
-           JOIN reads r ON r.anchor = a.key
-           WHERE a.id = ? AND a.hash IS ? AND r.via = 'weaudit' AND r.session = ? ORDER BY 1""",
-        *(last, anchor.id, anchor.hash, author),
-    ):
+    query = """SELECT coalesce(r.first, 0), coalesce(r.last, ?) FROM anchors a
+               JOIN reads r ON r.anchor = a.key
+               WHERE a.id = ? AND a.hash IS ? AND r.via = 'weaudit' AND r.session = ? ORDER BY 1"""
+    for start, end in db.rows(query, last, anchor.id, anchor.hash, author):
         spans.append((first, min(start - 1, last)))
         first = max(first, end + 1)
     return [(start, end) for start, end in [*spans, (first, last)] if start <= end]

@@ -106,9 +106,7 @@ def _spliced(db: Database, old: BinaryIO) -> Iterator[bytes]:
 
 def _lines_of(db: Database, path: str) -> bytes:
     """A file's lines as the ledger has them, with read counts and labels."""
-    rows = db.rows(
-        f"""SELECT read_count, label, {", ".join(chunks.COLUMNS)}
-            FROM chunks JOIN coverage ON chunk = key WHERE path = ? ORDER BY start_line, id""",
-        path,
-    )
+    query = f"""SELECT read_count, label, {", ".join(chunks.COLUMNS)}
+                FROM chunks JOIN coverage ON chunk = key WHERE path = ? ORDER BY start_line, id"""
+    rows = db.rows(query, path)
     return b"".join(chunks.format_line(row, count, label) for count, label, *row in rows)

@@ -97,13 +97,11 @@ def carry(journal: Journal, sources: Sources, before: list[Marked]) -> None:
 
 def _state(db: Database, old: Marked) -> tuple[Anchor, str | None]:
     """The anchor, and the id of the chunk that it resolves to if that has the same lines."""
-    chunk_id, *columns = db.row(
-        f"""SELECT c.id, {anchors.COLUMNS} FROM anchors a
-            LEFT JOIN chunks c ON c.key = a.chunk
-                              AND (c.path, c.start_line, c.end_line) = (?2, ?3, ?4)
-            WHERE a.key = ?1""",
-        *old,
-    )
+    query = f"""SELECT c.id, {anchors.COLUMNS} FROM anchors a
+                LEFT JOIN chunks c ON c.key = a.chunk
+                                  AND (c.path, c.start_line, c.end_line) = (?2, ?3, ?4)
+                WHERE a.key = ?1"""
+    chunk_id, *columns = db.row(query, *old)
     return anchors.from_columns(columns), chunk_id
 
 

@@ -58,11 +58,9 @@ def update(db: Database, paths: Collection[str]) -> None:
 
 def _update(db: Database, files: list[str]) -> None:
     judge, paths, labels = Judge(db), among(files), defaultdict(list)
-    for key, time, event, text, imported in db.rows(
-        f"""SELECT c.key, l.time, l.event, l.text, l.imported
-            FROM {_ANCHORED} JOIN labels l ON l.anchor = a.key""",
-        paths,
-    ):
+    query = f"""SELECT c.key, l.time, l.event, l.text, l.imported
+                FROM {_ANCHORED} JOIN labels l ON l.anchor = a.key"""
+    for key, time, event, text, imported in db.rows(query, paths):
         labels[key].append((time_order(time), event, text, imported))
     purposes, with_finding = defaultdict(set), set()
     for key, status, purpose in db.rows(

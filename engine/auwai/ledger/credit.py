@@ -167,13 +167,11 @@ def cancel(
     """Undo these readers' reads. Returns the chunks that had any."""
     by_id = {chunk.id: chunk for chunk in chunks}
     cancelled, undone = defaultdict(set), set()
-    for id, event, via, author, session, agent, *columns in journal.db.rows(
-        f"""SELECT c.id, r.event, r.via, r.author, r.session, r.agent, {anchors.COLUMNS}
-            FROM json_each(?) CROSS JOIN chunks c ON c.id = value
-            JOIN anchors a ON a.chunk = c.key JOIN reads r ON r.anchor = a.key
-            WHERE NOT r.undone""",
-        among(by_id),
-    ):
+    query = f"""SELECT c.id, r.event, r.via, r.author, r.session, r.agent, {anchors.COLUMNS}
+                FROM json_each(?) CROSS JOIN chunks c ON c.id = value
+                JOIN anchors a ON a.chunk = c.key JOIN reads r ON r.anchor = a.key
+                WHERE NOT r.undone"""
+    for id, event, via, author, session, agent, *columns in journal.db.rows(query, among(by_id)):
         if (not only_via or via in only_via) and readers.allow(Reader(author, session, agent)):
             cancelled[anchors.from_columns(columns)].add(event)
             undone.add(by_id[id])

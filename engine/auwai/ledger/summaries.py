@@ -230,14 +230,11 @@ def tree(
     result: list[Partition] = []
     column, ids, level = "id", [_partition_id(db, path)], 0
     while ids and (depth is None or level <= depth):
-        rows = db.rows(
-            f"""SELECT p.id, p.parent, p.path, p.kind, p.language, {_SUMS}
-                FROM partitions p CROSS JOIN totals t ON t.partition = p.id
-                WHERE p.{column} IN (SELECT value FROM json_each(?))
-                  AND +t.scope IN (SELECT value FROM json_each(?)) GROUP BY p.id""",
-            among(ids),
-            among(scopes),
-        )
+        query = f"""SELECT p.id, p.parent, p.path, p.kind, p.language, {_SUMS}
+                    FROM partitions p CROSS JOIN totals t ON t.partition = p.id
+                    WHERE p.{column} IN (SELECT value FROM json_each(?))
+                      AND +t.scope IN (SELECT value FROM json_each(?)) GROUP BY p.id"""
+        rows = db.rows(query, among(ids), among(scopes))
         if most and level > 1 and len(result) + len(rows) > most:
             break
         column, ids = "parent", []

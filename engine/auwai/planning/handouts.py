@@ -29,11 +29,9 @@ class Handout(NamedTuple):
 
 def _where(db: Database, condition: str, *values: object) -> list[Handout]:
     found = []
-    for segment, session, author, agent, done, chunks, units, part in db.rows(
-        f"""SELECT h.segment, h.session, author, agent, done, h.chunks, units, part
-            FROM segments s CROSS JOIN handouts h ON h.segment = s.id WHERE {condition}""",
-        *values,
-    ):
+    query = f"""SELECT h.segment, h.session, author, agent, done, h.chunks, units, part
+                FROM segments s CROSS JOIN handouts h ON h.segment = s.id WHERE {condition}"""
+    for segment, session, author, agent, done, chunks, units, part in db.rows(query, *values):
         stored = {"chunks": chunks, "units": units, "part": part}
         lease = {name: orjson.loads(value) for name, value in stored.items()}
         lease |= {"segment": segment, "expires": ""}

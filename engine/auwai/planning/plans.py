@@ -71,12 +71,10 @@ def current(db: Database) -> Plan | None:
 
 
 def by_id(db: Database, id: int | None) -> Plan | None:
-    row = db.row(
-        """SELECT path, budget, diffs, segments, chunks, tokens, base, readers, paths,
-                  (SELECT count(*) FROM segments WHERE plan = ?1 AND oversized)
-           FROM plans WHERE id = ?1""",
-        id,
-    )
+    query = """SELECT path, budget, diffs, segments, chunks, tokens, base, readers, paths,
+                      (SELECT count(*) FROM segments WHERE plan = ?1 AND oversized)
+               FROM plans WHERE id = ?1"""
+    row = db.row(query, id)
     if id is None or row is None:
         return None
     path, budget, diffs, segments, chunks, tokens, base, choice, paths, oversized = row

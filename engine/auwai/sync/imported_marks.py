@@ -88,12 +88,10 @@ def _new_reads(db: Database, last_read: int) -> Iterator[_Claim]:
 def _highest(db: Database, id: str, hash: str | None, lines: int, last_read: int) -> int:
     versions: dict[object, list[Read]] = defaultdict(list)
     highest = 0
-    for its_id, its_hash, unique, *columns in db.rows(
-        f"""SELECT a.id, a.hash, a.is_unique, {read_counts.COLUMNS}
-            FROM anchors a JOIN reads r ON r.anchor = a.key
-            WHERE (a.id = ? OR a.hash = ?) AND +r.key <= ?""",
-        *(id, hash, last_read),
-    ):
+    query = f"""SELECT a.id, a.hash, a.is_unique, {read_counts.COLUMNS}
+                FROM anchors a JOIN reads r ON r.anchor = a.key
+                WHERE (a.id = ? OR a.hash = ?) AND +r.key <= ?"""
+    for its_id, its_hash, unique, *columns in db.rows(query, id, hash, last_read):
         read = Read._make(columns)._replace(undone=False)
         highest = max(highest, read.claimed or 0)
         versions[its_id, its_hash].append(read)

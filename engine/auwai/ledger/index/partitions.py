@@ -115,14 +115,12 @@ def update(db: Database, paths: Collection[str]) -> None:
 def _update(db: Database, files: str) -> None:
     changes: dict[tuple[str, str], Sums] = {}
     languages: dict[str, str] = {}
-    for path, scope, language, *sums in db.execute(
-        f"""SELECT c.path, c.scope, max(c.language), count(*), sum({TOKENS}),
-                   sum(v.read), sum(v.read * {TOKENS}), sum(v.stale), sum(v.stale * {TOKENS}),
-                   sum(min(v.imported, {_CAP})), sum({LINES}), sum(v.read * {LINES})
-            FROM chunks c JOIN coverage v ON v.chunk = c.key
-            WHERE c.path IN (SELECT value FROM json_each(?)) GROUP BY c.path, c.scope""",
-        (files,),
-    ):
+    query = f"""SELECT c.path, c.scope, max(c.language), count(*), sum({TOKENS}),
+                       sum(v.read), sum(v.read * {TOKENS}), sum(v.stale), sum(v.stale * {TOKENS}),
+                       sum(min(v.imported, {_CAP})), sum({LINES}), sum(v.read * {LINES})
+                FROM chunks c JOIN coverage v ON v.chunk = c.key
+                WHERE c.path IN (SELECT value FROM json_each(?)) GROUP BY c.path, c.scope"""
+    for path, scope, language, *sums in db.execute(query, (files,)):
         changes[path, scope] = tuple(sums)
         languages[path] = max(language, languages.get(path, ""))
     for path, scope, *sums in db.rows(

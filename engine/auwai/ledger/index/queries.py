@@ -124,12 +124,10 @@ def chunk_at(db: Database, path: str, line: int | None, hash: str | None = None)
         found = list(chunks(db, copies_in_file(db, hash), path, hash))
     elif line:
         # The innermost is no longer than the one that starts nearest, so it starts no further up.
-        length = db.value(
-            """SELECT end_line - start_line FROM chunks
-               WHERE path = ?1 AND start_line BETWEEN ?3 AND ?2 AND end_line >= ?2
-               ORDER BY start_line DESC LIMIT 1""",
-            *(path, line, _highest_start(db, path, line)),
-        )
+        query = """SELECT end_line - start_line FROM chunks
+                   WHERE path = ?1 AND start_line BETWEEN ?3 AND ?2 AND end_line >= ?2
+                   ORDER BY start_line DESC LIMIT 1"""
+        length = db.value(query, path, line, _highest_start(db, path, line))
         condition = "c.path = ? AND c.start_line BETWEEN ? AND ?"
         found = [] if length is None else list(chunks(db, condition, path, line - length, line))
     else:
@@ -208,9 +206,7 @@ def count_chunks(db: Database) -> int:
 
 def git_failures(db: Database) -> list[str]:
     """Where git could not list the files, in its own words."""
-    rows = db.rows(
-        """SELECT path, skip_reason FROM files INDEXED BY files_skipped
-           WHERE skip_reason IS NOT NULL AND path GLOB '*.git' AND skip_reason GLOB ?""",
-        f"{GIT_FAILED}: *",
-    )
+    query = """SELECT path, skip_reason FROM files INDEXED BY files_skipped
+               WHERE skip_reason IS NOT NULL AND path GLOB '*.git' AND skip_reason GLOB ?"""
+    rows = db.rows(query, f"{GIT_FAILED}: *")
     return [f"files may be missing, as {why.replace(':', f' on {path}:', 1)}" for path, why in rows]

@@ -20,26 +20,21 @@ class File:
 def files(db: Database, path: str, scopes: Collection[str]) -> Iterator[File]:
     left_out = {file.path: file for file in uncounted(db, path, scopes)}
     place, bounds = under("path", path)
-    for name, scope in db.rows(
-        f"""SELECT path, coalesce(scope, (SELECT min(scope) FROM totals WHERE partition = path))
-            FROM files WHERE {place} ORDER BY path""",
-        *bounds,
-    ):
+    query = f"""SELECT path, coalesce(scope, (SELECT min(scope) FROM totals WHERE partition = path))
+                FROM files WHERE {place} ORDER BY path"""
+    for name, scope in db.rows(query, *bounds):
         yield left_out.get(name) or File(name, scope, True, None)
 
 
 def uncounted(db: Database, path: str, scopes: Collection[str]) -> list[File]:
     place, bounds = under("path", path)
     other_scopes = among(scope for scope in SCOPES if scope not in scopes)
-    rows = db.rows(
-        f"""SELECT path, scope FROM (
-                SELECT partition AS path, scope FROM totals WHERE partition NOT LIKE '%/'
-                UNION ALL SELECT path, scope FROM files WHERE skip_reason IS NULL
-                          AND NOT EXISTS (SELECT 1 FROM totals WHERE partition = path))
-            WHERE {place} AND scope IN (SELECT value FROM json_each(?))""",
-        *bounds,
-        other_scopes,
-    )
+    query = f"""SELECT path, scope FROM (
+                    SELECT partition AS path, scope FROM totals WHERE partition NOT LIKE '%/'
+                    UNION ALL SELECT path, scope FROM files WHERE skip_reason IS NULL
+                              AND NOT EXISTS (SELECT 1 FROM totals WHERE partition = path))
+                WHERE {place} AND scope IN (SELECT value FROM json_each(?))"""
+    rows = db.rows(query, *bounds, other_scopes)
     found = {name: File(name, scope, False, f"scope {scope}") for name, scope in rows}
     found |= {file.path: file for file in skipped(db, path, scopes)}
     return [found[name] for name in sorted(found)]

@@ -187,12 +187,10 @@ def _homes(db: Database, path: str, symbol: str, hash: str | None = None) -> lis
 
 def _all_were_read(db: Database, path: str, symbol: str, hash: str | None, twins: int) -> bool:
     reads = defaultdict(list)
-    for id, *columns in db.rows(
-        f"""SELECT a.id, {read_counts.COLUMNS}
-            FROM anchors a INDEXED BY anchors_path JOIN reads r ON r.anchor = a.key
-            WHERE a.path = ? AND a.symbol = ? AND a.hash = ? AND a.twins = ?""",
-        *(path, symbol, hash, twins),
-    ):
+    query = f"""SELECT a.id, {read_counts.COLUMNS}
+                FROM anchors a INDEXED BY anchors_path JOIN reads r ON r.anchor = a.key
+                WHERE a.path = ? AND a.symbol = ? AND a.hash = ? AND a.twins = ?"""
+    for id, *columns in db.rows(query, path, symbol, hash, twins):
         reads[id].append(read_counts.Read._make(columns))
     return sum(map(Judge(db).is_read, reads.values())) >= twins
 

@@ -135,11 +135,9 @@ def _is_sound(db: Database, row: Row) -> bool:
 
 def misplaced(db: Database) -> list[str]:
     """Hashes on which `bundled` and the bundles disagree."""
-    return db.column(
-        f"""SELECT hash FROM (SELECT * FROM bundled UNION ALL {_PARTS})
-            GROUP BY hash, bundle HAVING count(*) = 1""",
-        0,
-    )
+    query = f"""SELECT hash FROM (SELECT * FROM bundled UNION ALL {_PARTS})
+                GROUP BY hash, bundle HAVING count(*) = 1"""
+    return db.column(query, 0)
 
 
 def mend(db: Database) -> None:

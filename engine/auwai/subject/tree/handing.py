@@ -62,21 +62,19 @@ def _unread(db: Database, path: str, scopes: Collection[str]) -> Iterator[Items]
     # No two of our own chunks start on one line, and without ties the index gives the order.
     ties = "" if is_own_index(db) else ", c.end_line DESC, c.id"
     # The totals tell which files have any, so those that were read are not looked at.
-    for file, scope, changed, columns in db.execute(
-        f"""SELECT t.partition, t.scope, changed.value, (
-                SELECT '[' || json_group_array(id) || ',' || json_group_array(tokens) || ']'
-                FROM (SELECT c.id, min(c.tokens, {_MOST_TOKENS}) AS tokens
-                      FROM chunks c CROSS JOIN coverage v ON v.chunk = c.key
-                      WHERE c.path = t.partition AND c.scope = t.scope
-                        AND NOT v.read AND v.stale = changed.value
-                      ORDER BY c.start_line{ties}))
-            FROM totals t CROSS JOIN json_each('[0, 1]') changed
-            WHERE {place} AND t.partition NOT LIKE '%/'
-              AND +t.scope IN (SELECT value FROM json_each(?))
-              AND iif(changed.value, changed_chunks, chunks - read_chunks - changed_chunks)
-            ORDER BY t.partition""",
-        (*bounds, among(scopes)),
-    ):
+    query = f"""SELECT t.partition, t.scope, changed.value, (
+                    SELECT '[' || json_group_array(id) || ',' || json_group_array(tokens) || ']'
+                    FROM (SELECT c.id, min(c.tokens, {_MOST_TOKENS}) AS tokens
+                          FROM chunks c CROSS JOIN coverage v ON v.chunk = c.key
+                          WHERE c.path = t.partition AND c.scope = t.scope
+                            AND NOT v.read AND v.stale = changed.value
+                          ORDER BY c.start_line{ties}))
+                FROM totals t CROSS JOIN json_each('[0, 1]') changed
+                WHERE {place} AND t.partition NOT LIKE '%/'
+                  AND +t.scope IN (SELECT value FROM json_each(?))
+                  AND iif(changed.value, changed_chunks, chunks - read_chunks - changed_chunks)
+                ORDER BY t.partition"""
+    for file, scope, changed, columns in db.execute(query, (*bounds, among(scopes))):
         yield Items(file, scope, bool(changed), *orjson.loads(columns))
 
 

@@ -136,11 +136,9 @@ def _result(
     db: Database, touched: dict[Chunk, list[Span]], changed: int = 0, more: Size = NOTHING
 ) -> ReadResult:
     in_part = (c.id for c, spans in touched.items() if (0, c.end_line - c.start_line) not in spans)
-    unfinished = db.value(
-        """SELECT count(*) FROM json_each(?) CROSS JOIN chunks c ON c.id = value
-           JOIN coverage v ON v.chunk = c.key WHERE NOT v.read""",
-        among(in_part),
-    )
+    query = """SELECT count(*) FROM json_each(?) CROSS JOIN chunks c ON c.id = value
+               JOIN coverage v ON v.chunk = c.key WHERE NOT v.read"""
+    unfinished = db.value(query, among(in_part))
     tokens = sum(chunk.tokens for chunk in touched)
     return ReadResult(len(touched) + more.chunks, tokens + more.tokens, unfinished, changed)
 
@@ -158,11 +156,9 @@ def label(work: Workspace, target: str, text: str) -> Chunk:
         raise InputError(f"a label has at most {MAX_LABEL:,} characters; use `record` for more")
     with freshness.writing(work, targets.paths(work, [target])) as journal:
         chunk, _ = targets.one_chunk(work, target)
-        times = work.db.column(
-            """SELECT l.time FROM chunks c JOIN anchors a ON a.chunk = c.key
-               JOIN labels l ON l.anchor = a.key WHERE c.id = ?""",
-            chunk.id,
-        )
+        query = """SELECT l.time FROM chunks c JOIN anchors a ON a.chunk = c.key
+                   JOIN labels l ON l.anchor = a.key WHERE c.id = ?"""
+        times = work.db.column(query, chunk.id)
         entry = LabelEntry(anchors.of_chunk(work.db, chunk), text.strip())
         time = later_than(max(times, key=time_order, default=""))
         journal.append(LABEL_SET, Labels([entry]), time=time)
