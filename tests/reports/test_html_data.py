@@ -9,7 +9,7 @@ from auwai.ledger.log import codec
 from auwai.ledger.log.event_types import READ, ReadEntry, Reads
 from auwai.ledger.log.events import Actor
 from auwai.ledger.marks import anchors
-from auwai.reports import page_data, page_room
+from auwai.reports import html, page_room
 from auwai.subject.opening import open_subject
 from auwai.workspace import Workspace
 from tests.support import chunk
@@ -99,6 +99,4 @@ def test_source_that_was_edited_after_the_refresh_is_left_out(project):
     project.call("read", "a.py")
     project.write("a.py", "a = 2\n")
     with project.ledger() as ledger:
-        assert (
-            page_data.collect(open_subject(ledger._work, None))["files"][0]["omitted"] == "differs"
-        )
+        assert html.collect(open_subject(ledger._work, None))["files"][0]["omitted"] == "differs"

@@ -17,13 +17,10 @@ def _of_payload(payload: Json) -> Call | None:
     is_shell = payload.get("tool_name") in ("Shell", "Bash")
     # Longer output goes to a file, and nothing says how much of it the model gets.
     is_shown = is_shell and len(text.encode()) <= ADAPTER.max_bytes
-    return Call(
-        field(payload, "conversation_id", "session_id"),
-        field(payload, "tool_use_id"),
-        local_path(cwd) or command.folder,
-        [Output([command], text)] if is_shown else [],
-        field(payload, "generation_id"),
-    )
+    session, id = field(payload, "conversation_id", "session_id"), field(payload, "tool_use_id")
+    shown = [Output([command], text)] if is_shown else []
+    turn = field(payload, "generation_id")
+    return Call(session, id, local_path(cwd) or command.folder, shown, turn)
 
 
 ADAPTER: Adapter = Adapter(

@@ -14,12 +14,9 @@ def _of_payload(payload: Json) -> Call | None:
     text = field(payload, "tool_response")
     # After the hook, a longer result is replaced by the name of a file.
     is_shown = len(text.encode()) <= ADAPTER.max_bytes
-    return Call(
-        field(payload, "session_id", "sessionId"),
-        field(payload, "tool_use_id"),
-        field(payload, "cwd"),
-        [Output([command], text)] if is_shown else [],
-    )
+    session, id = field(payload, "session_id", "sessionId"), field(payload, "tool_use_id")
+    shown = [Output([command], text)] if is_shown else []
+    return Call(session, id, field(payload, "cwd"), shown)
 
 
 ADAPTER: Adapter = Adapter("vscode", max_bytes=8192, call=_of_payload)

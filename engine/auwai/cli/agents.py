@@ -6,7 +6,7 @@ import click
 
 from auwai.adapters import SETUPS
 from auwai.cli import output
-from auwai.cli.options import command, max_bytes_option
+from auwai.cli.options import command, max_bytes_option, session_option
 from auwai.cli.output import count
 from auwai.errors import AuwaiError, as_refusal
 from auwai.repo import Repo, find_repo
@@ -103,9 +103,7 @@ def backfill(files: tuple[str, ...], as_json: bool) -> None:
 
 @command("mcp", "auwai mcp --session reviewer")
 @click.option("--pack", metavar="NAME", help="Serve this pack's tools instead of the ledger's.")
-@click.option(
-    "--session", envvar="AUWAI_SESSION", metavar="NAME", help="Who acts; by default, a new name."
-)
+@session_option("Who acts; by default, a new name.")
 @max_bytes_option("The most that a result holds; 30,000, or for a pack all.")
 @click.option("--numbered", is_flag=True, help="Give source as text with line numbers, not JSON.")
 def mcp(
@@ -125,9 +123,7 @@ def mcp(
 
 
 @command("hook", "auwai hook --json < payload.json")
-@click.option(
-    "--session", envvar="AUWAI_SESSION", metavar="NAME", help="Who acts; by default, the payload's."
-)
+@session_option("Who acts; by default, the payload's.")
 def hook(session: str | None, as_json: bool) -> None:
     """Credit the lines that an agent's tool call showed it."""
     from auwai.agents.hook import credit

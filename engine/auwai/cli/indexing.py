@@ -6,7 +6,6 @@ import click
 from auwai.cli import output, views
 from auwai.cli.ledger import actor_options, ledger_command, open_ledger
 from auwai.cli.options import command
-from auwai.cli.progress import progress_bar
 from auwai.store import Ledger
 
 
@@ -20,7 +19,7 @@ from auwai.store import Ledger
 def index(folder: str, force: bool, watch: bool, as_json: bool, **actor: Any) -> None:
     """Chunk every file of a repository, and fill its ledger."""
     with open_ledger(**actor, create=True, folder=folder) as ledger:
-        with progress_bar("Indexing") as progress:
+        with output.progress_bar("Indexing") as progress:
             result = ledger.index(force=force, progress=progress)
         root = ledger.root
         if (named := Path(folder).resolve()) != root:
@@ -49,7 +48,7 @@ def index(folder: str, force: bool, watch: bool, as_json: bool, **actor: Any) ->
 @ledger_command("refresh", "auwai refresh")
 def refresh(ledger: Ledger, as_json: bool) -> None:
     """Chunk the files that changed, and sync."""
-    with progress_bar("Indexing") as progress:
+    with output.progress_bar("Indexing") as progress:
         result = ledger.refresh(progress=progress)
     views.synced(result, as_json)
 

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from auwai.cli import output
-from auwai.cli.options import Command, command
+from auwai.cli.options import Command, command, session_option
 from auwai.git import checkout
 from auwai.store import Ledger, Readers
 
@@ -25,9 +25,7 @@ def _turn(ctx: click.Context, param: click.Parameter, value: str | None) -> int 
 
 def actor_options(function: Callable[..., None]) -> Callable[..., None]:
     """Add `session` and `turn`: any command may sync, and so write an event."""
-    session = click.option(
-        "--session", envvar="AUWAI_SESSION", metavar="NAME", help="Who acts; or set AUWAI_SESSION."
-    )
+    session = session_option("Who acts; or set AUWAI_SESSION.")
     turn = click.option("--turn", metavar="N", callback=_turn, help="The session's turn.")
     return session(turn(function))
 

@@ -5,6 +5,8 @@ from typing import Any
 
 import click
 
+Decorator = Callable[[Callable[..., None]], Callable[..., None]]
+
 
 class Command(click.Command):
     def __init__(self, *args: Any, example: str, **settings: Any) -> None:
@@ -30,7 +32,11 @@ def command(name: str, example: str) -> Callable[[Callable[..., None]], Command]
     return click.command(name, cls=Command, example=example)
 
 
-def max_bytes_option(help: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+def session_option(help: str) -> Decorator:
+    return click.option("--session", envvar="AUWAI_SESSION", metavar="NAME", help=help)
+
+
+def max_bytes_option(help: str) -> Decorator:
     """Below 1,000 bytes a result has no room for code."""
     return click.option("--max-bytes", metavar="N", type=click.IntRange(1000, 2**53), help=help)
 

@@ -2,8 +2,8 @@
 
 import os
 import sys
-from collections.abc import Collection, Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import islice
 from typing import Any, TextIO
 
@@ -12,6 +12,7 @@ import orjson
 
 from auwai.formats.phrases import count as count
 from auwai.formats.phrases import spelt_out
+from auwai.trace import Progress
 
 
 class Styled(str):
@@ -133,3 +134,19 @@ def _complain(label: str, colour: str, message: str) -> None:
     if has_colour(sys.stderr):
         label = click.style(label, fg=colour, bold=True)
     print(f"{label}: {plain(message)}", file=sys.stderr)
+
+
+@contextmanager
+def progress_bar(label: str) -> Iterator[Progress | None]:
+    """On standard error. It appears with the first report, and only on a terminal."""
+    with ExitStack() as stack:
+        bars: list[Any] = []
+
+        def advance(done: int, total: int) -> None:
+            if not bars:
+                bar = click.progressbar(length=total, label=label, file=sys.stderr, show_pos=True)
+                bars.append(stack.enter_context(bar))
+            if done == total or done - bars[0].pos >= total / 200:
+                bars[0].update(done - bars[0].pos)
+
+        yield advance if sys.stderr.isatty() else None

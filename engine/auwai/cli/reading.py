@@ -3,7 +3,6 @@ import click
 from auwai.cli import output, views
 from auwai.cli.ledger import base_option, ledger_command
 from auwai.cli.output import count
-from auwai.cli.progress import progress_bar
 from auwai.store import Ledger
 
 
@@ -30,7 +29,7 @@ def read(
     """
     if not (targets or layout or removed):
         raise click.UsageError("Missing argument 'TARGET...'.")
-    with progress_bar("Marking") as progress:
+    with output.progress_bar("Marking") as progress:
         result = ledger.read(
             *targets, undo=undo, base=base, layout=layout, removed=removed, progress=progress
         )

@@ -149,13 +149,12 @@ def _take(
     found.take_ours(marks.findings)
     again = f"auwai import {shlex.quote(str(file))}"
     if origin.basis is Basis.MISSING:
-        return [
-            *warnings,
+        warnings.append(
             f"{name} names commit {marks.commit[:64]}, which is not in this repository, so nothing "
             "counts as read and its findings are stale; fetch the commit that was marked and run "
-            f"`{again} --commit REV`, or use --assume-current if the files have not changed since",
-        ]
-    if nothing_new:
+            f"`{again} --commit REV`, or use --assume-current if the files have not changed since"
+        )
+    if nothing_new or origin.basis is Basis.MISSING:
         return warnings
     if origin.basis is Basis.HINTED and commit:
         warnings.append(

@@ -1,6 +1,7 @@
 """Taking in the reads, labels and findings of another ledger, as if from its log."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,18 +9,22 @@ import apsw
 
 from auwai import freshness
 from auwai.errors import InputError
-from auwai.exchange import logs
 from auwai.findings import recording
+from auwai.formats.fields import is_blank
 from auwai.formats.source import digest
-from auwai.ledger.db.database import Database, explained
+from auwai.ledger.db import database
+from auwai.ledger.db.database import Database
 from auwai.ledger.journal import Journal
 from auwai.ledger.log import event_types as types
 from auwai.ledger.log import events
 from auwai.ledger.log.event_types import FindingIds, FindingLine, MergeCounts
 from auwai.ledger.marks import findings, texts
+from auwai.repo import FOLDER, repo_at
 from auwai.sharing import intake, lines
 from auwai.sharing.lines import Entry
 from auwai.workspace import Workspace
+
+Log = Callable[[], Iterator[events.Row]]  # can be read twice: to check, then to merge
 
 
 @dataclass(frozen=True)
@@ -34,8 +39,8 @@ class Merged:
 
 def merge(work: Workspace, source: Path) -> Merged:
     """One transaction takes in all of it. Only then are its findings written to our file."""
-    with logs.opened(source, work.repo.database) as (log, their_db):
-        with explained((their_db and their_db.path) or source):
+    with _opened(source, work.repo.database) as (log, their_db):
+        with database.explained((their_db and their_db.path) or source):
             faults = list(events.broken_links(log()))
         if faults:
             raise InputError(f"{source}: {faults[0]}; nothing was merged. It needs the whole log")
@@ -103,3 +108,54 @@ def _take_texts(db: Database, theirs: Database) -> None:
             continue  # it costs a diff, which is no reason to leave their reads behind
         if text is not None and digest(text) == hash:
             texts.keep_text(db, hash, text)
+
+
+@contextmanager
+def _opened(source: Path, ours: Path) -> Iterator[tuple[Log, Database | None]]:
+    """`source` is a repository, its `.auwai/`, a ledger, or a file of events."""
+    if source.is_dir():
+        source = source.resolve()
+        source = repo_at(source.parent if source.name == FOLDER else source).database
+        if not source.exists():
+            raise InputError(f"there is no ledger at {source}; run `auwai sync` there first")
+    if not source.exists():
+        raise InputError(f"{source} does not exist; name a clone, a ledger or a file of events")
+    # Closing a plain handle on a database would drop this process's locks on it.
+    if source.samefile(ours):
+        raise InputError(f"{source} is this repository's own ledger; name another")
+    if not source.is_file():
+        raise InputError(f"{source} is not a regular file; save the events to one first")
+    if _is_database(source):
+        with closing(database.connect_to_read(source)) as db, db.snapshot():
+            with database.explained(source):
+                db.row("SELECT 1 FROM events")
+            yield (lambda: events.rows(db)), db
+    else:
+        yield (lambda: _rows_of_file(source)), None
+
+
+def _is_database(path: Path) -> bool:
+    # Immutable, so that SQLite makes no file beside it.
+    address = f"{path.absolute().as_uri()}?immutable=1"
+    flags = apsw.SQLITE_OPEN_READONLY | apsw.SQLITE_OPEN_URI
+    with database.explained(path), closing(apsw.Connection(address, flags)) as probe:
+        try:
+            return bool(probe.pragma("page_count"))
+        except apsw.NotADBError:
+            return False
+        except apsw.Error:
+            return True  # opening it as a ledger will say what is wrong
+
+
+def _rows_of_file(path: Path) -> Iterator[events.Row]:
+    with path.open("rb") as file:
+        for number, line in enumerate(file, 1):
+            if is_blank(line):
+                continue
+            try:
+                yield lines.parse_line(line).row
+            except (ValueError, TypeError):
+                raise InputError(
+                    f"{path}:{number}: not an event; expected a ledger, or the whole output of "
+                    "`auwai events --json` saved as UTF-8"
+                ) from None

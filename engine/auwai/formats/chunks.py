@@ -155,18 +155,10 @@ class Parser:
             end = min(start + length - 1, f.MAX_COUNT) if start else 0
         if end < start:
             raise ValueError(f"end_line {end} is before start_line {start}")
-        return Row(
-            id or derive_id(path, start, end, hash),
-            path,
-            start,
-            end,
-            f.take_name(fields, "symbol"),
-            f.take_name(fields, "kind"),
-            f.take_name(fields, "language"),
-            tokens or 0,
-            f.take_choice(fields, "scope", SCOPES),
-            hash or None,
-        )
+        id = id or derive_id(path, start, end, hash)
+        symbol, kind, language = (f.take_name(fields, n) for n in ("symbol", "kind", "language"))
+        scope = f.take_choice(fields, "scope", SCOPES)
+        return Row(id, path, start, end, symbol, kind, language, tokens or 0, scope, hash or None)
 
 
 def _lift_metadata(fields: f.Fields) -> None:

@@ -168,21 +168,18 @@ def merged(lines: Sequence[Fields]) -> Fields:
         rivals = [each[field] for each in values]
         # Without stamps, a hand's edit shows by differing from what a stamped line carried on.
         carried = {each.stamp: each.content for each in rivals if each.is_stamped}
-        stamps = [
-            each.stamp
-            + _BY_HAND
-            * (not each.is_stamped and carried.get(each.stamp, each.content) != each.content)
-            for each in rivals
-        ]
+        stamps = []
+        for each in rivals:
+            by_hand = not each.is_stamped and carried.get(each.stamp, each.content) != each.content
+            stamps.append(each.stamp + _BY_HAND * by_hand)
         best = max(reversed(range(len(lines))), key=lambda n: _order(stamps[n]))
         times[field] = stamps[best]
         if lines[best] is not latest:
             line = _with_field(line, field, lines[best])
     said = {orjson.dumps(c, option=orjson.OPT_SORT_KEYS): c for one in lines for c in comments(one)}
     if len(said) > len(comments(latest)):
-        line["comments"] = [
-            said[key] for key in sorted(said, key=lambda k: (str(said[k].get("time")), k))
-        ]
+        in_order = sorted(said, key=lambda key: (str(said[key].get("time")), key))
+        line["comments"] = [said[key] for key in in_order]
     if not (line.get("text") or line.get("purpose")):
         return latest  # each of two people cleared one of them
     if line == latest and times == {field: each.stamp for field, each in _values(latest).items()}:

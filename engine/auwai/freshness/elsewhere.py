@@ -24,13 +24,11 @@ class _Visitor(NamedTuple):
 def sort_out(work: Workspace) -> None:
     """Search the history again only when something that the answer rests on has changed."""
     db = work.db
-    rows = db.rows(
-        """SELECT f.id, coalesce(f.path, ''), coalesce(a.hash, ''), coalesce(f.time, ''), was_here
-           FROM findings f LEFT JOIN anchors a ON a.key = f.anchor
-           WHERE f.id IN (SELECT value FROM json_each(?)) ORDER BY f.path, f.id""",
-        among(queries.visiting_unplaced(db)),
-    )
-    visitors = list(map(_Visitor._make, rows))
+    query = """
+        SELECT f.id, coalesce(f.path, ''), coalesce(a.hash, ''), coalesce(f.time, ''), was_here
+        FROM findings f LEFT JOIN anchors a ON a.key = f.anchor
+        WHERE f.id IN (SELECT value FROM json_each(?)) ORDER BY f.path, f.id"""
+    visitors = list(map(_Visitor._make, db.rows(query, among(queries.visiting_unplaced(db)))))
     top = checkout.around(work.repo.root)
     depth = top and disk.stamp(checkout.common_folder(top) / "shallow")
     index = db.meta("indexer_settings" if is_own_index(db) else "generated_at")

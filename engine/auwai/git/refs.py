@@ -120,12 +120,9 @@ def push(root: Path, remote: str, refspecs: list[str], for_hooks: dict[str, str]
     if done.returncode and not any(flag == "!" for flag, *_ in lines):
         raise GitError(command.complaint(done))
     said = re.findall(r"^remote: *(\S.*?) *$", done.stderr.decode(errors="replace"), re.MULTILINE)
-    return [
-        Sent(
-            ref,
-            summary.partition("..")[0] if flag == " " else None,
-            " ".join([summary, *said[:3]]) if flag == "!" else None,
-        )
-        for flag, ref, summary in lines
-        if flag != "="
-    ]
+    sent = []
+    for flag, ref, summary in lines:
+        if flag != "=":
+            before = summary.partition("..")[0] if flag == " " else None
+            sent.append(Sent(ref, before, " ".join([summary, *said[:3]]) if flag == "!" else None))
+    return sent

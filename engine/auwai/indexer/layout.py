@@ -226,11 +226,8 @@ def _with_gaps(
     """A grammar may leave text between a node's children."""
     at, row = node.start_byte, node.start_point[0]
     for position, child in enumerate([*children, None]):
-        end, end_row = (
-            (child.start_byte, child.start_point[0])
-            if child
-            else (node.end_byte, node.end_point[0])
-        )
+        end = child.start_byte if child else node.end_byte
+        end_row = (child.start_point if child else node.end_point)[0]
         text, is_jsx = source[at:end], node.type == "jsx_element"
         if is_jsx:  # space around a line break is one space inside a text, and none at its ends
             text = b" ".join(filter(None, re.split(rb"(?<![ \t])[ \t]*\n[ \t\n]*", text)))

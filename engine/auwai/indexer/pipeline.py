@@ -4,16 +4,17 @@ import io
 import marshal
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import IO, NamedTuple
 
+from auwai.errors import InputError
 from auwai.formats import disk
 from auwai.formats.chunks import Columns
 from auwai.formats.files import Entry
 from auwai.indexer import recut, renames, settings
-from auwai.indexer.scan import Scanned, Task, scan
+from auwai.indexer.scan import Scanned, Task, most_bytes, scan
 from auwai.indexer.settings import Trust
 from auwai.indexer.survey import Job
-from auwai.indexer.workers import scan_all
 from auwai.ledger import index_update
 from auwai.ledger.db.database import Database, among
 from auwai.ledger.index import queries
@@ -22,10 +23,14 @@ from auwai.ledger.index.producer import Producer
 from auwai.ledger.index.sources import Sources
 from auwai.ledger.journal import Journal, batches
 from auwai.ledger.log.event_types import RENAMED, Renames
+from auwai.processes import cores, mapped
 from auwai.repo import Repo
 from auwai.trace import Progress
 
 _MOST_SOURCE_IN_MEMORY = 64 * 1024 * 1024
+_BATCH_BYTES = 256 * 1024
+# Starting a worker costs about as much as parsing this.
+_BYTES_PER_WORKER = 1024 * 1024
 
 
 class _Staged(NamedTuple):
@@ -143,7 +148,7 @@ def scanned(
         stage = TemporaryFile(dir=repo.folder)  # noqa: SIM115
     with stage:
         update = Update(repo, trust, stage)
-        for done, result in enumerate(scan_all(repo, tasks, processes=processes)):
+        for done, result in enumerate(_scan_all(repo, tasks, processes=processes)):
             update.add(tasks[done], result)
             if progress:
                 progress(done + 1, len(tasks))
@@ -153,3 +158,38 @@ def scanned(
 def _entries(db: Database, paths: list[str]) -> dict[str, Entry]:
     query = f"{queries.ENTRIES} WHERE listed AND path IN (SELECT value FROM json_each(?))"
     return {entry.path: entry for entry in map(Entry._make, db.rows(query, among(paths)))}
+
+
+def _scan_all(repo: Repo, tasks: list[Task], *, processes: bool) -> Iterator[Scanned]:
+    """In the order of `tasks`, with only a few batches in memory."""
+    batches: list[list[Task]] = [[]]
+    total = filled = 0
+    for task in tasks:
+        if filled >= _BATCH_BYTES:
+            batches.append([])
+            filled = 0
+        batches[-1].append(task)
+        job = task.job
+        weight = job.size + 500 if job.size <= most_bytes(job.path, repo.config) else 0
+        filled, total = filled + weight, total + weight
+    workers = min(cores(), len(batches), 32, total // _BYTES_PER_WORKER)
+    if not processes or workers <= 1:
+        yield from (scan(repo, task) for task in tasks)
+        return
+    from concurrent.futures import BrokenExecutor
+
+    done = 0
+    try:
+        with mapped(partial(_scan_batch, repo), batches, workers) as results:
+            for scanned in results:
+                yield from scanned
+                done += 1
+    except BrokenExecutor:
+        raise InputError(
+            f"a parser died at {batches[done][0].job.path} or a file soon after it; if that "
+            "happens again, name the file in [index] exclude"
+        ) from None
+
+
+def _scan_batch(repo: Repo, tasks: list[Task]) -> list[Scanned]:
+    return [scan(repo, task) for task in tasks]

@@ -109,32 +109,24 @@ def _carry_reads(
     journal: Journal, sources: Sources, old: Marked, anchor: Anchor, chunks: list[Chunk]
 ) -> None:
     db, replaced = journal.db, []
-    for columns in db.rows(
-        f"SELECT {COLUMNS} FROM reads r WHERE anchor = ? AND NOT undone", old.key
-    ):
+    standing = f"SELECT {COLUMNS} FROM reads r WHERE anchor = ? AND NOT undone"
+    for columns in db.rows(standing, old.key):
         read = Read._make(columns)
-        lines = (
-            old.start_line + (read.first or 0),
-            old.end_line if read.first is None else old.start_line + read.last,
-        )
+        last = old.end_line if read.first is None else old.start_line + read.last
+        lines = old.start_line + (read.first or 0), last
         evidence = []
         for each in _evidence(db, sources, chunks, lines):
             entry = each.entry._replace(times=read.times, claimed=read.claimed)
             evidence.append(each._replace(entry=entry.built_on(read.built_on(), None)))
+        call = f"recut:{read.event}:{anchor.id}"
+        by = Actor(read.session, read.turn, bool(read.agent), read.author or "")
         credit.credit(
-            journal,
-            evidence,
-            via="recut",
-            call=f"recut:{read.event}:{anchor.id}",
-            by=Actor(read.session, read.turn, bool(read.agent), read.author or ""),
-            time=read.time,
-            repeatable=True,
+            journal, evidence, via="recut", call=call, by=by, time=read.time, repeatable=True
         )
         replaced.append(read.event)
     if replaced:
-        journal.append(
-            types.READ_UNDONE, Undos([UndoEntry(anchor, sorted(set(replaced)))], "recut")
-        )
+        undo = UndoEntry(anchor, sorted(set(replaced)))
+        journal.append(types.READ_UNDONE, Undos([undo], "recut"))
 
 
 def _has_no_twin(db: Database, chunk_id: str) -> bool:

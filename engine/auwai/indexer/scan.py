@@ -106,12 +106,8 @@ def why_not_text(path: str, content: bytes) -> str | None:
     if b"\0" not in sample:
         return None
     halves = sorted((sample[::2], sample[1::2]), key=lambda half: half.count(0))
-    if (
-        len(sample) > 16
-        and b"\0" not in halves[0]
-        and not any(halves[1])
-        and _is_textual(halves[0])
-    ):
+    is_wide = len(sample) > 16 and b"\0" not in halves[0] and not any(halves[1])
+    if is_wide and _is_textual(halves[0]):
         return files.UTF_16
     if language_of(path) or sample.startswith(b"#!"):
         return files.NUL_BYTE

@@ -64,10 +64,8 @@ def _cut(lines: list[bytes]) -> dict[int, tuple[int, int]]:
                 continue
             index = bisect_right(cuts, row)
             start, stop = cuts[index - 1], cuts[index]
-            if (
-                row == start
-                or min(offsets[row] - offsets[start], offsets[stop] - offsets[row]) < margin
-            ):
+            smaller = min(offsets[row] - offsets[start], offsets[stop] - offsets[row])
+            if row == start or smaller < margin:
                 continue
             cuts.insert(index, row)
             for first, after in ((start, row), (row, stop)):

@@ -63,11 +63,10 @@ def _update(db: Database, files: list[str]) -> None:
     for key, time, event, text, imported in db.rows(query, paths):
         labels[key].append((time_order(time), event, text, imported))
     purposes, with_finding = defaultdict(set), set()
-    for key, status, purpose in db.rows(
-        f"""SELECT c.key, f.status, f.purpose FROM {_ANCHORED} JOIN findings f ON f.anchor = a.key
-            WHERE f.status <> 'withdrawn' AND NOT a.in_doubt AND {UNIT} IS NULL""",
-        paths,
-    ):
+    query = f"""SELECT c.key, f.status, f.purpose
+                FROM {_ANCHORED} JOIN findings f ON f.anchor = a.key
+                WHERE f.status <> 'withdrawn' AND NOT a.in_doubt AND {UNIT} IS NULL"""
+    for key, status, purpose in db.rows(query, paths):
         if purpose:
             purposes[key].add(purpose)
         if status == "open":

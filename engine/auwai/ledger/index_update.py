@@ -51,12 +51,10 @@ def _derive_files(db: Database, paths: Collection[str] | None) -> None:
     if paths is not None:
         chosen, values = "{} IN (SELECT value FROM json_each(?))", [among(paths)]
     db.execute(f"DELETE FROM files WHERE NOT listed AND {chosen.format('path')}", values)
-    db.execute(
-        f"""INSERT OR IGNORE INTO files (path, scope, language, listed)
-            SELECT id, (SELECT min(scope) FROM totals WHERE partition = id), language, 0
-            FROM partitions WHERE kind = 'file' AND {chosen.format("id")}""",
-        values,
-    )
+    insert = f"""INSERT OR IGNORE INTO files (path, scope, language, listed)
+                 SELECT id, (SELECT min(scope) FROM totals WHERE partition = id), language, 0
+                 FROM partitions WHERE kind = 'file' AND {chosen.format("id")}"""
+    db.execute(insert, values)
 
 
 def _describe(db: Database, root: Path, commit: str | None) -> None:

@@ -164,11 +164,9 @@ class Journal:
         if self.root and keep_texts:
             texts.keep(self.db, self.root, self.dirty)
         if is_own_index(self.db):
-            self.db.execute(
-                """INSERT INTO exported SELECT value, 0, NULL, 1 FROM json_each(?) WHERE 1
-                   ON CONFLICT DO UPDATE SET behind = 1""",
-                (among(self.dirty),),
-            )
+            insert = """INSERT INTO exported SELECT value, 0, NULL, 1 FROM json_each(?) WHERE 1
+                        ON CONFLICT DO UPDATE SET behind = 1"""
+            self.db.execute(insert, (among(self.dirty),))
         self.dirty.clear()
 
     @contextmanager

@@ -42,9 +42,8 @@ def missing_fields(required: Iterable[str], values: Mapping[str, Any]) -> Iterat
 def breaches(contract: Contract, values: Mapping[str, Any]) -> Iterator[str]:
     """The rules about the values that are present."""
     skill_type, prefix = values.get("skill_type"), contract.skill_type_prefix
-    if skill_type is not None and not (
-        isinstance(skill_type, str) and skill_type.startswith(prefix)
-    ):
+    has_prefix = isinstance(skill_type, str) and skill_type.startswith(prefix)
+    if skill_type is not None and not has_prefix:
         start = f" that starts with {prefix!r}" if prefix else ""
         yield f"skill_type must be a string{start}, not {skill_type!r:.100}"
     scores = values.get("subcap_scores")

@@ -14,7 +14,6 @@ from auwai.packs import sandbox, sqltext
 from auwai.packs.files import not_linked
 from auwai.packs.manifest import Manifest
 from auwai.packs.schema import Blueprint, Source, Step, blamed_on, draft, read_source, run_step
-from auwai.packs.seeds import sow
 from auwai.packs.sqltext import essence, fold, name_of, quote
 from auwai.packs.tables import Table, read_objects, read_table, read_tables, reshape
 
@@ -255,7 +254,7 @@ def _run_script(
         elif step.kind == "insert" and step.digest not in done:
             table = read_table(db, step.name)
             assert table is not None
-            sow(db, step, table)
+            _sow(db, step, table)
 
 
 def _kind(create: Step) -> str:
@@ -269,3 +268,38 @@ def _after_renames(create: Step, blueprint: Blueprint, shaped: set[str]) -> Step
     final = blueprint.objects.get(f"{_kind(create)} {quote(create.name)}")
     is_renamed = named & shaped & blueprint.renamed.keys()
     return replace(create, sql=final) if final and is_renamed else create
+
+
+def _sow(db: apsw.Connection, step: Step, table: Table) -> None:
+    """Insert only the rows that are missing: many seeds have no unique key to see to that."""
+    words = [fold(token[0]) for token in sqltext.tokens(step.sql)]
+    verb, rest = step.sql.removesuffix(step.rest), step.rest
+    if words[:2] == ["insert", "into"] and "select" not in words:
+        # A seeded row that was edited since keeps its key.
+        verb = f"INSERT OR IGNORE INTO {quote(table.name)}"
+    if fold(next(sqltext.tokens(rest))[0]) in ("values", "select", "with"):
+        # The table may have more columns by now, or another order, than at this line of the script.
+        rest = f" ({', '.join(map(quote, step.columns))}) {rest}"
+    step = replace(step, sql=verb + rest)
+
+    given = set(map(fold, step.columns))
+    compared = [quote(name) for name in table.writable if fold(name) in given]
+    if table.virtual or not compared:
+        run_step(db, step)
+        return
+    # Before an insert, a rowid that is yet to be chosen reads as -1.
+    same = " AND ".join(
+        f"NEW.{name} IN (-1, {name})"
+        if name == quote(table.serial or "")
+        else f"{name} IS NEW.{name}"
+        for name in compared
+    )
+    before, trigger = "seed_rows_before", f"{sandbox.RESERVED}_seed"
+    db.execute(
+        f"""CREATE TEMP TABLE {before} AS SELECT {", ".join(compared)} FROM {quote(table.name)};
+            CREATE INDEX temp.{trigger}_index ON {before} ({", ".join(reversed(compared))});
+            CREATE TEMP TRIGGER {trigger} BEFORE INSERT ON main.{quote(table.name)}
+            WHEN EXISTS (SELECT 1 FROM {before} WHERE {same}) BEGIN SELECT RAISE(IGNORE); END"""
+    )
+    run_step(db, step)
+    db.execute(f"DROP TRIGGER temp.{trigger}; DROP TABLE temp.{before}")

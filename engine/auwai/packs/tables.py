@@ -61,21 +61,18 @@ class Table:
 
 def read_table(db: apsw.Connection, name: str) -> Table | None:
     """A table of the pack: not a view, and none of SQLite's or ours."""
-    row = db.execute(
-        """SELECT list.name, sql, list.type = 'virtual', wr
-           FROM pragma_table_list(?) list JOIN sqlite_schema USING (name)
-           WHERE schema = 'main' AND list.type IN ('table', 'virtual')
-             AND sqlite_schema.type = 'table'""",
-        (name,),
-    ).get
+    query = """SELECT list.name, sql, list.type = 'virtual', wr
+               FROM pragma_table_list(?) list JOIN sqlite_schema USING (name)
+               WHERE schema = 'main' AND list.type IN ('table', 'virtual')
+                 AND sqlite_schema.type = 'table'"""
+    row = db.execute(query, (name,)).get
     if not row or fold(name).startswith(("sqlite_", sandbox.RESERVED)):
         return None
     name, sql, virtual, without_rowid = row
+    query = "SELECT * FROM pragma_table_xinfo(?) WHERE hidden != 1"
     columns = {
         column: Column(column, kind.upper(), bool(not_null), default, bool(key), hidden > 1)
-        for _, column, kind, not_null, default, key, hidden in db.execute(
-            "SELECT * FROM pragma_table_xinfo(?) WHERE hidden != 1", (name,)
-        )
+        for _, column, kind, not_null, default, key, hidden in db.execute(query, (name,))
     }
     aliases = {"rowid", "_rowid_", "oid"} - set(map(fold, columns))
     rowid = None if without_rowid else max(aliases, default=None)
@@ -96,10 +93,8 @@ def read_objects(db: apsw.Connection) -> dict[str, str]:
 def unique_keys(db: apsw.Connection, table: Table) -> list[dict[str, str]]:
     """Each key's columns, with the collation that decides which values are the same."""
     keys = []
-    for index, origin in db.execute(
-        'SELECT name, origin FROM pragma_index_list(?) WHERE "unique" AND NOT partial',
-        (table.name,),
-    ).fetchall():
+    query = 'SELECT name, origin FROM pragma_index_list(?) WHERE "unique" AND NOT partial'
+    for index, origin in db.execute(query, (table.name,)).fetchall():
         key = dict(db.execute("SELECT name, coll FROM pragma_index_xinfo(?) WHERE key", (index,)))
         if None not in key:  # an index on an expression
             keys.append((origin, key))
@@ -117,11 +112,9 @@ def reshape(
     Rowids, the AUTOINCREMENT counter, indexes and triggers stay. Foreign keys must be off.
     """
     aside = f"{sandbox.RESERVED}_aside"
-    attached = db.execute(
-        """SELECT sql FROM sqlite_schema WHERE tbl_name = ? COLLATE NOCASE
-           AND type IN ('index', 'trigger') AND sql NOT NULL""",
-        (old.name,),
-    ).fetchall()
+    query = """SELECT sql FROM sqlite_schema WHERE tbl_name = ? COLLATE NOCASE
+               AND type IN ('index', 'trigger') AND sql NOT NULL"""
+    attached = db.execute(query, (old.name,)).fetchall()
     # Else the rename would take other tables' foreign keys, views and triggers with it.
     db.pragma("legacy_alter_table", True)
     db.execute(f"ALTER TABLE {quote(old.name)} RENAME TO {aside}")
@@ -142,12 +135,10 @@ def reshape(
             f" SELECT {', '.join(pairs.values())} FROM {aside}"
         )
     if db.table_exists("main", "sqlite_sequence"):
-        db.execute(
-            """DELETE FROM sqlite_sequence WHERE name = :new
-                 AND EXISTS (SELECT 1 FROM sqlite_sequence WHERE name = :aside);
-               UPDATE sqlite_sequence SET name = :new WHERE name = :aside""",
-            {"new": new.name, "aside": aside},
-        )
+        delete = """DELETE FROM sqlite_sequence WHERE name = :new
+                      AND EXISTS (SELECT 1 FROM sqlite_sequence WHERE name = :aside);
+                    UPDATE sqlite_sequence SET name = :new WHERE name = :aside"""
+        db.execute(delete, {"new": new.name, "aside": aside})
     db.execute(f"DROP TABLE {aside}")
     for (sql,) in attached:
         sandbox.run(db, str(sql))

@@ -130,9 +130,8 @@ def _free_segment(
 
 def _lease(journal: Journal, plan: Plan, id: int, offers: list[Offer], request: Request) -> Segment:
     db, expires = journal.db, seconds_after(now(), round(request.seconds, 3))
-    status, kind, partition, oversized = db.row(
-        "SELECT status, kind, partition, oversized FROM segments WHERE id = ?", id
-    )
+    query = "SELECT status, kind, partition, oversized FROM segments WHERE id = ?"
+    status, kind, partition, oversized = db.row(query, id)
     pending, leased = _progress(db, plan)
     if status == "pending":
         pending, leased = pending - 1, leased + 1

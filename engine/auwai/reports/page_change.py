@@ -29,16 +29,14 @@ def collect(change: Change, room: Room, roster: Roster) -> dict[str, Any]:
     files = defaultdict(list)
     for difference, reviewed, *_ in judged:
         readership = _readership(judge, difference, reviewed, left.get(difference), roster)
-        files[difference.path].append(
-            {
-                "unit": units.describe(difference, reviewed),
-                "lines": difference.count_lines(),
-                "folded": _is_folded(difference),
-                "readership": readership,
-                "findings": [finding.id for finding in findings[difference]],
-                **texts[difference],
-            }
-        )
+        row = {
+            "unit": units.describe(difference, reviewed),
+            "lines": difference.count_lines(),
+            "folded": _is_folded(difference),
+            "readership": readership,
+            "findings": [finding.id for finding in findings[difference]],
+        }
+        files[difference.path].append(row | texts[difference])
     return {"files": [{"path": path, "units": rows} for path, rows in files.items()]}
 
 

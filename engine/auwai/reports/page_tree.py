@@ -1,8 +1,10 @@
 """The files of the HTML page, with their chunks and source. `page/source.js` reads this shape."""
 
 import os
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable
+from datetime import datetime
 from functools import partial
 from itertools import groupby
 from typing import Any
@@ -18,14 +20,17 @@ from auwai.ledger.judge.judge import Judge
 from auwai.ledger.judge.read_counts import Read
 from auwai.ledger.marks.finding_queries import Finding
 from auwai.lineage.since_marked import Lineage
-from auwai.reports import page_readers, timeline
+from auwai.reports import page_readers
 from auwai.reports.page_findings import is_standing
 from auwai.reports.page_readers import Roster
 from auwai.reports.page_room import Room
-from auwai.reports.timeline import Point
 from auwai.subject.base import EVERYWHERE, Subject
 from auwai.subject.tree import overview
 from auwai.workspace import Workspace
+
+_POINTS = 500
+
+Point = tuple[int, int, float]  # milliseconds since 1970; the chunks and tokens read by then
 
 
 def collect(subject: Subject, found: list[Finding], room: Room, roster: Roster) -> dict[str, Any]:
@@ -87,9 +92,7 @@ class _Reads:
         return sorted(kept, key=lambda read: time_order(read.time))
 
     def history(self) -> list[Point]:
-        return timeline.growth(
-            self._judge, ((c, self._reads[c.id]) for c in self._chunks if c.read)
-        )
+        return _growth(self._judge, ((c, self._reads[c.id]) for c in self._chunks if c.read))
 
     def histories(self) -> list[tuple[str, list[Point]]]:
         """Each author's own."""
@@ -97,7 +100,7 @@ class _Reads:
         for chunk in self._chunks:
             for author in self._authors[chunk.id]:
                 read[author].append((chunk, self._reads[chunk.id]))
-        return [(name, timeline.growth(self._judge.alone(name), own)) for name, own in read.items()]
+        return [(name, _growth(self._judge.alone(name), own)) for name, own in read.items()]
 
 
 def _source(
@@ -127,3 +130,22 @@ def _source(
 
 def _omitted(why: str) -> dict[str, Any]:
     return {"source": None, "omitted": why}
+
+
+def _growth(judge: Judge, read: Iterable[tuple[Chunk, list[Read]]]) -> list[Point]:
+    """Running totals of chunks that count as read now, by when each first did."""
+    steps = sorted((_completed(judge, chunk, made), chunk.tokens) for chunk, made in read)
+    points, tokens = {}, 0.0  # a float, since absurd token counts overflow JSON integers
+    width = (steps[-1][0] - steps[0][0]) // _POINTS + 1 if steps else 1
+    for count, (time, more) in enumerate(steps, 1):
+        tokens += more
+        # The last of each slice of time stands for it; the very first is kept as the start.
+        points[-((steps[0][0] - time) // width)] = time, count, tokens
+    return list(points.values())
+
+
+def _completed(judge: Judge, chunk: Chunk, made: list[Read]) -> int:
+    made = sorted(made, key=lambda read: (time_order(read.time), not read.claimed))
+    ends = range(1, len(made))
+    last = bisect_left(ends, True, key=lambda end: judge.is_read(made[:end], chunk.lines))
+    return round(datetime.fromisoformat(made[last].time).timestamp() * 1000)

@@ -36,13 +36,11 @@ def story_of(work: Workspace, names: Sequence[str]) -> Story | None:
     db, story = work.db, Story(set(), set(), set(), set(), set())
     for name in names:
         _add(work, story, name)
-    for id, path, symbol, finding in db.rows(
-        """WITH named AS (SELECT value FROM json_each(?))
-           SELECT a.id, a.path, a.symbol, coalesce(f.id, p.finding) FROM anchors a
-           LEFT JOIN findings f ON f.anchor = a.key LEFT JOIN finding_places p ON p.anchor = a.key
-           WHERE a.id IN named OR a.chunk IN (SELECT key FROM chunks WHERE id IN named)""",
-        among(story.chunks),
-    ):
+    query = """WITH named AS (SELECT value FROM json_each(?))
+        SELECT a.id, a.path, a.symbol, coalesce(f.id, p.finding) FROM anchors a
+        LEFT JOIN findings f ON f.anchor = a.key LEFT JOIN finding_places p ON p.anchor = a.key
+        WHERE a.id IN named OR a.chunk IN (SELECT key FROM chunks WHERE id IN named)"""
+    for id, path, symbol, finding in db.rows(query, among(story.chunks)):
         story.chunks.add(id)
         story.definitions.add((path, symbol))
         story.findings.update(filter(None, [finding]))

@@ -121,11 +121,9 @@ def remember(db: Database, blocks: list[Fingerprint], keys: Sequence[int]) -> No
     start = 0
     for block in blocks:
         own = among(keys[start : start + block.chunks])
-        db.execute(
-            """INSERT INTO blocks (head, length, lines, digest) VALUES (?, ?, ?, ?);
-               INSERT INTO block_chunks VALUES (last_insert_rowid(), ?)""",
-            (block.head, block.length, block.lines, block.digest, own),
-        )
+        insert = """INSERT INTO blocks (head, length, lines, digest) VALUES (?, ?, ?, ?);
+                    INSERT INTO block_chunks VALUES (last_insert_rowid(), ?)"""
+        db.execute(insert, (block.head, block.length, block.lines, block.digest, own))
         start += block.chunks
 
 
@@ -135,10 +133,9 @@ def forget_all(db: Database) -> None:
 
 def forget(db: Database, blocks: list[int]) -> list[int]:
     """Drop these blocks, and return the keys of their chunks."""
-    chosen = "IN (SELECT value FROM json_each(?))"
-    keys = db.column(
-        f"SELECT j.value FROM block_chunks, json_each(chunks) j WHERE block {chosen}", among(blocks)
-    )
-    db.execute(f"DELETE FROM blocks WHERE key {chosen}", (among(blocks),))
-    db.execute(f"DELETE FROM block_chunks WHERE block {chosen}", (among(blocks),))
+    chosen, values = "IN (SELECT value FROM json_each(?))", (among(blocks),)
+    query = f"SELECT j.value FROM block_chunks, json_each(chunks) j WHERE block {chosen}"
+    keys = db.column(query, *values)
+    db.execute(f"DELETE FROM blocks WHERE key {chosen}", values)
+    db.execute(f"DELETE FROM block_chunks WHERE block {chosen}", values)
     return keys

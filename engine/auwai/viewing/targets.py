@@ -39,13 +39,11 @@ class Named(NamedTuple):
     line: int | None = None
     last_line: int | None = None
 
-    def holds_path(self, path: str) -> bool:
-        return not self.path or path == self.path or path.startswith(f"{self.path}/")
-
     def holds(self, path: str, symbol: str) -> bool:
         """For code that has no lines any more."""
         is_named = not self.symbol or self.holds_symbol(symbol)
-        return self.line is None and self.holds_path(path) and is_named
+        is_inside = not self.path or path == self.path or path.startswith(f"{self.path}/")
+        return self.line is None and is_inside and is_named
 
     def holds_symbol(self, symbol: str) -> bool:
         """The definition or one of its members. A name will do without its qualifier."""

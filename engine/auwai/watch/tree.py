@@ -7,6 +7,7 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
+from auwai.git.snapshot import way_to
 from auwai.indexer.discovery import ignored_folders
 from auwai.indexer.survey import survey
 from auwai.ledger.db import database
@@ -28,8 +29,7 @@ class Tree:
         if self.ledger and path.removeprefix(self.ledger) in ("", *database.SIDE_FILES):
             return False
         parts = path.split("/")
-        lineage = ("/".join(parts[: count + 1]) for count in range(len(parts)))
-        return ".git" not in parts and FOLDER not in parts and self.ignored.isdisjoint(lineage)
+        return ".git" not in parts and FOLDER not in parts and self.ignored.isdisjoint(way_to(path))
 
 
 def plan(repo: Repo) -> Tree:

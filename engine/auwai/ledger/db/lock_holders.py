@@ -11,7 +11,6 @@ from pathlib import Path
 # The bytes of the -shm file that SQLite locks.
 _WRITER, _READERS = range(120, 121), range(123, 128)
 _LOCK = re.compile(r"^\d+: \w+ +\w+ +(\w+) +(\d+) \w+:\w+:(\d+) (\d+) (\w+)$", re.MULTILINE)
-_UNKNOWN = "another process"
 
 
 def writers(database: Path) -> set[int]:
@@ -45,7 +44,7 @@ def _pids(path: str | Path, kind: str, span: range = range(2**62)) -> set[int]:
 
 
 def _named(pids: set[int]) -> str:
-    return " or ".join(map(_process, sorted(pids)[:3])) or _UNKNOWN
+    return " or ".join(map(_process, sorted(pids)[:3])) or "another process"
 
 
 def _process(pid: int) -> str:

@@ -39,12 +39,10 @@ def words(*texts: str | None) -> str | None:
 
 def forget(db: Database, keys: Iterable[int]) -> None:
     """Call before the rows change: FTS5 needs the text that it indexed."""
-    db.execute(
-        f"""INSERT INTO chunk_fts (chunk_fts, rowid, {_COLUMNS})
-            SELECT 'delete', key, {_COLUMNS} FROM chunks
-            WHERE key IN (SELECT value FROM json_each(?))""",
-        (among(keys),),
-    )
+    insert = f"""INSERT INTO chunk_fts (chunk_fts, rowid, {_COLUMNS})
+                 SELECT 'delete', key, {_COLUMNS} FROM chunks
+                 WHERE key IN (SELECT value FROM json_each(?))"""
+    db.execute(insert, (among(keys),))
 
 
 def learn(db: Database, keys: Iterable[int]) -> None:

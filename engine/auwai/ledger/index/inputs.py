@@ -35,10 +35,8 @@ def load(db: Database) -> dict[str, InputState]:
 
 def save(db: Database, name: str, seen: InputState) -> None:
     messages = as_json(seen.problems), as_json(seen.warnings)
-    db.execute(
-        "REPLACE INTO inputs VALUES (?, ?, ?, ?, ?, ?, ?)",
-        (name, seen.stamp, seen.size, seen.digest, *messages, seen.whole),
-    )
+    row = (name, seen.stamp, seen.size, seen.digest, *messages, seen.whole)
+    db.execute("REPLACE INTO inputs VALUES (?, ?, ?, ?, ?, ?, ?)", row)
 
 
 def distrust(db: Database, name: str) -> None:

@@ -123,9 +123,8 @@ def _update(db: Database, files: str) -> None:
     for path, scope, language, *sums in db.execute(query, (files,)):
         changes[path, scope] = tuple(sums)
         languages[path] = max(language, languages.get(path, ""))
-    for path, scope, *sums in db.rows(
-        "SELECT * FROM totals WHERE partition IN (SELECT value FROM json_each(?))", files
-    ):
+    stored = "SELECT * FROM totals WHERE partition IN (SELECT value FROM json_each(?))"
+    for path, scope, *sums in db.rows(stored, files):
         changes[path, scope] = tuple(map(sub, changes.get((path, scope), _ZEROS), sums))
     changes = {key: sums for key, sums in changes.items() if any(sums)}
     apply(db, _change(changes, languages))
@@ -143,14 +142,12 @@ def apply(db: Database, change: Change) -> None:
                AND NOT EXISTS (SELECT 1 FROM totals WHERE partition = id)""",
         (change.shrunk, change.shrunk),
     )
-    db.execute(
-        f"""INSERT INTO partitions SELECT {unpacked(len(_Node._fields))}, sum(tokens)
-            FROM jsonb_each(jsonb(?)) n CROSS JOIN totals ON partition = value ->> 0
-            GROUP BY n.rowid
-            ON CONFLICT DO UPDATE SET (language, tokens) = (excluded.language, excluded.tokens)
-            WHERE (language, tokens) IS NOT (excluded.language, excluded.tokens)""",
-        (change.nodes,),
-    )
+    insert = f"""INSERT INTO partitions SELECT {unpacked(len(_Node._fields))}, sum(tokens)
+                 FROM jsonb_each(jsonb(?)) n CROSS JOIN totals ON partition = value ->> 0
+                 GROUP BY n.rowid
+                 ON CONFLICT DO UPDATE SET (language, tokens) = (excluded.language, excluded.tokens)
+                 WHERE (language, tokens) IS NOT (excluded.language, excluded.tokens)"""
+    db.execute(insert, (change.nodes,))
 
 
 def _change(of_files: dict[tuple[str, str], Sums], languages: dict[str, str]) -> Change:

@@ -62,15 +62,11 @@ def _write(
     db: Database, deleted: dict[int, Row], updated: dict[int, Row], inserted: dict[int, Row]
 ) -> None:
     fulltext.forget(db, deleted)
-    db.executemany(
-        "DELETE FROM chunks WHERE key = ?; DELETE FROM coverage WHERE chunk = ?",
-        ((key, key) for key in deleted),
-    )
-    db.executemany(
-        """UPDATE chunks SET (start_line, end_line, kind, language, tokens, scope, hash)
-               = (?3, ?4, ?6, ?7, ?8, ?9, ?10) WHERE key = ?11""",
-        ((*row, key) for key, row in updated.items()),
-    )
+    delete = "DELETE FROM chunks WHERE key = ?; DELETE FROM coverage WHERE chunk = ?"
+    db.executemany(delete, ((key, key) for key in deleted))
+    update = """UPDATE chunks SET (start_line, end_line, kind, language, tokens, scope, hash)
+                    = (?3, ?4, ?6, ?7, ?8, ?9, ?10) WHERE key = ?11"""
+    db.executemany(update, ((*row, key) for key, row in updated.items()))
     for key, row in inserted.items():
         try:
             db.execute(_INSERT, (*row, key, fulltext.words(row.path, row.symbol)))

@@ -43,11 +43,9 @@ def uncounted(db: Database, path: str, scopes: Collection[str]) -> list[File]:
 def skipped(db: Database, path: str, scopes: Collection[str]) -> list[File]:
     """The files that have no chunks for a reason."""
     place, bounds = under("path", path)
+    query = f"""SELECT path, scope, skip_reason FROM files INDEXED BY files_skipped
+                WHERE {place} AND skip_reason IS NOT NULL ORDER BY path"""
     return [
         File(name, scope, False, reason, reason in HOLES and (scope or "source") in scopes)
-        for name, scope, reason in db.rows(
-            f"""SELECT path, scope, skip_reason FROM files INDEXED BY files_skipped
-                WHERE {place} AND skip_reason IS NOT NULL ORDER BY path""",
-            *bounds,
-        )
+        for name, scope, reason in db.rows(query, *bounds)
     ]

@@ -67,9 +67,8 @@ class Event:
 def append(db: Database, draft: Row, log: str | None = None) -> Row:
     """Give `draft` the next place in the chain. `log` names the one that it came from."""
     row = chained(head(db), draft)
-    db.execute(
-        f"INSERT INTO events ({COLUMNS}, log) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", (*row, log)
-    )
+    insert = f"INSERT INTO events ({COLUMNS}, log) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"
+    db.execute(insert, (*row, log))
     return row
 
 

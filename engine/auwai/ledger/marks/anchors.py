@@ -303,11 +303,9 @@ def resolve_all(db: Database, dirty: set[str]) -> None:
 def _resolve_again(db: Database, dirty: set[str], condition: str, *values: str) -> list[int]:
     """Returns the anchors that changed, and adds the files on both ends to `dirty`."""
     changed, resolver = [], _Resolver(db)
-    for key, chunk, in_doubt, plainly, in_question, *columns in db.rows(
-        f"SELECT key, chunk, in_doubt, {_PLAINLY}, {_IN_QUESTION}, {COLUMNS} FROM anchors a "
-        f"WHERE {condition}",
-        *values,
-    ):
+    query = f"""SELECT key, chunk, in_doubt, {_PLAINLY}, {_IN_QUESTION}, {COLUMNS}
+                FROM anchors a WHERE {condition}"""
+    for key, chunk, in_doubt, plainly, in_question, *columns in db.rows(query, *values):
         new = Resolved(plainly)
         if plainly is None and in_question:
             new = resolver.resolve(from_columns(columns))

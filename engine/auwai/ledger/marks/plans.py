@@ -33,11 +33,9 @@ def apply_segments(db: Database, event: Event, body: MoreSegments, dirty: set[st
 
 def apply_lease(db: Database, event: Event, body: Lease, dirty: set[str]) -> None:
     handed = (as_json(codec.encode(each)) for each in (body.chunks, body.units, body.part))
-    db.execute(
-        """REPLACE INTO handouts (segment, session, author, agent, chunks, units, part)
-           VALUES (?, ?, ?, ?, ?, ?, ?)""",
-        (body.segment, event.session or "", event.author, event.agent, *handed),
-    )
+    insert = """REPLACE INTO handouts (segment, session, author, agent, chunks, units, part)
+                VALUES (?, ?, ?, ?, ?, ?, ?)"""
+    db.execute(insert, (body.segment, event.session or "", event.author, event.agent, *handed))
     _set_status(db, body.segment, "leased", event.session, body.expires)
 
 

@@ -41,20 +41,17 @@ def apply_read(db: Database, event: Event, body: Reads, dirty: set[str]) -> None
 def apply_undo(db: Database, event: Event, body: Undos, dirty: set[str]) -> None:
     for entry in body.chunks:
         anchor = anchors.intern(db, entry.at, dirty)
-        db.executemany(
-            """UPDATE reads SET undone = 1 WHERE anchor = ? AND event = ?;
-               INSERT OR IGNORE INTO undos VALUES (?, ?)""",
-            [(anchor, cancelled) * 2 for cancelled in entry.events],
-        )
+        update = """UPDATE reads SET undone = 1 WHERE anchor = ? AND event = ?;
+                    INSERT OR IGNORE INTO undos VALUES (?, ?)"""
+        db.executemany(update, [(anchor, cancelled) * 2 for cancelled in entry.events])
 
 
 def apply_label(db: Database, event: Event, body: Labels, dirty: set[str]) -> None:
+    insert = "INSERT INTO labels (anchor, event, time, text, imported) VALUES (?, ?, ?, ?, ?)"
     imported = event.action == "imported"
     for entry in body.chunks:
-        db.execute(
-            "INSERT INTO labels (anchor, event, time, text, imported) VALUES (?, ?, ?, ?, ?)",
-            (anchors.intern(db, entry.at, dirty), event.identity, event.time, entry.text, imported),
-        )
+        row = anchors.intern(db, entry.at, dirty), event.identity, event.time, entry.text, imported
+        db.execute(insert, row)
 
 
 def current_label(labels: Iterable[tuple[str, str, str, bool]]) -> str | None:

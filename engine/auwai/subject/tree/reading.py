@@ -73,12 +73,9 @@ def read(work: Workspace, names: Sequence[str], progress: Progress | None = None
         in_view = queries.chunks_in(work.db, shown.views(work, files))
         unseen = shown.unseen(work, {**parts, **shown.whole(in_view)}) - by_id
         parts = {c: spans for c, spans in parts.items() if c.path not in files and c not in unseen}
-        file_reads.read(
-            *(work, journal, files),
-            but={chunk.id for chunk in unseen},
-            also=list(credit.of_chunks(work.db, work.sources(), parts)),
-            progress=progress,
-        )
+        but = {chunk.id for chunk in unseen}
+        also = list(credit.of_chunks(work.db, work.sources(), parts))
+        file_reads.read(work, journal, files, but=but, also=also, progress=progress)
         whole = _size(files, but=[chunk for chunk in unseen if chunk.path in files])
         unseen = {c for c in Judge(work.db, work.own_marks()).chunks(unseen) if not c.read}
         result = _result(work.db, parts, len(unseen), whole)
