@@ -18,6 +18,16 @@ class InputError(AuwaiError):
     code = "bad_input"
 
 
+class Obstacle(InputError):
+    """A change cannot be judged until `cure` is done. `check` reports it as a reason."""
+
+    def __init__(
+        self, cause: str, code: str, cure: str, path: str | None = None, line: int | None = None
+    ) -> None:
+        super().__init__(f"{cause}; run `{cure}`", code)
+        self.cause, self.cure, self.path, self.line = cause, cure, path, line
+
+
 class TargetError(AuwaiError):
     """A target, finding or segment names nothing, or more than one thing."""
 

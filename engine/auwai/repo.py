@@ -11,6 +11,8 @@ from auwai.errors import InputError
 
 FOLDER = ".auwai"
 SETTINGS = f"{FOLDER}/config.toml"
+POLICY = f"{FOLDER}/policy.toml"
+SIGNERS = f"{FOLDER}/allowed_signers"
 SCOPES = ("source", "test", "docs", "config", "vendor", "generated")
 
 _KEYS: dict[str, dict[str, type]] = {
@@ -81,14 +83,21 @@ def repo_at(root: Path) -> Repo:
 
 
 def parse_config(content: bytes) -> Config:
+    try:
+        return _config(parse_toml(content))
+    except ValueError as error:
+        raise InputError(f"{SETTINGS}: {error}") from None
+
+
+def parse_toml(content: bytes) -> dict[str, Any]:
     import tomllib
 
     try:
-        return _config(tomllib.loads(TextIOWrapper(BytesIO(content), "utf-8-sig").read()))
+        return tomllib.loads(TextIOWrapper(BytesIO(content), "utf-8-sig").read())
     except UnicodeDecodeError:
-        raise InputError(f"{SETTINGS} is not UTF-8; save it as UTF-8") from None
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{SETTINGS}: {error}") from None
+        raise ValueError("it is not UTF-8; save it as UTF-8") from None
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None
 
 
 def _confined(root: Path, path: Path) -> Path:
@@ -103,12 +112,12 @@ def _confined(root: Path, path: Path) -> Path:
 
 def _config(document: dict[str, Any]) -> Config:
     for section, table in document.items():
-        _require_known(section, _KEYS, "section")
+        require_known(section, _KEYS, "section")
         if not isinstance(table, dict):
             raise ValueError(f"{section} must be a section, written [{section}]")
         for key, value in table.items():
-            _require_known(key, _KEYS[section], f"[{section}] key")
-            table[key] = _setting(f"[{section}] {key}", value, _KEYS[section][key])
+            require_known(key, _KEYS[section], f"[{section}] key")
+            table[key] = setting(f"[{section}] {key}", value, _KEYS[section][key])
     settings = {**document.get("index", {}), "scope_globs": document.get("scopes", {})}
     settings |= document.get("sharing", {})
     settings |= {f"plan_{key}": value for key, value in document.get("plan", {}).items()}
@@ -123,11 +132,11 @@ def _config(document: dict[str, Any]) -> Config:
     if "scopes" in document.get("coverage", {}):
         settings["counted_scopes"] = document["coverage"]["scopes"]
         for scope in settings["counted_scopes"]:
-            _require_known(scope, SCOPES, "scope")
+            require_known(scope, SCOPES, "scope")
     return Config(**settings)
 
 
-def _setting(name: str, value: Any, kind: type) -> Any:
+def setting(name: str, value: Any, kind: type) -> Any:
     if kind is list:
         items = [value] if isinstance(value, str) else value
         if not isinstance(items, list) or not all(isinstance(item, str) for item in items):
@@ -142,7 +151,7 @@ def _setting(name: str, value: Any, kind: type) -> Any:
     return value
 
 
-def _require_known(word: str, known: Collection[str], what: str) -> None:
+def require_known(word: str, known: Collection[str], what: str) -> None:
     if word not in known:
         from difflib import get_close_matches
 

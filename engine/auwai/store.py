@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from auwai.exchange.merge import Merged
     from auwai.findings.detail import Code, Detail, Happening
     from auwai.findings.filters import Filter
+    from auwai.gate.check import Checked
     from auwai.gate.ruling import Reason, Ruling
     from auwai.ledger.credit import Sighting
     from auwai.ledger.index.uncounted import File
@@ -52,11 +53,11 @@ if TYPE_CHECKING:
     from auwai.viewing.handed import Handed
 
 __all__ = [
-    "Activity", "Backfilled", "ChangeStatus", "Chunk", "Code", "Comment", "Detail", "Diff", "Done",
-    "Event", "Excerpt", "Exported", "File", "Filter", "Finding", "Handed", "Happening", "Imported",
-    "Ledger", "Location", "Merged", "Partition", "Plan", "ReadResult", "Readers", "Reason",
-    "Ruling", "Segment", "Sighting", "Sitting", "Status", "SyncResult", "Transfer", "Unit",
-    "Verdict", "sync_index", "verify",
+    "Activity", "Backfilled", "ChangeStatus", "Checked", "Chunk", "Code", "Comment", "Detail",
+    "Diff", "Done", "Event", "Excerpt", "Exported", "File", "Filter", "Finding", "Handed",
+    "Happening", "Imported", "Ledger", "Location", "Merged", "Partition", "Plan", "ReadResult",
+    "Readers", "Reason", "Ruling", "Segment", "Sighting", "Sitting", "Status", "SyncResult",
+    "Transfer", "Unit", "Verdict", "sync_index", "verify",
 ]  # fmt: skip
 
 _LATE_TYPES = {
@@ -65,6 +66,7 @@ _LATE_TYPES = {
     "exchange.merge": ("Merged",),
     "findings.detail": ("Code", "Detail", "Happening"),
     "findings.filters": ("Filter",),
+    "gate.check": ("Checked",),
     "gate.ruling": ("Reason", "Ruling"),
     "ledger.credit": ("Sighting",),
     "ledger.index.uncounted": ("File",),
@@ -210,11 +212,11 @@ class Ledger:
         self, base: str | None, readers: Readers = ANYONE, *, as_diffs: bool = False
     ) -> Iterator[Subject]:
         with self._working() as work:
-            yield open_subject(work, base, readers, as_diffs=as_diffs)
+            yield (subject := open_subject(work, base, readers, as_diffs=as_diffs))
             if readers.by or readers.not_by:  # by now, teammates' logs are taken in
                 from auwai.ledger.judge.reader_names import doubts
 
-                for doubt in doubts(work.db, readers):
+                for doubt in doubts(work.db, subject.readers):
                     work.warn(doubt)
 
     def _stream(self, rows: Callable[[database.Database], Iterator[Row]]) -> Iterator[Row]:
@@ -328,15 +330,25 @@ class Ledger:
         readers: Readers = ANYONE,
     ) -> Ruling:
         """Whether this percentage is read or reviewed, and there are no such `findings`."""
-        from auwai.gate.ruling import Policy, rule
+        from auwai.gate.ruling import rule
 
         with self._subject(base, readers) as subject:
-            ruling = rule(subject, _listed(path), Policy(fail_under, findings))
+            ruling = rule(subject, _listed(path), fail_under, findings)
             if findings:
                 from auwai.findings.triage import tell_of_withdrawals
 
                 tell_of_withdrawals(subject.work, remember=False)
             return ruling
+
+    def check(
+        self, base: str | None = None, head: str | None = None, *, tree: bool = False
+    ) -> Checked:
+        """Whether the commits up to `head` may merge into `base`, by its policy. With `tree`,
+        whether all the code of `head` meets it. The working tree plays no part."""
+        from auwai.gate.check import check
+
+        with self._working() as work:
+            return check(work, base, head, tree=tree)
 
     def files(self, path: Paths = None, *, uncounted: bool = False) -> list[File]:
         """Every file that git sees, and whether it is in the count."""
@@ -365,7 +377,7 @@ class Ledger:
         from auwai.subject.tree.overview import chunks
 
         with self._subject(None, readers) as tree, tree.viewing(_listed(path)) as places:
-            listing = chunks(tree.work, places, readers, unread=unread)
+            listing = chunks(tree.work, places, tree.readers, unread=unread)
         return self._stream(listing)
 
     def changes(

@@ -17,7 +17,7 @@ from auwai.git import checkout, dotfiles
 from auwai.ledger.db import database
 from auwai.ledger.db.cache import Cache
 from auwai.ledger.index.sources import Sources
-from auwai.ledger.judge.readers import ANYONE, Readers
+from auwai.ledger.judge.readers import ANYONE, Readers, is_address
 from auwai.ledger.log import head_file
 from auwai.ledger.log.events import Actor
 from auwai.repo import FOLDER, Repo, find_repo, repo_at
@@ -140,8 +140,10 @@ class Workspace:
     def as_reader(self, wanted: Readers) -> Readers:
         """Chooses the marks of whoever acts: by author where `wanted` counts authors."""
         author, session = self.author(), self.actor.session
+        session = None if is_address(session or "") else session
         name = (author or session) if wanted.at_least > 1 else (session or author)
-        return Readers(by=[name], human=wanted.human and not self.actor.agent) if name else ANYONE
+        human = wanted.human and not self.actor.agent
+        return Readers(by=[name], human=human, people=wanted.people) if name else ANYONE
 
     def own_marks(self) -> Readers:
         """For telling whether whoever acts has done something already."""

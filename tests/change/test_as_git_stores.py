@@ -7,7 +7,7 @@ from hashlib import sha256
 
 import pytest
 
-from auwai.git import change, commits
+from auwai.git import change, commits, history
 from tests.change.support import Branch, module
 
 ROT13 = "tr A-Za-z N-ZA-Mn-za-m"
@@ -193,7 +193,7 @@ def test_a_partial_clone_fetches_once(branch, tmp_path, monkeypatch, way):
     elif way == "sizes":
         assert commits.sizes(root, ids).keys() == set(ids)
     elif way == "versions":
-        assert set(commits.versions(root, "a.py", "2000-01-01")) == texts
+        assert set(history.versions(root, "HEAD", "a.py", ())) == texts
     else:
         folder = "./" if way == "paths" else "sub/"
         names = [f"{c}:{folder}{f}" for c in absent + made for f in ("a.py", "[b].py", "none.py")]

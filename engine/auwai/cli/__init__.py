@@ -16,6 +16,7 @@ from auwai.errors import AuwaiError, as_refusal
 
 # Task -> command -> module. Only the module of the command that runs is imported.
 TASKS = {
+    "Decide": {"check": "checking"},
     "Index and sync": {
         "index": "indexing",
         "refresh": "indexing",

@@ -1,27 +1,14 @@
 """Choosing among findings, and pointing out a severity that looks misspelt."""
 
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 
+from auwai.formats import severities
 from auwai.ledger.db.database import Database
-from auwai.ledger.judge.readers import Reader
+from auwai.ledger.judge.readers import Reader, Readers
 from auwai.ledger.marks.finding_queries import Finding, findings_that_may_say
 from auwai.workspace import Workspace
-
-# The worst first. Any other word will do too, and comes after these.
-SEVERITIES = (
-    "critical",
-    "high",
-    "error",
-    "medium",
-    "warning",
-    "low",
-    "note",
-    "informational",
-    "info",
-)
-_ALSO_KNOWN = ("none", "undetermined", "major", "minor", "moderate", "gas")
 
 
 @dataclass(frozen=True)
@@ -40,32 +27,30 @@ class Filter:
             if isinstance(given := getattr(self, field), str):
                 object.__setattr__(self, field, [given])
 
-    def apply(self, work: Workspace, found: list[Finding]) -> list[Finding]:
-        if self.severity:
-            _point_out_near_misses(work, _folded(self.severity), found)
-        if self.tags:
-            _suggest(work, "has the tag", self.tags, (tag for each in found for tag in each.tags))
-        if self.by:
-            names = (name for each in found for name in (each.author, each.session) if name)
-            _suggest(work, "is by", self.by, names)
-        severities, tags = _folded(self.severity), _folded(self.tags)
+    def apply(self, found: list[Finding]) -> list[Finding]:
+        wanted, tags, by = _folded(self.severity), _folded(self.tags), Readers(self.by)
         return [
             each
             for each in found
-            if (not severities or severity_key(each.severity) in severities)
+            if (not wanted or severities.key(each.severity) in wanted)
             and (not tags or not tags.isdisjoint(_folded(each.tags)))
-            and (not self.by or Reader(each.author, each.session, None).is_named(self.by))
+            and by.allow(Reader(each.author, each.session, None))
             and (not self.grep or has_words(each, self.grep))
         ]
 
+    def with_graver(self) -> "Filter":
+        """For a gate, which would otherwise pass a finding for being worse than it feared."""
+        least = min(map(severities.gravity, _folded(self.severity)), default=severities.UNKNOWN)
+        graver = (word for word in severities.KNOWN if severities.gravity(word) >= least)
+        return replace(self, severity=[*self.severity, *graver])
 
-def severity_key(severity: str | None) -> str:
-    return (severity or "").strip().casefold()
-
-
-def severity_rank(severity: str | None) -> tuple[int, bool, str]:
-    key = severity_key(severity)
-    return SEVERITIES.index(key) if key in SEVERITIES else len(SEVERITIES), not key, key
+    def doubts(self, found: list[Finding]) -> Iterator[str]:
+        """Each name that it only nearly shares with these findings."""
+        if self.severity:
+            yield from _near_severities(_folded(self.severity), found)
+        yield from _near("has the tag", self.tags, (tag for each in found for tag in each.tags))
+        names = (name for each in found for name in (each.author, each.session) if name)
+        yield from _near("is by", self.by, names)
 
 
 def _folded(names: Iterable[str]) -> set[str]:
@@ -93,38 +78,30 @@ def _plain(text: str) -> str:
     return normalize("NFKC", text).casefold()
 
 
-def _meant(severity: str, known: Iterable[str]) -> str | None:
-    if severity in (*SEVERITIES, *_ALSO_KNOWN):
-        return None
-    from difflib import get_close_matches
-
-    return next(iter(get_close_matches(severity, set(known) - {severity}, 1, 0.65)), None)
-
-
 def warn_if_misspelt(work: Workspace, severity: str | None) -> None:
-    if meant := _meant(severity_key(severity), SEVERITIES):
+    if meant := severities.meant(severity):
         work.warn(f"the severity '{severity}' is kept as typed; did you mean '{meant}'?")
 
 
-def _suggest(work: Workspace, what: str, wanted: Sequence[str], in_use: Iterable[str]) -> None:
+def _near(what: str, wanted: Sequence[str], in_use: Iterable[str]) -> Iterator[str]:
     """For a name that is mistyped, or only the start of one, as `ann` of `ann@example.com`."""
-    known = {name.casefold(): name for name in set(in_use)}
+    known = {name.casefold(): name for name in set(in_use)} if wanted else {}
     for name in sorted(_folded(wanted) - known.keys() - {""}):
         from difflib import get_close_matches
 
         longer = sorted(each for each in known if each.startswith(name))
         for meant in longer[:1] or get_close_matches(name, known, 1, 0.85):
-            work.warn(f"no finding here {what} '{name}'; did you mean '{known[meant]}'?")
+            yield f"no finding here {what} '{name}'; did you mean '{known[meant]}'?"
 
 
-def _point_out_near_misses(work: Workspace, wanted: set[str], found: list[Finding]) -> None:
-    in_use = {severity_key(each.severity): each for each in found}
+def _near_severities(wanted: set[str], found: list[Finding]) -> Iterator[str]:
+    in_use = {severities.key(each.severity): each for each in found}
     for severity in sorted(wanted - in_use.keys()):
-        if meant := _meant(severity, [*SEVERITIES, *in_use]):
-            work.warn(f"no finding has the severity '{severity}'; did you mean '{meant}'?")
+        if meant := severities.meant(severity, in_use):
+            yield f"no finding has the severity '{severity}'; did you mean '{meant}'?"
     for severity, one in in_use.items():
-        if severity not in wanted and (meant := _meant(severity, SEVERITIES)) in wanted:
-            work.warn(
+        if severity not in wanted and (meant := severities.meant(severity)) in wanted:
+            yield (
                 f"the severity '{one.severity}' looks misspelt, and is not listed; "
                 f"`auwai edit {one.id} --severity {meant}` mends one that has it"
             )

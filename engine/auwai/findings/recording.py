@@ -2,14 +2,16 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from auwai import freshness
-from auwai.errors import InputError, TargetError
+from auwai.errors import GitError, InputError, TargetError
 from auwai.findings import filters, placing
 from auwai.formats import disk, finding_lines, revisions
 from auwai.formats.fields import later_than, now
 from auwai.formats.finding_lines import Line
+from auwai.git import history
 from auwai.ledger.db.database import Database
 from auwai.ledger.journal import Journal
 from auwai.ledger.log.event_types import REVISED, FindingLine
@@ -20,7 +22,7 @@ from auwai.repo import FOLDER
 from auwai.viewing import targets
 from auwai.workspace import Workspace
 
-_OPTIONAL = ("author", "commit", "title", "recommendation", "also", "gone")
+_OPTIONAL = ("author", "commit", "brought", "title", "recommendation", "also", "gone")
 
 
 def find(db: Database, id: str) -> Finding:
@@ -67,9 +69,17 @@ def record(work: Workspace, target: str, said: Said, on_unit: Site | None) -> Fi
         id = os.urandom(6).hex()
         who = {"id": id, "time": now(), "session": work.actor.session}
         who |= {"author": journal.author(), "commit": journal.commit}
+        who |= {"brought": journal.commit and _brought(work, parts[0].get("path", ""))}
         line = _spelt(work, placing.fields(parts) | said.words(work) | who)
         _file(work, journal, [checked(work, revisions.stamped(line, {}))])
         return find(work.db, id)
+
+
+def _brought(work: Workspace, path: str) -> str | None:
+    """It keeps a finding on its change in a clone that never had this commit."""
+    with suppress(GitError):  # which must not stop a recording
+        return history.last_edit(work.repo.root, path)
+    return None
 
 
 def edit(work: Workspace, id: str, said: Said, target: str | None) -> Finding:

@@ -8,7 +8,6 @@ import orjson
 from auwai import freshness
 from auwai.errors import TargetError
 from auwai.findings import placing, recording
-from auwai.findings.filters import Filter
 from auwai.ledger.db.database import Database, among, under
 from auwai.ledger.index import queries
 from auwai.ledger.index.queries import Chunk
@@ -37,12 +36,9 @@ def ids_under(db: Database, places: Sequence[str]) -> list[str]:
     return found
 
 
-def listed(work: Workspace, ids: Collection[str], wanted: Filter) -> list[Finding]:
-    """The stale ones with their successors."""
-    condition = f"""id IN (SELECT value FROM json_each(?)) AND ({queries.STANDING} OR ?)
-                    AND (stale OR {queries.REGRESSED} OR NOT ?)"""
-    found = finding_queries.findings(work.db, condition, among(ids), wanted.all, wanted.stale)
-    return with_successors(work, wanted.apply(work, found))
+def by_id(db: Database, ids: Collection[str], *, closed: bool) -> list[Finding]:
+    condition = f"id IN (SELECT value FROM json_each(?)) AND ({queries.STANDING} OR ?)"
+    return finding_queries.findings(db, condition, among(ids), closed)
 
 
 def with_successors(work: Workspace, found: list[Finding]) -> list[Finding]:

@@ -13,6 +13,7 @@ from auwai.formats.source import digest
 
 NAME = "findings.jsonl"
 STATUSES = ("open", "fixed", "dismissed")
+UNFINISHED = "left as unfinished, for now"
 MAX_BYTES = 1024 * 1024
 KEYS = (
     *("id", "chunk_id", "hash", "unique", "path", "symbol", "line", "offset"),
@@ -20,7 +21,7 @@ KEYS = (
 )
 # Ours too, but younger than lines in which other programs may have used these names freely.
 _WRITTEN_KEYS = ("end_line", "also", "title", "recommendation", "comments", "gone", "unit")
-LATER_KEYS = ("twins", "after", "author", "commit", "imported", *_WRITTEN_KEYS, "stamps")
+LATER_KEYS = ("twins", "after", "author", "commit", "imported", *_WRITTEN_KEYS, "stamps", "brought")
 
 Line = f.Fields
 
@@ -44,7 +45,7 @@ def parse(root: Path, content: bytes, first_line: int = 1) -> Parsed:
         except ValueError as error:
             if number == first_line + len(lines) - 1 and _is_unfinished(raw):
                 parsed = parsed._replace(unfinished=True)
-                parsed.warnings.append(f"{NAME}:{number}: left as unfinished, for now: {error}")
+                parsed.warnings.append(f"{NAME}:{number}: {UNFINISHED}: {error}")
             else:
                 parsed.problems.append(f"{NAME}:{number}: {error}")
             continue

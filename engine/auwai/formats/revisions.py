@@ -110,6 +110,18 @@ def set_at(line: Fields, field: str) -> str:
     return _values(line)[field].stamp.removesuffix(_BY_HAND)
 
 
+def value_of(line: Fields, field: str) -> object:
+    """Equal for revisions that only carry the field on. "places" stands for all of those."""
+    values = _values(line)
+    return tuple(
+        values[each][:2] for each in (("place", "also") if field == "places" else (field,))
+    )
+
+
+def is_edited_by_hand(line: Fields) -> bool:
+    return any(each.stamp.endswith(_BY_HAND) for each in _values(line).values())
+
+
 def set_by(line: Fields, field: str) -> str | None:
     """Known only of a field that this very revision set."""
     return editor(line) if _values(line)[field].stamp == line.get("time") else None

@@ -17,7 +17,7 @@ class _Visitor(NamedTuple):
     id: str
     path: str
     hash: str
-    time: str
+    commit: str
     was_here: bool
 
 
@@ -25,7 +25,8 @@ def sort_out(work: Workspace) -> None:
     """Search the history again only when something that the answer rests on has changed."""
     db = work.db
     query = """
-        SELECT f.id, coalesce(f.path, ''), coalesce(a.hash, ''), coalesce(f.time, ''), was_here
+        SELECT f.id, coalesce(f.path, ''), coalesce(a.hash, ''),
+               concat(f.record ->> 'commit'), was_here
         FROM findings f LEFT JOIN anchors a ON a.key = f.anchor
         WHERE f.id IN (SELECT value FROM json_each(?)) ORDER BY f.path, f.id"""
     visitors = list(map(_Visitor._make, db.rows(query, among(queries.visiting_unplaced(db)))))
@@ -54,7 +55,5 @@ def _ever_here(work: Workspace, path: str, visitors: list[_Visitor]) -> set[str]
         return {each.id for each in visitors if known}
     from auwai.indexer import past
 
-    earliest = min(each.time for each in visitors)
-    hashes = {each.hash for each in visitors}
-    found = path and past.search(work.cache, work.repo, path, hashes, earliest)
+    found = path and past.search(work.cache, work.repo, path, {v.hash: v.commit for v in visitors})
     return {each.id for each in visitors if each.hash in (found or ())}

@@ -2,23 +2,23 @@
 
 import os
 import re
-from collections.abc import Collection, Sequence
+import shlex
+from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from auwai.errors import GitError, InputError
+from auwai.errors import GitError, InputError, Obstacle
 from auwai.formats import disk
 from auwai.git import checkout, command, commits, conversion
 from auwai.git.commits import PLAIN, SUBMODULE, SYMLINK
 
 _MAY_CONFLICT = ("rebase-merge", "rebase-apply", "CHERRY_PICK_HEAD", "REVERT_HEAD")
-_DEEPEN = "this clone is shallow, so run `git fetch --unshallow`, or set fetch-depth: 0 in CI"
-_UNRELATED = "their histories are unrelated, so name another base"
+UNSHALLOW = "git fetch --unshallow"
 # Each option overrides a setting that could hide a file, and that the change itself could add.
-_DIFF = ("--raw", "-z", "--no-abbrev", "--no-renames", "--relative", "--ignore-submodules=dirty")
+RAW = ("--raw", "-z", "--no-abbrev", "--no-renames", "--relative", "--ignore-submodules=dirty")
 # So that an index of our own leaves nothing in git's folder, and trusts none of its entries.
 _OWN_INDEX = ("splitIndex=no", "sparseCheckout=no", "ignoreStat=no", f"hooksPath={os.devnull}")
 
@@ -29,6 +29,7 @@ class Entry(NamedTuple):
     mode: str
     id: str  # of its blob, or of a submodule's commit
     stamp: str | None = None  # the file's, if its content is on disk and not in git
+    untracked: bool = False
 
 
 class Changed(NamedTuple):
@@ -37,27 +38,63 @@ class Changed(NamedTuple):
     new: Entry | None
 
 
-def merge_base(root: Path, revision: str) -> str:
-    """The commit at which HEAD left `revision`."""
-    top = checkout.around(root)
-    if top is None:
-        raise InputError(f"--base needs git, and {root} is in no git repository; run `git init`")
-    _refuse_half_merged(root, checkout.own_folder(top))
+class Span(NamedTuple):
+    """The commits of a change."""
+
+    tip: str  # of its base
+    start: str  # the merge base
+    head: str
+
+
+def span(root: Path, base: str, head: str | None = None) -> Span:
+    """Without a `head` the working tree follows HEAD, and so must not be half merged."""
+    top = require_git(root)
+    if head is None:
+        _refuse_half_merged(root, checkout.own_folder(top))
+    tip, last = commit_named(root, base), commit_named(root, head or "HEAD")
+    starts, name = command.answer(root, "merge-base", "--all", tip, last).split(), head or "HEAD"
+    if len(starts) > 1:
+        raise Obstacle(
+            f"{base} and {name} have {len(starts)} merge bases, so no one diff shows what a merge "
+            "would bring",
+            *("merge_bases", shlex.join(["git", "merge", base])),
+        )
+    if checkout.is_shallow(top) and (not starts or _is_cut(root, tip, last)):
+        message = f"this clone is too shallow to tell where {name} left {base}"
+        raise Obstacle(f"{message} (in CI, set fetch-depth: 0)", "shallow", UNSHALLOW)
+    if not starts:
+        raise InputError(
+            f"{base} and {name} have no merge base; their histories are unrelated, so name "
+            "another base"
+        )
+    return Span(tip, starts[0], last)
+
+
+def require_git(root: Path) -> Path:
+    """The top of the checkout."""
+    if top := checkout.around(root):
+        return top
+    raise InputError(f"--base needs git, and {root} is in no git repository; run `git init`")
+
+
+def commit_named(root: Path, revision: str) -> str:
     named = revision and not revision.startswith(("-", "^")) and "\0" not in revision
-    if not named or not (base := _resolve(root, revision)):
-        remote = f"origin/{revision}"
-        advice = "name a branch, tag or commit, and `git fetch` it if it is not here"
-        if named and commits.resolve(root, remote):
-            advice = f"did you mean {remote}?"
-        elif checkout.is_shallow(top):
-            advice += f"; {_DEEPEN}"
-        raise InputError(f"git knows no commit named '{revision}'; {advice}")
-    if not checkout.head(root):
-        raise InputError("this branch has no commit yet; make one, or check out another branch")
-    if found := command.answer(root, "merge-base", base, "HEAD"):
+    if named and (found := _resolve(root, revision)):
         return found
-    advice = _DEEPEN if checkout.is_shallow(top) else _UNRELATED
-    raise InputError(f"{revision} and HEAD have no merge base; {advice}")
+    if revision == "HEAD":
+        raise InputError("this branch has no commit yet; make one, or check out another branch")
+    remote = f"origin/{revision}"
+    advice = "name a branch, tag or commit, and `git fetch` it if it is not here"
+    if named and commits.resolve(root, remote):
+        advice = f"did you mean {remote}?"
+    elif checkout.is_shallow(require_git(root)):
+        advice += f"; this clone is shallow, so run `{UNSHALLOW}`, or set fetch-depth: 0 in CI"
+    raise InputError(f"git knows no commit named '{revision}'; {advice}")
+
+
+def _is_cut(root: Path, tip: str, head: str) -> bool:
+    """Whether either side's own history ends early, and so may hide a nearer merge base."""
+    return bool(command.answer(root, "rev-list", "--max-parents=0", f"{tip}...{head}", "--"))
 
 
 def _resolve(root: Path, revision: str) -> str | None:
@@ -95,14 +132,25 @@ def changed_files(root: Path, commit: str) -> list[Changed]:
     return [each for each in found if (each.old or ())[:2] != (each.new or ())[:2]]
 
 
+def between(root: Path, old: str | None, new: str) -> list[Changed]:
+    """The files that differ between two commits. None stands for no files at all."""
+    return _diff(root, old or command.answer(root, "hash-object", "-t", "tree", "--stdin"), new)
+
+
 def _diff(root: Path, *arguments: str) -> list[Changed]:
-    fields = os.fsdecode(command.run(root, "diff", *_DIFF, *arguments, "--")).split("\0")
-    found = []
-    for about, name in zip(fields[:-1:2], fields[1::2], strict=True):
-        old_mode, new_mode, old_id, new_id, _ = about[1:].split()
+    return [each for _, each in parse_raw(command.run(root, "diff", *RAW, *arguments, "--"))]
+
+
+def parse_raw(printed: bytes) -> Iterator[tuple[str, Changed]]:
+    """A diff with the options `RAW`. Each file comes with the commit that heads it, if any does."""
+    fields, commit = iter(os.fsdecode(printed).split("\0")[:-1]), ""
+    for field in fields:
+        if not field.startswith(":"):
+            commit = field
+            continue
+        old_mode, new_mode, old_id, new_id, _ = field[1:].split()
         sides = Entry(old_mode, old_id), Entry(new_mode, new_id)
-        found.append(Changed(name, *(side if int(side.mode) else None for side in sides)))
-    return found
+        yield commit, Changed(next(fields), *(side if int(side.mode) else None for side in sides))
 
 
 def _untracked(root: Path) -> dict[str, str]:
@@ -130,7 +178,8 @@ def _from_disk(root: Path, modes: dict[str, str], indexed: dict[str, Entry]) -> 
         # Once a file is touched git converts it anew, which need not give the blob it came from.
         if before and entry.id != before.id and conversion.is_from(root, name, before.id):
             entry = entry._replace(id=before.id)
-        found[name] = entry if entry == before else entry._replace(stamp=stamps[name])
+        on_disk = entry._replace(stamp=stamps[name], untracked=not before)
+        found[name] = entry if entry == before else on_disk
     return found
 
 
@@ -169,7 +218,7 @@ def contents(root: Path, changed: Collection[Changed], most: int) -> dict[str, b
         for entry in filter(None, (old, new)):
             content = file.stored(entry.id) if entry.stamp else blobs.get(entry.id)
             if content is not None and file.attribute and entry.mode != SYMLINK:
-                content = file.shown(entry.id, content, is_here=entry is new)
+                content = file.shown(entry.id, content, is_here=bool(entry.stamp))
             if content is not None and len(content) <= most:
                 found[f"{entry.id}:{name}"] = content
     return found

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from hashlib import new as new_hash
@@ -11,9 +11,6 @@ from pathlib import Path
 from auwai.git import checkout, command
 
 PLAIN, EXECUTABLE, SYMLINK, SUBMODULE = "100644", "100755", "120000", "160000"  # modes
-
-_MOST_VERSIONS = 100
-_VERSIONS_AT_ONCE = 10
 
 
 @dataclass
@@ -45,14 +42,14 @@ def blob_id(content: bytes, like: str) -> str:
 
 def sizes(root: Path, ids: Collection[str]) -> dict[str, int]:
     """Of the blobs that git has."""
-    asked = _lines(_at_hand(root, ids))
+    asked = _lines(at_hand(root, ids))
     answer = command.run(root, "cat-file", "--batch-check", input=asked) if asked else b""
     return {id: int(size) for id, size in re.findall(r"(\w+) blob (\d+)", answer.decode())}
 
 
 def blobs(root: Path, names: Collection[str]) -> dict[str, bytes]:
     """The content of those that git has, in one run. A name is an id, or COMMIT:PATH."""
-    names = _at_hand(root, names)
+    names = at_hand(root, names)
     answer = command.run(root, "cat-file", "--batch", input=_lines(names)) if names else b""
     found, at = {}, 0
     for name in names:
@@ -65,7 +62,12 @@ def blobs(root: Path, names: Collection[str]) -> dict[str, bytes]:
     return found
 
 
-def _at_hand(root: Path, names: Collection[str]) -> list[str]:
+def file_at(root: Path, commit: str, path: str) -> bytes:
+    """Empty if the commit lacks it. `path` is from the top; or from `root`, after `./`."""
+    return blobs(root, [f"{commit}:{path}"]).get(f"{commit}:{path}", b"")
+
+
+def at_hand(root: Path, names: Collection[str]) -> list[str]:
     """The names to ask git for. A partial clone would run a fetch for each that it lacks, so its
     blobs are fetched together here, and the names in commits that it lacks are left out."""
     names = [name for name in names if "\n" not in name and name.strip("0")]
@@ -132,19 +134,3 @@ def ever_changed(root: Path, paths: set[str]) -> set[str]:
     committed = command.run(root, "log", "-m", "--format=", *options, "HEAD", "--")
     edited = command.run(root, "diff", *options, "HEAD", "--")
     return paths.intersection(os.fsdecode(committed + edited).split("\0"))
-
-
-def versions(root: Path, path: str, since: str) -> Iterator[bytes]:
-    """What a file held on this branch from the time `since` on."""
-    if not checkout.around(root):
-        return
-    names = [f"HEAD:./{path}"]
-    options = (f"--max-count={_MOST_VERSIONS}", f"--since={since}", "--raw", "--no-abbrev")
-    asked = ("--literal-pathspecs", "log", *options, "--no-renames", "--format=", "HEAD")
-    log = command.attempt(root, *asked, "--", path)
-    for ids in re.findall(r"^:\d+ \d+ (\w+) (\w+) ", log.stdout.decode(errors="replace"), re.M):
-        names += ids
-    # Any may be missing: the file is new, or the clone is shallow.
-    names = _at_hand(root, dict.fromkeys(names))
-    for start in range(0, len(names), _VERSIONS_AT_ONCE):
-        yield from dict.fromkeys(blobs(root, names[start : start + _VERSIONS_AT_ONCE]).values())

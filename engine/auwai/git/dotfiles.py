@@ -10,13 +10,16 @@ from auwai.formats import disk
 from auwai.git import checkout
 from auwai.repo import FOLDER, Repo
 
-_KEPT = ("config.toml", "findings.jsonl")
+_KEPT = ("config.toml", "policy.toml", "allowed_signers", "findings.jsonl")
 # These are ignored themselves: git overwrites an ignored file, where an untracked one stops it.
 _DOTFILES = {
     ".gitignore": "*\n" + "".join(f"!{name}\n" for name in _KEPT),
     ".gitattributes": "findings.jsonl merge=union\n",
 }
-_VERSION_1_IGNORE = b"*\n!.gitignore\n!.gitattributes\n!config.toml\n!findings.jsonl\n"
+_OLD_IGNORES = (
+    b"*\n!.gitignore\n!.gitattributes\n!config.toml\n!findings.jsonl\n",
+    b"*\n!config.toml\n!findings.jsonl\n",
+)
 
 
 def prepare(repo: Repo, create: bool = True) -> None:
@@ -40,12 +43,12 @@ def _write_new(path: Path, content: str) -> None:
 
 
 def upgrade(repo: Repo) -> None:
-    """Version 1's `.gitignore` let itself be committed. If it was not, replace it."""
+    """Replace the `.gitignore` of an earlier version, unless it was committed."""
     from auwai.git import command
 
     path = repo.file(".gitignore")
     with suppress(GitError, OSError):
-        if path.read_bytes() == _VERSION_1_IGNORE and not (
+        if path.read_bytes() in _OLD_IGNORES and not (
             checkout.around(repo.root) and command.run(repo.folder, "ls-files", ".gitignore")
         ):
             disk.replace(path, _DOTFILES[".gitignore"].encode())

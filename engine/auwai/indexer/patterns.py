@@ -21,7 +21,7 @@ def _compiled(patterns: tuple[str, ...]) -> "GitIgnoreSpec":
     try:
         return GitIgnoreSpec.from_lines(anchored, backend="simple")
     except (ValueError, re.error) as error:
-        raise InputError(f"{FOLDER}/config.toml: {error}; write it as in .gitignore") from None
+        raise InputError(f"{FOLDER}/config.toml: {error}; write it as in .gitignore") from error
 
 
 def match(patterns: tuple[str, ...], path: str) -> bool:

@@ -11,13 +11,14 @@ import orjson
 from auwai.formats import source
 from auwai.indexer import layout
 from auwai.ledger.db.cache import Cache
+from auwai.ledger.judge.judge import Leaning
 from auwai.ledger.log.event_types import ReviewEntry, Version
 from auwai.lineage import diffs, landmarks, pairing
 from auwai.lineage.diffs import Hunk, Text
 from auwai.lineage.files import Pair
 from auwai.lineage.passage import Passage
 
-Kind = Literal["added", "modified", "removed", "moved", "layout", "file"]
+Kind = Literal["added", "modified", "removed", "moved", "layout", "file", "dropped"]
 _PROSE = ("text", "section")
 # In these a second definition of a name overrides the first, and is no overload or error.
 _REDEFINING = ("python", "javascript", "typescript", "tsx", "ruby", "bash", "lua", "elixir")
@@ -32,6 +33,7 @@ class Difference:
     note: str = ""  # what its diff does not say
     twin: int = 0  # tells it from the same step among other company: see `in_order`
     needs_diff: bool = False  # a `file` that a line cannot stand for
+    leaning: Leaning | None = None  # for a `dropped`
 
     @cached_property
     def id(self) -> str:

@@ -21,6 +21,7 @@ class File:
     reason: str | None = None  # why it is not cut into chunks
     scope: str = "source"
     chunks: list[Row] = field(default_factory=list)
+    is_left_out: bool = False  # of the count, by the settings
     name: str = ""  # as git has it; two odd names may be spelt as one `path`
 
     @cached_property

@@ -34,10 +34,8 @@ class Pair(NamedTuple):
 
 
 def base_config(root: Path, commit: str) -> Config:
-    name = f"{commit}:./{SETTINGS}"
-    content = commits.blobs(root, [name]).get(name)
     try:
-        return Config() if content is None else parse_config(content)
+        return parse_config(commits.file_at(root, commit, f"./{SETTINGS}"))
     except InputError as error:
         raise InputError(f"in the base, {commit[:12]}, {error}; mend it there first") from None
 
@@ -93,7 +91,7 @@ def _leave_out(pair: Pair, config: Config) -> None:
     after = _why_left_out(new, new.lines if before else [], config) if new else None
     for file, reason in ((old, before), (new, after)):
         if file and (before or not old) and (after or not new):
-            file.reason = file.reason or reason
+            file.reason, file.is_left_out = file.reason or reason, True
 
 
 def _why_left_out(file: File, lines: list[bytes], config: Config) -> str | None:

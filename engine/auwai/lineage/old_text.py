@@ -72,6 +72,6 @@ def find_all(work: Workspace, hashes: Iterable[str], *, search: bool = True) -> 
             in_file = past.texts_in(work.cache, work.repo, paths[name], content)
             found |= {hash: in_file[hash] for hash in missing & in_file.keys()}
     for path, same_file in groupby(marks if search else (), lambda mark: mark.path):
-        if lacking := {m.hash: m.time or "" for m in same_file if m.hash not in found}:
-            found |= past.search(work.cache, work.repo, path, set(lacking), min(lacking.values()))
+        if lacking := {m.hash: str(m.commit) for m in same_file if m.hash not in found}:
+            found |= past.search(work.cache, work.repo, path, lacking)
     return found

@@ -7,8 +7,9 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import takewhile
 from pathlib import Path
 
-from auwai.formats import finding_lines, source
+from auwai.formats import finding_lines, mailmap, severities, source
 from auwai.formats.fields import BOM
+from auwai.formats.finding_lines import Line
 from auwai.git import commits
 from auwai.ledger.log.event_types import Version
 from auwai.lineage import diffs
@@ -17,9 +18,9 @@ from auwai.lineage.diffs import Text
 from auwai.lineage.file import File
 from auwai.lineage.files import Pair
 from auwai.lineage.passage import Passage
-from auwai.repo import FOLDER, SETTINGS
+from auwai.repo import FOLDER, POLICY, SETTINGS, SIGNERS
 
-_FINDINGS = f"{FOLDER}/{finding_lines.NAME}"
+FINDINGS_FILE = f"{FOLDER}/{finding_lines.NAME}"
 
 
 def differences(pair: Pair) -> Iterator[Difference]:
@@ -118,7 +119,7 @@ def _content(pair: Pair, reason: str) -> Difference:
     found = _aspect(
         pair, "content", _content_id, note, [Text.of(_as_stored(each)) for each in pair]
     )
-    found.needs_diff = found.path in (SETTINGS, _FINDINGS)
+    found.needs_diff = found.path in (SETTINGS, POLICY, SIGNERS, FINDINGS_FILE, mailmap.NAME)
     return found
 
 
@@ -159,22 +160,36 @@ def _differs_outside_cells(pair: Pair) -> bool:
 
 
 def _only_adds_findings(pair: Pair) -> bool:
-    """Recording a finding is part of a review, and must not call for another."""
+    """Recording a finding is part of a review, and must not call for another. Closing or
+    softening one does, once git has the file."""
     old, new = pair
-    if not new or new.path != _FINDINGS or not _is_regular(new) or not new.lines:
+    if not new or new.path != FINDINGS_FILE or not _is_regular(new) or not new.lines:
         return False
     following = iter(new.lines)  # a merge may put lines in between, but it keeps their order
     before = old.lines if old else []
-    added = set(filter(bytes.strip, new.lines)).difference(before)
-    return all(line in following for line in before) and all(map(_is_finding, added))
-
-
-def _is_finding(line: bytes) -> bool:
-    try:
-        finding_lines.parse_line(Path(), line)
-    except ValueError:
+    if not all(line in following for line in before):
         return False
-    return True
+    added = [_finding(line) for line in set(filter(bytes.strip, new.lines)).difference(before)]
+    gravest: Counter[str] = Counter()
+    for each in filter(None, map(_finding, new.lines)):
+        gravest[each["id"]] = max(gravest[each["id"]], severities.gravity(each.get("severity")))
+    standing = finding_lines.parse(Path(), old.content or b"").winners if old else {}
+
+    def is_milder(line: Line) -> bool:
+        was, gravity = standing.get(line["id"]), severities.gravity(line.get("severity"))
+        if was is None:
+            return line["status"] != "open" or gravity < gravest[line["id"]]
+        is_closing = line["status"] != was["status"] == "open"
+        return is_closing or gravity < severities.gravity(was.get("severity"))
+
+    return all(line and (new.entry.untracked or not is_milder(line)) for line in added)
+
+
+def _finding(line: bytes) -> Line | None:
+    try:
+        return finding_lines.parse_line(Path(), line)
+    except ValueError:
+        return None
 
 
 def _ends(file: File) -> str:

@@ -21,7 +21,7 @@ def collect(change: Change, room: Room, roster: Roster) -> dict[str, Any]:
     work, judge, judged = change.work, change.judge(), change.judged(EVERYWHERE)
     waiting = [each.difference for each in judged if not each.reviewed]
     left = {s.difference: s for s in steps.remaining(work, judge, waiting) if not s.is_whole}
-    findings = found.by_difference(work.db, [each.difference for each in judged], closed=True)
+    findings = found.by_difference(work, change.division, closed=True)
     texts = {
         each.difference: _texts(each.difference, left.get(each.difference), room)
         for each in sorted(judged, key=_priority)
@@ -42,7 +42,7 @@ def collect(change: Change, room: Room, roster: Roster) -> dict[str, Any]:
 
 def _is_folded(difference: Difference) -> bool:
     """A reviewer is handed a line about it, not its diff."""
-    return difference.kind in ("moved", "layout", "file") and not difference.needs_diff
+    return difference.kind in ("moved", "layout", "file", "dropped") and not difference.needs_diff
 
 
 def _priority(each: Judged) -> tuple[bool, bool, bool]:

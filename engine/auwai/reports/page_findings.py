@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from auwai.findings.detail import Code, code_of
-from auwai.findings.filters import severity_key, severity_rank
+from auwai.formats import severities
 from auwai.ledger.index import queries
 from auwai.ledger.marks.finding_queries import Finding
 from auwai.reports import page_room
@@ -18,7 +18,7 @@ def is_standing(finding: Finding) -> bool:
 
 def rows(work: Workspace, found: list[Finding], room: Room) -> list[dict[str, Any]]:
     """The gravest first."""
-    ordered = sorted(found, key=lambda finding: severity_rank(finding.severity))
+    ordered = sorted(found, key=lambda finding: severities.rank(finding.severity))
     first = sorted(ordered, key=lambda finding: not is_standing(finding))
     sources = work.sources()
     code = {
@@ -33,8 +33,8 @@ def rows(work: Workspace, found: list[Finding], room: Room) -> list[dict[str, An
         {
             "finding": finding,
             "standing": is_standing(finding),
-            "severity_key": severity_key(finding.severity),
-            "grave": severity_rank(finding.severity) <= severity_rank("error"),
+            "severity_key": severities.key(finding.severity),
+            "grave": severities.rank(finding.severity) <= severities.rank("major"),
             "now": successors.get(finding.successor or ""),
             "code": code.get(finding.id),
         }

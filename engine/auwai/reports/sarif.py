@@ -6,7 +6,8 @@ from typing import Any
 import orjson
 
 from auwai import __version__
-from auwai.findings.filters import Filter, severity_rank
+from auwai.findings.filters import Filter
+from auwai.formats import severities
 from auwai.reports import sarif_results
 from auwai.subject.base import EVERYWHERE, Subject
 
@@ -26,7 +27,7 @@ _LEFT_OUT = (
 def render(subject: Subject) -> bytes:
     found = subject.findings(EVERYWHERE, Filter())
     results, coverage = sarif_results.of(subject.work, found), subject.status(EVERYWHERE)
-    gravest = sorted(range(len(found)), key=lambda n: severity_rank(found[n].severity))
+    gravest = sorted(range(len(found)), key=lambda n: severities.rank(found[n].severity))
     kept = min(len(found), MAX_RESULTS)
     room = MAX_GZIPPED_BYTES * 0.95  # another program's gzip may do a little worse
     while True:

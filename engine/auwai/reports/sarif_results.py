@@ -6,8 +6,7 @@ from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from auwai.findings import recording
-from auwai.findings.filters import severity_key
-from auwai.formats import finding_lines, revisions, sarif_names, source
+from auwai.formats import finding_lines, revisions, sarif_names, severities, source
 from auwai.formats.finding_lines import Line
 from auwai.git import checkout
 from auwai.ledger.index import queries
@@ -74,7 +73,7 @@ def of(work: Workspace, found: list[Finding]) -> list[dict[str, Any]]:
         result = {
             "ruleId": RULES[_rule_index(finding)]["id"],
             "ruleIndex": _rule_index(finding),
-            "level": _LEVELS.get(severity_key(finding.severity), "warning"),
+            "level": _LEVELS.get(severities.key(finding.severity), "warning"),
             "message": {"text": _message(finding, others)},
             "locations": [_location(first)],
             "partialFingerprints": {
@@ -95,7 +94,7 @@ def of(work: Workspace, found: list[Finding]) -> list[dict[str, Any]]:
 
 
 def _rule_index(finding: Finding) -> int:
-    severity = severity_key(finding.severity)
+    severity = severities.key(finding.severity)
     return _BANDS.index(severity) if severity in _BANDS else 0
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from auwai import freshness
 from auwai.formats.fields import format_time, time_order
 from auwai.formats.tokens import estimate_tokens
-from auwai.ledger.judge.readers import Reader, author_key
+from auwai.ledger.judge.readers import Reader, Readers, author_key
 from auwai.ledger.marks import finding_queries
 from auwai.lineage import old_text
 from auwai.workspace import Workspace
@@ -68,7 +68,7 @@ def _activity(deeds: list[_Deed]) -> Activity:
 
 
 def _is_wanted(reader: Reader, time: str, start: str, by: Sequence[str]) -> bool:
-    return time_order(time) >= start and (not by or reader.is_named(by))
+    return time_order(time) >= start and Readers(by).allow(reader)
 
 
 def _reads(work: Workspace, start: str, by: Sequence[str]) -> Iterator[_Deed]:

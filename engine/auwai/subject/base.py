@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from auwai.ledger.marks.finding_places import Site
     from auwai.ledger.marks.finding_queries import Finding
     from auwai.ledger.summaries import ChangeStatus, Partition, Status
+    from auwai.lineage.differences import Difference
     from auwai.viewing.handed import Handed
 
 Places = Sequence[str]  # files and folders from the root, none inside another
@@ -83,6 +84,14 @@ class Subject(ABC):
 
     def __init__(self, work: Workspace, readers: Readers) -> None:
         self.work, self.readers = work, readers
+        if readers.by or readers.not_by or readers.at_least > 1:
+            from auwai.ledger.judge.reader_names import identified
+
+            freshness.ensure(work)  # teammates' logs tell who is an author
+            self.readers = identified(work.db, readers, self._mailmap())
+
+    @abstractmethod
+    def _mailmap(self) -> bytes: ...
 
     @cached_property
     def sources(self) -> Sources:
@@ -103,10 +112,22 @@ class Subject(ABC):
         named = set(map(self._place, paths)) or {""}
         return sorted(p for p in named if not (p and is_within(p.rpartition("/")[0], named)))
 
-    def findings(self, places: Places, wanted: Filter) -> list[Finding]:
-        from auwai.findings import triage
+    def findings(
+        self, places: Places, wanted: Filter, doubt: Callable[[str], None] | None = None
+    ) -> list[Finding]:
+        """The stale ones with their successors. A name that nearly matches is a `doubt`, by
+        default a warning."""
+        from auwai.findings.triage import with_successors
 
-        return triage.listed(self.work, self._finding_ids(places, closed=wanted.all), wanted)
+        found = self._findings(places, closed=wanted.all)
+        found = [each for each in found if each.stale or each.regressed or not wanted.stale]
+        for each in wanted.doubts(found):
+            (doubt or self.work.warn)(each)
+        return with_successors(self.work, wanted.apply(found))
+
+    def overlaps(self, places: Places) -> Sequence[Difference]:
+        """The units whose code their base has edited too."""
+        return ()
 
     def wanted(self, ids: Collection[str]) -> list[str]:
         """Those that are still to be done, and that whoever acts can add something to."""
@@ -118,7 +139,7 @@ class Subject(ABC):
     def _place(self, path: str) -> str: ...
 
     @abstractmethod
-    def _finding_ids(self, places: Places, *, closed: bool) -> Collection[str]: ...
+    def _findings(self, places: Places, *, closed: bool) -> list[Finding]: ...
 
     @abstractmethod
     def _not_done(self, ids: Collection[str], readers: Readers) -> list[str]:

@@ -224,12 +224,16 @@ CREATE TABLE reviews (
     symbol     TEXT NOT NULL,
     hash       TEXT NOT NULL,
     entry      TEXT NOT NULL,     -- JSON: the step, as in the event
+    change     TEXT NOT NULL,     -- equal for reviews that were made together
+    beside     TEXT NOT NULL,     -- the `change` of earlier ones that counted then, with spaces between
+    since      TEXT NOT NULL,     -- the merge base then, and some ancestors, with spaces between
     undone     INTEGER NOT NULL
 ) STRICT;
 CREATE INDEX reviews_path ON reviews (old_path);
 CREATE INDEX reviews_symbol ON reviews (symbol);
 CREATE INDEX reviews_hash ON reviews (hash);
 CREATE INDEX reviews_step ON reviews (step);
+CREATE INDEX reviews_change ON reviews (change);
 
 CREATE TABLE review_undos (
     step  TEXT NOT NULL,

@@ -1,33 +1,37 @@
 """The judge: whether code counts as read, or a unit as reviewed, for a choice of readers.
 
 A read counts unless it was undone. One of a diff counts only while the text that the diff started
-from counts as read too. A unit is reviewed when reviews lead from its old text to its new one.
+from counts as read too. A unit is reviewed when reviews lead from its old text to its new one,
+none of which the base has spent.
 """
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, partial
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from auwai.ledger.db.database import Database, pages
 from auwai.ledger.index.queries import Chunk
 from auwai.ledger.judge import read_queries, review_queries
 from auwai.ledger.judge.read_counts import Count, Read, add_up
-from auwai.ledger.judge.readers import ANYONE, Reader, Readers, author_key
-from auwai.ledger.judge.review_queries import Moves, Review
+from auwai.ledger.judge.readers import ANYONE, Reader, Readers
+from auwai.ledger.judge.review_queries import Past, Review
 from auwai.ledger.log.event_types import ReviewEntry, Start, Version
 
 Arrivals = dict[Version, list[Review]]  # by the text that they lead to
 
 _CHUNKS_AT_ONCE = 2000
-_NO_MOVES = Moves()
+_NO_PAST = Past()
 
 
 class Edit(Protocol):
     """What the judge must know of a unit. `lineage/` works that out from the source."""
 
     twin: int
+
+    @property
+    def leaning(self) -> "Leaning | None": ...
 
     @property
     def ends(self) -> tuple[Version, Version]: ...
@@ -37,28 +41,51 @@ class Edit(Protocol):
     def hunks(self) -> Collection[str]: ...
 
 
+class Leaning(NamedTuple):
+    """For a step that was dropped: the units that were reviewed with it."""
+
+    edits: Sequence[Edit]
+    changes: frozenset[str]  # in which it was reviewed
+
+
 class Judge:
     """It remembers what it looks up, so it holds for one state of the ledger."""
 
-    def __init__(self, db: Database, readers: Readers = ANYONE, moves: Moves = _NO_MOVES) -> None:
-        self.readers, self._db, self._moves = readers, db, moves
+    def __init__(self, db: Database, readers: Readers = ANYONE, past: Past = _NO_PAST) -> None:
+        self.readers, self._db, self._past = readers, db, past
         self._author: str | None = None
+        self._ignored: frozenset[str] = frozenset()  # changes
         self._reads_of = cache(partial(read_queries.of_text, db))
-        self.reviews_in = cache(partial(review_queries.starting_in, db, renamed=moves.renamed))
+        self.reviews_in = cache(partial(review_queries.starting_in, db, renamed=past.renamed))
         self._known: dict[Start, bool] = {}
-        self.alone = cache(self._alone)
+        self.by, self.alone, self._without = cache(self._by), cache(self._alone), cache(self._less)
         self._steps, self._hunks = cache(self._steps_in), cache(self._hunks_in)
-        self._latest, self.reached = cache(self._latest_in), cache(self._reached_from)
+        self.reached = cache(self._reached_from)
         self._twins, self._reviewers = cache(self._by_twin), cache(self._reviewers_in)
+
+    def _by(self, readers: Readers) -> "Judge":
+        """For other readers, with all that this one has looked up."""
+        judge = Judge(self._db, readers, self._past)
+        judge._reads_of, judge.reviews_in = self._reads_of, self.reviews_in
+        judge._author, judge._ignored = self._author, self._ignored
+        return judge
 
     def _alone(self, author: str) -> "Judge":
         """The judge of what one of these readers did without the others' help."""
-        judge = Judge(self._db, replace(self.readers, at_least=1), self._moves)
-        judge._author, judge._reads_of, judge.reviews_in = author, self._reads_of, self.reviews_in
+        judge = self._by(replace(self.readers, at_least=1))
+        judge._author = self.readers.person(author)
         return judge
 
+    def _less(self, changes: frozenset[str]) -> "Judge":
+        judge = self._by(self.readers)
+        judge._ignored = changes
+        return judge
+
+    def person(self, reader: Reader) -> str:
+        return self.readers.person(reader.author)
+
     def allows(self, reader: Reader) -> bool:
-        return self.readers.allow(reader) and self._author in (None, author_key(reader))
+        return self.readers.allow(reader) and self._author in (None, self.person(reader))
 
     # Reads
 
@@ -74,7 +101,7 @@ class Judge:
 
     def authors(self, reads: Sequence[Read], lines: int | None = None) -> set[str]:
         """Those who each read all of it; "" stands for all who have no name."""
-        names = {author_key(read.reader) for read in reads}
+        names = {self.person(read.reader) for read in reads}
         return {name for name in names if self.alone(name).is_read(reads, lines)}
 
     def weighed(self, reads: Sequence[Read]) -> list[Read]:
@@ -82,7 +109,7 @@ class Judge:
         return [
             read if all(map(self.has_read, read.built_on())) else read._replace(undone=True)
             for read in reads
-            if self.allows(read.reader)
+            if self.allows(read.reader) and (self.readers.claims or not read.claimed)
         ]
 
     def reads_of(self, text: Start) -> list[Read]:
@@ -134,6 +161,9 @@ class Judge:
         last_steps = (r for r in self._last_steps(edit) if edit.stands_as_in(r.entry))
         if self._suffice(last_steps) or self._of_all_hunks(edit):
             return True
+        # A drop matters only if the rest has no reviews but those that were made with it.
+        if (rest := edit.leaning) and all(map(self._without(rest.changes).is_reviewed, rest.edits)):
+            return True
         least = self.readers.at_least
         return least > 1 and len(self.reviewers(edit) - {""}) >= least
 
@@ -149,7 +179,7 @@ class Judge:
     def starts(self, edit: Edit) -> list[Version]:
         """Its old text, and the same in each file that its code has left."""
         old, new = edit.ends
-        return [old, *(old._replace(path=path) for path in self._moves.left.get(new, ()))]
+        return [old, *(old._replace(path=path) for path in self._past.left.get(new, ()))]
 
     def by_hunk(self, edit: Edit) -> dict[str, list[Review]]:
         """Each hunk's reviews, if they are enough. They count only if the old text is one that none
@@ -157,18 +187,27 @@ class Judge:
         old = edit.ends[0]
         if not (known := self._hunks(old.path)) or self.reached(old):
             return {}
-        return {hunk: known[hunk] if self._suffice(known[hunk]) else [] for hunk in edit.hunks()}
+        found = {hunk: self._unspent(known[hunk]) for hunk in edit.hunks()}
+        return {hunk: reviews if self._suffice(reviews) else [] for hunk, reviews in found.items()}
 
     def _of_all_hunks(self, edit: Edit) -> list[Review]:
         found = self.by_hunk(edit).values()
         return [review for each in found for review in each] if all(found) else []
 
+    def chain(self, edit: Edit) -> list[Review]:
+        """The reviews of every step on the ways from its old text to its new one."""
+        found = self.vouching_for(edit)
+        starts = self.starts(edit)
+        passed = {*starts, edit.ends[1]}
+        for review in found:  # which grows
+            if (text := review.entry.old) not in passed:
+                passed.add(text)
+                found += (each for start in starts for each in self.reached(start).get(text, ()))
+        return found
+
     def _last_steps(self, edit: Edit) -> list[Review]:
-        """None counts from before the whole edit was taken back, by whatever way it had come."""
-        old, new = edit.ends
-        back = self._latest(new.path).get(_ends(new, old), "") if old != new else ""
-        found = (each for start in self.starts(edit) for each in self._twins(start, new)[edit.twin])
-        return [review for review in found if review.time >= back]
+        new = edit.ends[1]
+        return [each for start in self.starts(edit) for each in self._twins(start, new)[edit.twin]]
 
     def _by_twin(self, start: Version, end: Version) -> dict[int, list[Review]]:
         found = defaultdict(list)
@@ -179,14 +218,17 @@ class Judge:
     def _suffice(self, reviews: Iterable[Review]) -> bool:
         return self.readers.are_enough(review.reader for review in reviews)
 
+    def _unspent(self, reviews: Iterable[Review]) -> list[Review]:
+        return [review for review in reviews if not self._past.is_spent(review)]
+
     def _reached_from(self, start: Version) -> Arrivals:
         """The texts that reviews lead to from there."""
         arrivals: Arrivals = {}
         pending = [start]
         while pending:
             version = pending.pop()
-            for end, found in self._steps(version.path)[version].items():
-                if self._suffice(found):
+            for end, reviews in self._steps(version.path)[version].items():
+                if self._suffice(found := self._unspent(reviews)):
                     # A removal is an end: what is added there starts from nothing.
                     pending += [end] if end.hash and end not in arrivals and end != start else []
                     arrivals.setdefault(end, []).extend(found)
@@ -194,33 +236,22 @@ class Judge:
 
     def _steps_in(self, path: str) -> dict[Version, Arrivals]:
         steps: dict[Version, Arrivals] = defaultdict(lambda: defaultdict(list))
-        for review in self._standing_in(path):
+        for review in self._allowed_in(path):
             steps[review.entry.old][review.entry.new].append(review)
         return steps
 
     def _hunks_in(self, path: str) -> dict[str, list[Review]]:
         found = defaultdict(list)
-        for review in self._standing_in(path):
+        for review in self._allowed_in(path):
             for hunk in review.entry.hunks:
                 found[hunk].append(review)
         return found
 
     def _reviewers_in(self, path: str) -> set[str]:
-        return {author_key(review.reader) for review in self._standing_in(path)}
+        return {self.person(review.reader) for review in self._allowed_in(path)}
 
-    def _standing_in(self, path: str) -> Iterator[Review]:
-        """Without the steps that were taken back since. Whoever takes one again reverts a fix."""
+    def _allowed_in(self, path: str) -> Iterator[Review]:
         for review in self.reviews_in(path):
-            old, new = _ends(*review.entry[:2])
-            stands = old == new or self._latest(new.path).get((new, old), "") <= review.time
-            if stands and self.allows(review.reader):
+            is_ignored = self._ignored and not self._ignored.isdisjoint(review.companions())
+            if self.allows(review.reader) and not is_ignored:
                 yield review
-
-    def _latest_in(self, path: str) -> dict[tuple[Version, Version], str]:
-        """When each step that starts in the file was last reviewed, by anyone."""
-        return {_ends(*r.entry[:2]): r.time for r in reversed(self.reviews_in(path))}
-
-
-def _ends(old: Version, new: Version) -> tuple[Version, Version]:
-    """Where there is no text, the symbol does not matter."""
-    return old if old.hash else Version(old.path), new if new.hash else Version(new.path)

@@ -1,7 +1,8 @@
 """Whose reads and reviews count."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from auwai.errors import InputError
@@ -14,10 +15,6 @@ class Reader(NamedTuple):
     session: str | None
     agent: bool | None
 
-    def is_named(self, names: Iterable[str]) -> bool:
-        own = {name.casefold() for name in (self.author, self.session) if name}
-        return any(name.strip().casefold() in own for name in names)
-
 
 @dataclass(frozen=True)
 class Readers:
@@ -27,14 +24,17 @@ class Readers:
     not_by: Sequence[str] = ()  # someone other than these
     human: bool = False
     at_least: int = 1  # authors
+    # The ledger sets these two. See `mailmap.people`; a name in there is never a session's.
+    people: Mapping[str, str] = field(default_factory=dict, compare=False, repr=False)
+    claims: bool = field(default=True, repr=False)  # whether read counts from chunks.jsonl count
 
     def __post_init__(self) -> None:
-        for field in ("by", "not_by"):
-            given = getattr(self, field)
+        for option in ("by", "not_by"):
+            given = getattr(self, option)
             names = (given,) if isinstance(given, str) else tuple(given)
             if not all(name.strip() for name in names):
                 raise InputError("a reader's name is empty; give an author or a session")
-            object.__setattr__(self, field, names)
+            object.__setattr__(self, option, names)
         if not 1 <= self.at_least <= 2**31:
             raise InputError("the number of readers must be 1 or more")
 
@@ -50,15 +50,30 @@ class Readers:
             parts.append(f"{other} {' and '.join(self.not_by)}")
         return f"by {', '.join(filter(None, parts))}" if any(parts) else ""
 
+    def person(self, author: str | None) -> str:
+        """The same for all of someone's addresses; "" for nobody."""
+        key = (author or "").strip().casefold()
+        return self.people.get(key, key)
+
     def allow(self, reader: Reader) -> bool:
         if self.human and (reader.agent is None or reader.agent):
             return False
-        if self.not_by and (reader.is_named(self.not_by) or not (reader.author or reader.session)):
-            return False
-        return not self.by or reader.is_named(self.by)
+        for name in self.not_by:
+            is_known = reader.author or (reader.session and not self._is_author(name))
+            if not is_known or self._is_named(reader, name):
+                return False
+        return not self.by or any(self._is_named(reader, name) for name in self.by)
+
+    def _is_author(self, name: str) -> bool:
+        return is_address(name) or name.strip().casefold() in self.people
+
+    def _is_named(self, reader: Reader, name: str) -> bool:
+        if self.person(name) == self.person(reader.author):
+            return True
+        return self.person(name) == (reader.session or "").casefold() and not self._is_author(name)
 
     def are_enough(self, allowed: Iterable[Reader]) -> bool:
-        authors = {author_key(reader) for reader in allowed}
+        authors = {self.person(reader.author) for reader in allowed}
         return len(authors if self.at_least == 1 else authors - {""}) >= self.at_least
 
 
@@ -67,3 +82,7 @@ ANYONE = Readers()
 
 def author_key(reader: Reader) -> str:
     return (reader.author or "").casefold()
+
+
+def is_address(name: str) -> bool:
+    return bool(re.search(r"@.+\.", name))

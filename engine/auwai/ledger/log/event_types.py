@@ -137,6 +137,15 @@ class ReviewEntry(NamedTuple):
     below: list[str] = []  # noqa: RUF012
     hunks: list[str] = []  # noqa: RUF012  # for text outside definitions, whose cuts a rebase shifts
     tokens: int = 0  # that were handed out
+    untracked: bool = False  # a file that git was not given, and that a commit may never have
+
+
+class Occasion(NamedTuple):
+    """The change in which reviews were made. Empty without a base, and before version 5."""
+
+    change: str = ""  # a digest of its units' ids; reviews that share it were made together
+    beside: list[str] = []  # noqa: RUF012  # the `change` of the reviews that counted in it by then
+    since: list[str] = []  # noqa: RUF012  # its merge base, and ancestors in case that is rewritten
 
 
 class Reviews(NamedTuple):
@@ -144,6 +153,7 @@ class Reviews(NamedTuple):
     via: str | None = None
     # The reads that they earn. In a `read` event, older releases would count these at once.
     chunks: list[ReadEntry] = []  # noqa: RUF012
+    occasion: Occasion = Occasion()
 
 
 class ReviewUndo(NamedTuple):

@@ -16,16 +16,18 @@ def step_id(entry: ReviewEntry) -> str:
 
 def apply_review(db: Database, event: Event, body: Reviews, dirty: set[str]) -> None:
     who = (event.identity, event.time, event.author, event.session, event.agent, event.commit)
+    change, beside, since = body.occasion
+    occasion = change or event.identity, " ".join(beside), " ".join(since)
     db.executemany(
         """INSERT INTO reviews (event, time, author, session, agent, git_commit, via, step,
-                                old_path, path, symbol, hash, entry, undone)
-           VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?,
+                                old_path, path, symbol, hash, entry, change, beside, since, undone)
+           VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?,
                    EXISTS (SELECT 1 FROM review_undos WHERE step = ?8 AND event = ?1))""",
         (
             (
                 *(*who, body.via, step_id(entry), entry.old.path),
                 *(entry.new if entry.new.hash else entry.old),
-                as_json(codec.encode(entry)),
+                *(as_json(codec.encode(entry)), *occasion),
             )
             for entry in body.units
         ),

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from textwrap import shorten
 
 from auwai.findings import detail
-from auwai.findings.filters import Filter, severity_key, severity_rank
+from auwai.findings.filters import Filter
+from auwai.formats import severities
 from auwai.formats.phrases import count, place
 from auwai.indexer.languages import language_of
 from auwai.ledger.marks.finding_queries import Finding
@@ -21,7 +22,7 @@ def in_order(subject: Subject) -> list[Finding]:
     """What still stands comes first, and of that the worst."""
     every = subject.findings(EVERYWHERE, Filter(all=True))
     found = [each for each in every if _state(each) in _STATES]
-    return sorted(found, key=lambda f: (_STATES[_state(f)], severity_rank(f.severity)))
+    return sorted(found, key=lambda f: (_STATES[_state(f)], severities.rank(f.severity)))
 
 
 def _state(finding: Finding) -> str:
@@ -33,7 +34,7 @@ def summary(found: Sequence[Finding]) -> str:
     parts = []
     for state in _STATES:
         if these := [each for each in found if _state(each) == state]:
-            rated = Counter(severity_key(each.severity) or "not rated" for each in these)
+            rated = Counter(severities.key(each.severity) or "not rated" for each in these)
             detailed = state in ("regressed", "open") and any(each.severity for each in these)
             words = ", ".join(f"{number:,} {text(name)}" for name, number in rated.items())
             parts.append(f"{len(these):,} {state}" + f" ({words})" * detailed)
@@ -50,7 +51,7 @@ def _title(finding: Finding) -> str:
 
 
 def _severity(finding: Finding) -> str:
-    return text(severity_key(finding.severity).capitalize())
+    return text(severities.key(finding.severity).capitalize())
 
 
 def overview(found: Sequence[Finding]) -> Lines:

@@ -1,6 +1,6 @@
 // A change: its files beside their units, each with its diff, its reviewers and its findings.
 
-const KINDS = ["added", "modified", "removed", "moved", "layout", "file"];
+const KINDS = ["added", "modified", "removed", "moved", "layout", "file", "dropped"];
 
 const isLeft = (unit) => unit.state !== "read";
 

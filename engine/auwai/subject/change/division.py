@@ -6,30 +6,40 @@ from typing import NamedTuple
 from auwai import freshness
 from auwai.errors import InputError, TargetError
 from auwai.git import change as git
+from auwai.git.change import Span
 from auwai.git.snapshot import is_within
 from auwai.ledger.db.database import Database
 from auwai.ledger.index.producer import is_own_index
 from auwai.ledger.judge.judge import Judge
 from auwai.ledger.judge.readers import ANYONE, Readers
-from auwai.ledger.judge.review_queries import Moves
-from auwai.lineage import differences, files, moves, whole_files
+from auwai.ledger.judge.review_queries import Past
+from auwai.lineage import differences, dropped, files, moves, spent, whole_files
 from auwai.lineage.differences import Difference
+from auwai.lineage.files import Pair
+from auwai.repo import Config
 from auwai.subject.change import own_output
 from auwai.viewing import targets
 from auwai.workspace import Workspace
 
 # A sitting and the MCP server ask again after every unit.
-_latest: dict[object, list[Difference]] = {}
+_latest: dict[object, tuple[list[Pair], list[Difference]]] = {}
 
 
 class Division(NamedTuple):
     base: str  # as it was named
-    commit: str  # the merge base
+    span: Span
+    config: Config  # the base's
+    pairs: list[Pair]
     differences: list[Difference]
-    moves: Moves
+    past: Past
+
+    @property
+    def commit(self) -> str:
+        """The merge base."""
+        return self.span.start
 
     def judge(self, db: Database, readers: Readers = ANYONE) -> Judge:
-        return Judge(db, readers, self.moves)
+        return Judge(db, readers, self.past)
 
     def under(self, places: Sequence[str]) -> list[Difference]:
         wanted = set(places)
@@ -37,14 +47,13 @@ class Division(NamedTuple):
 
 
 def load(work: Workspace, base: str) -> Division:
-    """The ledger is then up to date for the files of the change."""
+    """Up to the working tree. The ledger is then up to date for the files of the change."""
     root = work.repo.root
-    commit = git.merge_base(root, base)
-    changed = tuple(own_output.without(work, git.changed_files(root, commit)))
-    found = _latest.get(question := (root, commit, changed))
-    pairs = (
-        files.load(work, changed, files.base_config(root, commit)) if changed and not found else []
-    )
+    span = git.span(root, base)
+    config = files.base_config(root, span.tip)
+    changed = tuple(own_output.without(work, git.changed_files(root, span.start)))
+    known = _latest.get(question := (root, span, changed))
+    pairs = known[0] if known else files.load(work, changed, config)
     files.cut(work, (old for old, _ in pairs), only_indexed=True)  # while the index still has them
     freshness.ensure(work, {each.name for each in changed})
     freshness.index_if_none(work)
@@ -54,13 +63,36 @@ def load(work: Workspace, base: str) -> Division:
             "another producer's; `auwai index --force` replaces it",
             "foreign_index",
         )
-    if not found:
-        files.cut(work, (file for pair in pairs for file in pair))
-        found = [each for pair in pairs for each in whole_files.differences(pair)]
-        found = differences.in_order([*found, *differences.of_chunks(pairs, work.cache)])
-        _latest.clear()
-        _latest[question] = found
-    return Division(base, commit, found, moves.since_reviewed(work, commit, found))
+    found = known[1] if known else _divided(work, pairs)
+    _latest.clear()
+    _latest[question] = pairs, found
+    return _with_past(work, Division(base, span, config, pairs, found, Past()))
+
+
+def of_commits(work: Workspace, base: str, span: Span) -> Division:
+    """It needs neither the index nor a checkout. An empty `span.start` makes all the code new."""
+    root = work.repo.root
+    config = files.base_config(root, span.tip)
+    pairs = files.load(work, git.between(root, span.start or None, span.head), config)
+    change = Division(base, span, config, pairs, _divided(work, pairs), Past())
+    return _with_past(work, change) if span.start else change
+
+
+def _divided(work: Workspace, pairs: list[Pair]) -> list[Difference]:
+    files.cut(work, (file for pair in pairs for file in pair))
+    found = [each for pair in pairs for each in whole_files.differences(pair)]
+    return differences.in_order([*found, *differences.of_chunks(pairs, work.cache)])
+
+
+def _with_past(work: Workspace, change: Division) -> Division:
+    """What the reviews so far add: where its code was, and what was dropped."""
+    units = change.differences
+    past = moves.since_reviewed(work, change.commit, change.pairs, units)
+    paths = {each.path for each in units}
+    base = spent.Base(work, change.commit, change.config, paths, past.renamed)
+    past = past._replace(is_spent=base.has_taken)
+    units = sorted([*units, *dropped.differences(work.db, past, units)], key=lambda d: d.path)
+    return change._replace(differences=units, past=past)
 
 
 def place(work: Workspace, change: Division, written: str) -> str:

@@ -1,63 +1,54 @@
 """The findings that are about a change, and the place of a new one on a unit."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
+
+import orjson
 
 from auwai.errors import TargetError
 from auwai.findings import placing
+from auwai.formats.finding_lines import Line
 from auwai.ledger.db.database import Database, among
 from auwai.ledger.index import queries
 from auwai.ledger.log.event_types import Anchor
-from auwai.ledger.marks import finding_queries, findings
+from auwai.ledger.marks import finding_queries
 from auwai.ledger.marks.finding_places import Site, site_of
 from auwai.ledger.marks.finding_queries import Finding
 from auwai.lineage import diffs
 from auwai.lineage.differences import Difference
-from auwai.subject.change import division
+from auwai.subject.change import attaching, division
 from auwai.subject.change.division import Division
 from auwai.viewing import targets
 from auwai.workspace import Workspace
 
 
 def by_difference(
-    db: Database, chosen: Sequence[Difference], *, closed: bool = False
-) -> dict[Difference, list[Finding]]:
-    """Those on each one's old or new text, or on a text that its definition had in between."""
-    paths = {path for each in chosen for path in (each.path, each.old.version.path)}
-    condition = f"""(file IN (SELECT value FROM json_each(?))
-        OR id IN (SELECT finding FROM finding_places))
-                    AND ({queries.STANDING} OR ?)"""
-    by_place: dict[object, list[Finding]] = defaultdict(list)
-    for finding in finding_queries.findings(db, condition, among(paths), closed):
-        if finding.unit == "file":
-            by_place[finding.path].append(finding)
-            continue
-        has_parts = finding.end_line is not None or len(finding.locations) > 1
-        for part in findings.parts(db, finding.id) if has_parts else finding.locations:
-            by_place[part.chunk_id].append(finding)
-            if part.stale:
-                by_place[part.path, part.symbol or ""].append(finding)
-    result = {}
-    for each in chosen:
-        sides = each.old, each.new
-        keys: list[object] = [row.id for side in sides for row in side.chunks]
-        if each.kind == "file":
-            keys += [each.path, *_indexed(db, each)]
-        elif keys:
-            keys += [side.version[:2] for side in sides if side.chunks]
-        # Each goes to the first unit that can claim it.
-        here = {finding.id: finding for key in keys for finding in by_place.pop(key, [])}
-        result[each] = list(here.values())
+    work: Workspace, change: Division, *, closed: bool = False
+) -> defaultdict[Difference, list[Finding]]:
+    """Each finding of the ledger goes to one unit at most."""
+    db, result = work.db, defaultdict(list)
+    condition = f"{queries.STANDING} OR status = 'elsewhere' OR ?"
+    units = attaching.units_of(work, change, recorded_lines(db, condition, closed))
+    for finding in finding_queries.findings(
+        db, "id IN (SELECT value FROM json_each(?))", among(units)
+    ):
+        if finding.status == "elsewhere":  # as far as the tree can tell
+            finding = replace(finding, status="open", stale=not finding.unit)
+        result[units[finding.id]].append(finding)
     return result
 
 
-def _indexed(db: Database, difference: Difference) -> list[str]:
-    """The chunks that the index has of a file that the change leaves out of its count."""
-    file = difference.new.file
-    if file and file.reason:
-        return db.column("SELECT id FROM chunks WHERE path = ?", file.path)
-    return []
+def recorded_lines(db: Database, condition: str = "1", *values: object) -> Iterator[Line]:
+    """Each with the code that the ledger has tied it to, if its line names none."""
+    for record, chunk_id, hash, path, symbol in db.rows(
+        f"""SELECT coalesce(filed, record), a.id, a.hash, a.path, a.symbol
+            FROM findings LEFT JOIN anchors a ON a.key = anchor WHERE {condition}""",
+        *values,
+    ):
+        bound = {"chunk_id": chunk_id, "hash": hash, "path": path, "symbol": symbol}
+        yield orjson.loads(record) | (bound if hash else {})
 
 
 def site(work: Workspace, change: Division, target: str, offset: int | None) -> Site | None:

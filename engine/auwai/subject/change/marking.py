@@ -6,8 +6,10 @@ from typing import NamedTuple
 
 from auwai import freshness
 from auwai.findings import placing, recording
+from auwai.formats import source
 from auwai.formats.chunks import Row
 from auwai.formats.finding_lines import Line
+from auwai.git import history
 from auwai.ledger import credit
 from auwai.ledger.credit import Evidence
 from auwai.ledger.db.database import Database, among
@@ -17,7 +19,14 @@ from auwai.ledger.journal import Journal, batches
 from auwai.ledger.judge.judge import Judge
 from auwai.ledger.judge.readers import Reader, Readers
 from auwai.ledger.log import event_types as types
-from auwai.ledger.log.event_types import ReviewEntry, Reviews, ReviewUndo, ReviewUndos, Start
+from auwai.ledger.log.event_types import (
+    Occasion,
+    ReviewEntry,
+    Reviews,
+    ReviewUndo,
+    ReviewUndos,
+    Start,
+)
 from auwai.ledger.log.events import Actor
 from auwai.ledger.marks import texts
 from auwai.ledger.marks.finding_places import Site
@@ -43,7 +52,7 @@ def review(
 ) -> ReadResult:
     taken = [Taken(*each) for each in seen.markable(work, change, chosen, by_id)]
     with freshness.writing(work) as journal:
-        read = accept(work, journal, taken)
+        read = accept(work, journal, taken, change)
     anyone, own = change.judge(work.db), change.judge(work.db, work.own_marks())
     # A step that was shown leads nowhere if the one before it was undone since.
     done = {each: entry for entry, each in taken if each and anyone.is_reviewed(each)}
@@ -58,20 +67,27 @@ def review(
     return ReadResult(read, tokens, changed=len(unseen), units=len(done))
 
 
-def accept_layout(work: Workspace, chosen: Sequence[Difference]) -> ReadResult:
-    steps = list(map(Step.whole, chosen))
+def accept_layout(
+    work: Workspace, chosen: Sequence[Difference], change: Division | None = None
+) -> ReadResult:
+    taken = [Taken(Step.whole(each).entry(), each) for each in chosen]
     with freshness.writing(work) as journal:
-        accept(work, journal, [Taken(step.entry(), step.difference) for step in steps], "layout")
+        accept(work, journal, taken, change, "layout")
     chunks = [row for each in chosen for row in each.new.chunks]
     return ReadResult(len(chunks), sum(row.tokens for row in chunks), units=len(chosen))
 
 
 def accept(
-    work: Workspace, journal: Journal, taken: Sequence[Taken], via: str | None = None
+    work: Workspace,
+    journal: Journal,
+    taken: Sequence[Taken],
+    change: Division | None,
+    via: str | None = None,
 ) -> int:
     """Log the reviews, each with a read of its new text that is built on its old one. Returns how
     many chunks that makes read."""
     db, judge = work.db, Judge(work.db)
+    occasion = _occasion(work, change) if change and taken else Occasion()
     current = [each for _, each in taken if each]
     whole = {c.id: e for c, e in credit.whole_reads(db, _new_chunks(db, current)).items()}
     carried: defaultdict[Reader, list[Evidence]] = defaultdict(list)
@@ -91,13 +107,20 @@ def accept(
             for reader in keepers:
                 carried[reader] += map(Evidence, reads)
             earned += [] if keepers else reads
-        journal.append(types.REVIEWED, Reviews([each.entry for each in batch], via, earned))
+        journal.append(types.REVIEWED, Reviews([t.entry for t in batch], via, earned, occasion))
     for reader in sorted(carried, key=repr):
         by = Actor(reader.session, None, reader.agent, reader.author or "")
         credit.credit(journal, carried[reader], by=by)
     recording.revise_all(work, journal, _moves(db, [d for d in current if d.kind == "layout"]))
     journal.settle()
     return sum(chunk.read for chunk in _new_chunks(db, current))
+
+
+def _occasion(work: Workspace, change: Division) -> Occasion:
+    judge, units = change.judge(work.db), change.differences
+    name = source.digest(among(each.id for each in units).encode())[:16]
+    beside = {review.change for each in units for review in judge.chain(each)} - {name}
+    return Occasion(name, sorted(beside), history.ancestors(work.repo.root, change.commit))
 
 
 def _new_chunks(db: Database, units: Sequence[Difference]) -> list[Chunk]:
@@ -141,9 +164,8 @@ def undo(
     """Cancel every review that leads to these units' new text, and the reads that they earned."""
     with freshness.writing(work) as journal:
         found = _cancel(journal, change, chosen, readers)
-        _cancel(
-            journal, change, found, readers
-        )  # those from before a rebase, which count again now
+        # Those from before a rebase count again now.
+        _cancel(journal, change, found, readers)
         unread = credit.cancel(journal, _new_chunks(work.db, found), readers, only_via=_VIAS)
     tokens = sum(Step.whole(each).tokens for each in found)
     return ReadResult(sum(chunk.read for chunk in unread), tokens, units=len(found))

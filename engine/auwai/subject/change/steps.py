@@ -42,10 +42,9 @@ class Step:
 
     def entry(self) -> ReviewEntry:
         found, hunks = self.difference, list(self._hunks())
-        step = ReviewEntry(
-            self.start, found.new.version, found.twin, hunks=hunks, tokens=self.tokens
-        )
-        return landmarks.placed(step, found.side)
+        untracked = bool(found.new.file and found.new.file.entry.untracked)
+        step = ReviewEntry(self.start, found.new.version, found.twin, hunks=hunks)
+        return landmarks.placed(step._replace(tokens=self.tokens, untracked=untracked), found.side)
 
     def _hunks(self) -> dict[str, Hunk]:
         hunks = self.difference.hunks(self.start_text)

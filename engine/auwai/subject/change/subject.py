@@ -4,7 +4,9 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 
 from auwai import freshness
+from auwai.formats import mailmap
 from auwai.freshness import Extent
+from auwai.git import commits
 from auwai.ledger.index import queries
 from auwai.ledger.index.queries import Chunk
 from auwai.ledger.journal import Journal
@@ -12,7 +14,9 @@ from auwai.ledger.judge.judge import Judge
 from auwai.ledger.judge.readers import Readers
 from auwai.ledger.log.event_types import HandedUnit, ReadEntry
 from auwai.ledger.marks.finding_places import Site
+from auwai.ledger.marks.finding_queries import Finding
 from auwai.ledger.summaries import ChangeStatus, Partition
+from auwai.lineage import overlaps
 from auwai.lineage.differences import Difference
 from auwai.subject.base import Items, Offer, Places, ReadResult, Subject
 from auwai.subject.change import division, found, marking, seen, steps, summary, units
@@ -27,27 +31,32 @@ class Change(Subject):
     noun, done, extent = "unit", "reviewed", Extent.MARKED
 
     def __init__(self, work: Workspace, readers: Readers, base: str) -> None:
-        super().__init__(work, readers)
         self.division = division.load(work, base)
+        super().__init__(work, readers)
         self._by_id = {each.id: each for each in self.division.differences}
         self._offered: dict[str, Step] = {}
+
+    def _mailmap(self) -> bytes:
+        return commits.file_at(self.work.repo.root, self.division.span.tip, mailmap.NAME)
 
     def judge(self) -> Judge:
         return self.division.judge(self.work.db, self.readers)
 
     def judged(self, places: Places) -> list[Judged]:
-        judge, findings = (
-            self.judge(),
-            found.by_difference(self.work.db, self.division.under(places)),
-        )
-        return [Judged(each, judge.is_reviewed(each), on_it) for each, on_it in findings.items()]
+        judge, on = self.judge(), found.by_difference(self.work, self.division)
+        return [Judged(d, judge.is_reviewed(d), on[d]) for d in self.division.under(places)]
+
+    def overlaps(self, places: Places) -> list[Difference]:
+        change = self.division
+        return overlaps.with_base(self.work, change.span, change.config, change.under(places))
 
     def _place(self, path: str) -> str:
         return division.place(self.work, self.division, path)
 
-    def _finding_ids(self, places: Places, *, closed: bool) -> Collection[str]:
-        on_units = found.by_difference(self.work.db, self.division.under(places), closed=closed)
-        return {finding.id for each in on_units.values() for finding in each}
+    def _findings(self, places: Places, *, closed: bool) -> list[Finding]:
+        on = found.by_difference(self.work, self.division, closed=closed)
+        listed = (finding for each in self.division.under(places) for finding in on[each])
+        return sorted(listed, key=lambda each: (each.path or "", each.line or 0, each.id))
 
     def _not_done(self, ids: Collection[str], readers: Readers) -> list[str]:
         judge, chosen = self.division.judge(self.work.db, readers), set(ids)
@@ -94,7 +103,7 @@ class Change(Subject):
         """Where several readers are asked for, each goes on from their own last review."""
         judge = self.judge()
         if self.readers.at_least > 1:
-            judge = judge.alone((self.work.author() or "").casefold())
+            judge = judge.alone(self.work.author() or "")
         left = list(map(Step.whole, chosen)) if whole else steps.remaining(self.work, judge, chosen)
         self._offered = {step.difference.id: step for step in left}
         return left
@@ -107,7 +116,7 @@ class Change(Subject):
 
     def offers(self, ids: Sequence[str], *, whole: bool = False) -> list[Offer]:
         chosen = [self._by_id[id] for id in ids]
-        findings, offers = found.by_difference(self.work.db, chosen), []
+        findings, offers = found.by_difference(self.work, self.division), []
         for step in self._steps(chosen, whole=whole):
             handed = step.handed(findings[step.difference])
             handed = units.in_full(handed, step.difference) if whole else handed
@@ -124,7 +133,7 @@ class Change(Subject):
         # Each review names the two texts that were handed out, so it cannot count for others.
         handed = (each for each in earned if isinstance(each, HandedUnit))
         taken = [marking.Taken(step, self._by_id.get(id)) for id, step in handed]
-        marking.accept(self.work, journal, taken, "plan" if segment else None)
+        marking.accept(self.work, journal, taken, self.division, "plan" if segment else None)
         judge = self.division.judge(self.work.db)
         done = [each for _, each in taken if each and judge.is_reviewed(each)]
         tokens = sum(Step.whole(each).tokens for each in done)
@@ -139,7 +148,7 @@ class Change(Subject):
     def accept_layout(self, names: Sequence[str]) -> ReadResult:
         layouts = [each.id for each in self._named(names) if each.kind == "layout"]
         left = self._not_done(layouts, self.work.own_marks())
-        return marking.accept_layout(self.work, [self._by_id[id] for id in left])
+        return marking.accept_layout(self.work, [self._by_id[id] for id in left], self.division)
 
     def site(self, target: str, offset: int | None = None) -> Site | None:
         return found.site(self.work, self.division, target, offset)

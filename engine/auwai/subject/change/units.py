@@ -13,7 +13,7 @@ from auwai.viewing.handed import Handed
 @dataclass(frozen=True)
 class Unit:
     id: str
-    kind: str  # added, modified, removed, moved, layout or file
+    kind: str  # added, modified, removed, moved, layout, file or dropped
     path: str
     old_path: str | None  # None if it is new
     symbol: str

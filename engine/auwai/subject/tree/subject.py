@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING
 
 from auwai import freshness
 from auwai.errors import TargetError
+from auwai.formats import mailmap
 from auwai.freshness import Extent
+from auwai.git import checkout
 from auwai.ledger.index import queries
 from auwai.ledger.index.queries import Chunk
 from auwai.ledger.judge.judge import Judge
@@ -22,6 +24,7 @@ from auwai.workspace import Workspace
 if TYPE_CHECKING:
     from auwai.ledger.journal import Journal
     from auwai.ledger.marks.finding_places import Site
+    from auwai.ledger.marks.finding_queries import Finding
     from auwai.ledger.summaries import Partition, Status
     from auwai.viewing.handed import Handed
 
@@ -33,13 +36,17 @@ class Tree(Subject):
         super().__init__(work, readers)
         self._as_diffs = as_diffs
 
+    def _mailmap(self) -> bytes:
+        file = (checkout.around(self.work.repo.root) or self.work.repo.root) / mailmap.NAME
+        return file.read_bytes() if file.is_file() and not file.is_symlink() else b""
+
     def _place(self, path: str) -> str:
         return targets.place(self.work, path)
 
-    def _finding_ids(self, places: Places, *, closed: bool) -> Collection[str]:
+    def _findings(self, places: Places, *, closed: bool) -> list[Finding]:
         from auwai.findings import triage
 
-        return triage.ids_under(self.work.db, places)
+        return triage.by_id(self.work.db, triage.ids_under(self.work.db, places), closed=closed)
 
     def _not_done(self, ids: Collection[str], readers: Readers) -> list[str]:
         chunks = Judge(self.work.db, readers).chunks(queries.chunks_by_id(self.work.db, ids))

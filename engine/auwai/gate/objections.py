@@ -1,0 +1,165 @@
+"""The findings that stand against a change, once its writers' own word is left out.
+
+The ledger's latest revision of a finding may be one in which a writer closed it, softened it or
+moved it away. So the gate goes through all the revisions.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import orjson
+
+from auwai.formats import finding_lines, revisions, severities
+from auwai.formats.fields import is_blank, time_order
+from auwai.formats.finding_lines import Line
+from auwai.git import commits
+from auwai.lineage.differences import Difference
+from auwai.lineage.whole_files import FINDINGS_FILE
+from auwai.subject.change import attaching, found
+from auwai.subject.change.division import Division
+from auwai.workspace import Workspace
+
+
+class Revision(NamedTuple):
+    line: Line
+    by: str | None  # None if nobody can be named
+    accepted: bool = False  # the base has it
+
+
+class Objection(NamedTuple):
+    id: str
+    words: str
+    severity: str | None
+    recorder: str | None
+    unit: Difference
+    line: int | None
+    overruled: str | None  # what a writer did to it, which does not count
+
+
+class Judges(NamedTuple):
+    person: Callable[[str | None], str]
+    is_impartial: Callable[[str | None, Difference], bool]
+
+
+def standing(work: Workspace, change: Division, judges: Judges) -> Iterator[Objection]:
+    histories, bound = _revisions(work, change), {}
+    for line in found.recorded_lines(work.db, "bound IS NOT NULL"):
+        bound[line["id"]] = line
+    ever = [*bound.values(), *(r.line for each in histories.values() for r in each)]
+    units = attaching.units_of(work, change, (each for each in ever if each["id"] in histories))
+    stories = {id: _Story(histories[id], unit, judges) for id, unit in units.items()}
+    places = {id: [bound[id]] if id in bound else each.places() for id, each in stories.items()}
+    units = attaching.units_of(work, change, (line for each in places.values() for line in each))
+    unchanged = attaching.unchanged(change, (line for each in places.values() for line in each))
+    for id, unit in units.items():
+        if (story := stories[id]).is_open(is_unchanged=id in unchanged):
+            latest, severity = story.revisions[-1].line, story.severity()
+            words = str(latest.get("title") or latest.get("text") or latest.get("purpose"))
+            at = attaching.line_now(unit, places[id][-1])
+            yield Objection(id, words, severity, story.recorder, unit, at, story.overruled)
+
+
+def unreadable(work: Workspace, change: Division) -> Iterator[tuple[int, str]]:
+    """The number of each committed line that may be a finding and cannot be read, and why not."""
+    for number, raw in _committed(work, change.span.head):
+        try:
+            finding_lines.parse_line(Path(), raw)
+        except ValueError as error:
+            yield number, str(error)
+
+
+def _committed(work: Workspace, commit: str) -> Iterator[tuple[int, bytes]]:
+    lines = commits.file_at(work.repo.root, commit, f"./{FINDINGS_FILE}").split(b"\n")
+    return ((n, raw) for n, raw in enumerate(lines, 1) if not is_blank(raw))
+
+
+def _lines_at(work: Workspace, commit: str) -> Iterator[Line]:
+    for _, raw in _committed(work, commit):
+        try:
+            yield finding_lines.parse_line(work.repo.root, raw)
+        except ValueError:
+            continue
+
+
+def _revisions(work: Workspace, change: Division) -> dict[str, list[Revision]]:
+    """From the base's file, the change's file and the events. The first to have one names who."""
+    known: dict[str, dict[object, Revision]] = defaultdict(dict)
+
+    def add(line: Line, by: str | None, *, accepted: bool = False) -> None:
+        key = orjson.dumps([line.get(key) for key in finding_lines.KEYS])
+        known[line["id"]].setdefault(key, Revision(line, by, accepted))
+
+    for line in _lines_at(work, change.span.tip):
+        add(line, None, accepted=True)
+    # A closing line makes the file a unit, so someone sees it; else only its own word names who.
+    is_shown = any(each.path == FINDINGS_FILE for each in change.differences)
+    for line in _lines_at(work, change.span.head):
+        add(line, None, accepted=is_shown and not revisions.editor(line))
+    for written, author in work.db.rows(
+        """SELECT data -> 'finding', data ->> 'author' FROM events
+           WHERE kind = 'finding' AND action IN ('recorded', 'revised', 'restored')
+             AND seq NOT IN unapplied AND (origin IS NOT NULL OR data ->> '$.finding.id' NOT IN (
+                 SELECT id FROM findings WHERE status = 'withdrawn'))"""
+    ):
+        add(orjson.loads(written), author)
+    return {id: sorted(each.values(), key=_order) for id, each in known.items()}
+
+
+def _order(revision: Revision) -> tuple[object, ...]:
+    """A revision's time is later than that of all which it knew of, whatever the clock said."""
+    return time_order(revision.line.get("time", "")), revisions.is_edited_by_hand(revision.line)
+
+
+class _Story:
+    def __init__(self, history: Sequence[Revision], unit: Difference, judges: Judges) -> None:
+        self.revisions, self._unit, self._judges = history, unit, judges
+        first = history[0]
+        self.recorder = by if isinstance(by := first.line.get("author"), str) else first.by
+        self.overruled: str | None = None
+
+    def _settings(self, field: str) -> Iterator[tuple[Line, bool]]:
+        """Each revision that set the field, and whether its maker may make the finding milder."""
+        seen: set[object] = set()
+        for revision in self.revisions:
+            if (value := revisions.value_of(revision.line, field)) not in seen:
+                yield revision.line, not seen or self._may_soften(revision, field)
+                seen.add(value)
+
+    def _may_soften(self, revision: Revision, field: str) -> bool:
+        line, person = revision.line, self._judges.person
+        by = revision.by
+        if revisions.editor(line) and not revisions.is_edited_by_hand(line):
+            fields = ("place", "also") if field == "places" else (field,)
+            by = next(filter(None, (revisions.set_by(line, each) for each in fields)), None)
+        is_recorder = bool(by) and person(by) == person(self.recorder)
+        return revision.accepted or is_recorder or self._judges.is_impartial(by, self._unit)
+
+    def places(self) -> list[Line]:
+        found: list[Line] = []
+        for line, may_soften in self._settings("places"):
+            found = [line] if may_soften else [*found, line]
+        return found
+
+    def severity(self) -> str | None:
+        found = None
+        for line, may_soften in self._settings("severity"):
+            given = line.get("severity")
+            if may_soften or severities.gravity(given) >= severities.gravity(found):
+                found = given
+            else:
+                self.overruled = self.overruled or f"made it {given}"
+        return found
+
+    def is_open(self, *, is_unchanged: bool) -> bool:
+        found = True
+        for line, may_soften in self._settings("status"):
+            self.overruled = None
+            if line["status"] == "open" or (line.get("gone") and is_unchanged):  # it has regressed
+                found = True
+            elif may_soften or (line["status"] == "fixed" and not is_unchanged):
+                found = False
+            elif found:
+                self.overruled = f"marked it {line['status']}"
+        return found

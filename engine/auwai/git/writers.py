@@ -1,0 +1,58 @@
+"""Who wrote the commits of a change, and which files each of them touched."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import permutations
+from pathlib import Path
+from typing import NamedTuple
+
+from auwai.git import command, history
+from auwai.git.change import RAW, Span, parse_raw
+
+# In any line of the message: a squash indents the trailers of the commits that it joins.
+_CO_AUTHOR = re.compile(r"^\s*co-authored-by\s*:.*?([^\s<>]+@[^\s<>]+)", re.I | re.M)
+
+
+class Commit(NamedTuple):
+    id: str
+    parents: list[str]
+    author: str
+    date: str  # the author's
+    writers: set[str]  # the addresses of its author, its co-authors and its committer
+
+
+def commits_of(root: Path, span: Span, most: int = -1) -> list[Commit]:
+    fields = "--format=%x00%H%x00%P%x00%ae%x00%at%x00%ce%x00%B%x00"
+    ends = [span.head, *([f"^{span.start}"] if span.start else [])]
+    listed = command.run(root, "rev-list", f"--max-count={most}", fields, *ends, "--")
+    parts = listed.decode(errors="replace").split("\0")[1:]
+    return [
+        Commit(id, parents.split(), author, date, {author, committer, *_CO_AUTHOR.findall(body)})
+        for id, parents, author, date, committer, body, _ in zip(*[iter(parts)] * 7, strict=True)
+    ]
+
+
+def by_file(root: Path, commits: Sequence[Commit]) -> dict[str, set[str]]:
+    by_id, found = {each.id: each for each in commits}, defaultdict[str, set[str]](set)
+    plain = "".join(f"{each.id}\n" for each in commits if len(each.parents) < 2)
+    for id, changed in history.files_of(root, plain.encode()):
+        found[changed.name] |= by_id[id].writers
+    for merge in (each for each in commits if len(each.parents) > 1):
+        for name in _touched_by(root, merge):
+            found[name] |= merge.writers
+    return found
+
+
+def _touched_by(root: Path, merge: Commit) -> Iterator[str]:
+    """The files in which it did anything but keep one side's edit as it was."""
+
+    def names(*revisions: str) -> set[str]:
+        # Unrelated parents have no merge base, and then the diff fails.
+        printed = command.attempt(root, "diff", *RAW, *revisions, "--").stdout
+        return {each.name for _, each in parse_raw(printed)}
+
+    unlike = {parent: names(parent, merge.id) for parent in merge.parents}
+    yield from set.intersection(*unlike.values())
+    for other, parent in permutations(merge.parents, 2):
+        yield from unlike[parent] & names(f"{other}...{parent}") if unlike[parent] else ()

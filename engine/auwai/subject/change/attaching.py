@@ -1,0 +1,164 @@
+"""Which findings are about a change.
+
+This goes by their lines and by git alone, so every clone gives one answer, with or without an
+index or the commit on which a finding was made.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from auwai.formats.finding_lines import Line
+from auwai.git import history, writers
+from auwai.indexer import past
+from auwai.ledger.marks import anchors, finding_places
+from auwai.lineage.differences import Difference
+from auwai.subject.change.division import Division
+from auwai.workspace import Workspace
+
+_NAMES = ("path", "symbol", "hash", "chunk_id")
+
+
+class _Spot(NamedTuple):
+    """One of a finding's places, as it was recorded."""
+
+    path: str
+    symbol: str
+    hash: str
+    chunk_id: str
+    line: int
+    may_move: bool  # no other chunk had its text
+
+
+def units_of(work: Workspace, change: Division, lines: Iterable[Line]) -> dict[str, Difference]:
+    """The unit of each finding that has one. Several lines may have the same id."""
+    index, found = _Index(work, change), {}
+    unsure = defaultdict(list)  # by file: whether they stay depends on the base's history
+    for line in lines if change.differences else ():
+        for spot in _spots(line):
+            if unit := index.with_text(spot, line):
+                found[line["id"]] = unit
+                break
+            if not index.still_has(spot) and (index.at_place(spot) or index.was_made_here(line)):
+                unsure[spot.path].append((line, spot))
+    for path, in_file in unsure.items():
+        marks = {s.hash: str(line.get("commit")) for line, s in in_file if line["id"] not in found}
+        old = past.search(work.cache, work.repo, path, marks, change.commit) if marks else {}
+        for line, spot in in_file:
+            if unit := index.after_edits(spot, line, was_on_base=spot.hash in old):
+                found.setdefault(line["id"], unit)
+    return found
+
+
+def unchanged(change: Division, lines: Iterable[Line]) -> set[str]:
+    """The findings whose code is all in the change's files as it was when they were made."""
+    texts = {row.hash for _, new in change.pairs if new for row in new.chunks}
+    units = {each.id for each in change.differences}
+
+    def holds(line: Line, spot: _Spot) -> bool:
+        if line.get("unit") == "file":
+            return spot.hash in units
+        return not spot.hash or (spot.hash in texts) != (line.get("unit") == "removed")
+
+    return {line["id"] for line in lines if all(holds(line, spot) for spot in _spots(line))}
+
+
+def line_now(unit: Difference, line: Line) -> int | None:
+    """Where to point at a finding in the new text of its unit."""
+    for row in unit.new.chunks:
+        if row.hash == line.get("hash"):
+            return min(row.start_line + int(line.get("offset") or 0), row.end_line)
+    return unit.new.start_line or None
+
+
+def _spots(line: Line) -> Iterator[_Spot]:
+    for place in (line, *finding_places.others(line)):
+        path, symbol, hash, id = (str(place.get(key) or "") for key in _NAMES)
+        yield _Spot(path, symbol, hash, id, place.get("line") or 0, place.get("unique") is True)
+
+
+class _Index:
+    """The units of a change, by all that a finding may know them by. The first has the claim."""
+
+    def __init__(self, work: Workspace, change: Division) -> None:
+        self._work, self._change = work, change
+        self._new_files = {file.path: pair.new for pair in change.pairs for file in pair if file}
+
+    @cached_property
+    def _units(self) -> dict[object, Difference]:
+        judge = self._change.judge(self._work.db)
+        found: dict[object, Difference] = {}
+        for unit in reversed(self._change.differences):
+            sides = [side for side in (unit.old, unit.new) if side.chunks]
+            keys: list[object] = [unit.id, *(side.version[:2] for side in sides)]
+            keys += (("file", path) for path in (unit.path, unit.old.version.path))
+            for row in (row for side in sides for row in side.chunks):
+                keys += (row.id, ("text", row.hash), ("text", row.hash, row.path))
+            # The texts that it had on the way, and the commit at which it was reviewed.
+            keys += (("text", r.entry.new.hash, r.entry.new.path) for r in judge.chain(unit))
+            if len(commits := {review.commit for review in judge.vouching_for(unit)} - {None}) == 1:
+                keys.append(("commit", *commits))
+            if unit.kind == "file":
+                keys.append(("whole", unit.path))
+            found |= dict.fromkeys(keys, unit)
+        return found
+
+    @cached_property
+    def _commits(self) -> set[str]:
+        """Their ids, their birthmarks, and the half of each mark that names the author."""
+        made = writers.commits_of(self._work.repo.root, self._change.span)
+        marks = {history.birthmark(each.author, each.date) for each in made}
+        return {*(each.id for each in made), *marks, *(mark.partition("-")[0] for mark in marks)}
+
+    def with_text(self, spot: _Spot, line: Line) -> Difference | None:
+        keys: list[object] = [spot.chunk_id]
+        if not (isinstance(twins := line.get("twins"), int) and twins > 1 and self.still_has(spot)):
+            keys += [("text", spot.hash, spot.path), spot.may_move and ("text", spot.hash)]
+        new = self._new_files.get(spot.path)
+        if line.get("unit") == "file" or (new and new.reason):
+            keys.append(("whole", spot.path))
+        if not spot.hash:  # only a line is known, or not even that
+            rows = [r for r in new.chunks if r.start_line <= spot.line <= r.end_line] if new else []
+            keys += [row.id for row in rows] or [("file", spot.path)]
+        return next(filter(None, map(self._units.get, keys)), None)
+
+    def still_has(self, spot: _Spot) -> bool:
+        """Whether the change edits its file, and has left its code alone."""
+        new = self._new_files.get(spot.path)
+        return not spot.hash or bool(new and new.copies[spot.symbol, spot.hash])
+
+    def at_place(self, spot: _Spot) -> Difference | None:
+        if unit := self._units.get((spot.path, spot.symbol)):
+            return unit
+        return self._units.get((self._renamed.get(spot.path), spot.symbol))
+
+    @cached_property
+    def _renamed(self) -> dict[str, str]:
+        db = self._work.db
+        logged = {
+            old: anchors.present_path(db, old) for old in db.column("SELECT old FROM renames")
+        }
+        return logged | dict(self._change.past.renamed)
+
+    def was_made_here(self, line: Line) -> bool:
+        commit, brought = str(line.get("commit")), str(line.get("brought"))
+        is_ours = commit in self._commits or brought in self._commits
+        return is_ours or ("commit", commit) in self._units
+
+    def after_edits(self, spot: _Spot, line: Line, *, was_on_base: bool) -> Difference | None:
+        """For a finding whose text is gone. One on the base's code goes with whoever edits that
+        place. One on a branch's code stays with that branch, wherever the code went."""
+        unit = self.at_place(spot)
+        if was_on_base:
+            return unit
+        if self.was_made_here(line):
+            return unit or self._units.get(("file", spot.path)) or self._change.differences[0]
+        brought, root = line.get("brought"), self._work.repo.root
+        may_be_ours = not isinstance(brought, str) or brought.partition("-")[0] in self._commits
+        head = self._change.span.head
+        return (
+            unit
+            if may_be_ours or history.is_ancestor(root, str(line.get("commit")), head)
+            else None
+        )
