@@ -47,7 +47,7 @@ def test_a_shallow_clone(abc):
     assert "git fetch --unshallow" in refusal(clone)
     clone.git("fetch", "--depth=1", "origin", "main:refs/remotes/origin/main")
     assert "did you mean origin/main?" in refusal(clone)
-    assert "no merge base; this clone is shallow" in refusal(clone, "origin/main")
+    assert "too shallow to tell where HEAD left origin/main" in refusal(clone, "origin/main")
 
 
 def test_unrelated_histories(abc):

@@ -231,7 +231,7 @@ def fail_unless_passed(ruling: Ruling, advice: str = "") -> None:
         if reason.code == "in_doubt":
             raise AuwaiError(reason.message, reason.code)
         if reason.code != "finding":
-            output.note(reason.message)
+            output.note(reason.message + (f"; run `{reason.next}`" if reason.next else ""))
     if not ruling.passed:
         if advice:
             output.note(advice)

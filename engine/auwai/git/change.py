@@ -218,7 +218,7 @@ def contents(root: Path, changed: Collection[Changed], most: int) -> dict[str, b
         for entry in filter(None, (old, new)):
             content = file.stored(entry.id) if entry.stamp else blobs.get(entry.id)
             if content is not None and file.attribute and entry.mode != SYMLINK:
-                content = file.shown(entry.id, content, is_here=bool(entry.stamp))
+                content = file.shown(entry.id, content, is_here=entry is new)
             if content is not None and len(content) <= most:
                 found[f"{entry.id}:{name}"] = content
     return found

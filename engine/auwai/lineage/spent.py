@@ -62,7 +62,8 @@ class Base:
             known |= {name: set() for name in wanted}
             for each in history.edits(root, self._commit, fork, wanted):
                 known[each.name].add(each)
-        edits = [each for name in names for each in known[name]]
+        # Under an earlier name, the file's deletion was its rename.
+        edits = [each for name in names for each in known[name] if each.new or name == path]
         if len(edits) > _MOST_EDITS:
             return None
         rules, remembered = (
