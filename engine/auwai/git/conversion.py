@@ -69,13 +69,17 @@ class File(NamedTuple):
             is_text = self.here and b"\0" not in self.here and not _POINTER.fullmatch(self.here)
             if not is_text or int(pointer[2]) > self.most:
                 return None
-        here = self.here if is_here else None
-        text = _checked_out(self.root, self.name, id) if here is None else here
-        if self.attribute == "working-tree-encoding" and not _keeps_ascii(blob, text):
-            return blob
-        forms = (text.replace(b"\r\n", b"\n"), text) if text != blob else ()
-        found = next((form for form in forms if self._hash(form) == id), blob)
+        # The file on disk may be another commit's.
+        here = self._leading_back(self.here, id, blob) if is_here and self.here else None
+        found = here or self._leading_back(_checked_out(self.root, self.name, id), id, blob) or blob
         return None if _POINTER.fullmatch(found) else found
+
+    def _leading_back(self, text: bytes, id: str, blob: bytes) -> bytes | None:
+        if text == blob:
+            return blob
+        if self.attribute == "working-tree-encoding" and not _keeps_ascii(blob, text):
+            return None
+        return next((f for f in (text.replace(b"\r\n", b"\n"), text) if self._hash(f) == id), None)
 
     def _hash(self, content: bytes, *options: str, **environment: str) -> str:
         asked = (*_AS_ATTRIBUTES_SAY, "hash-object", *options, "--stdin", f"--path={self.name}")
