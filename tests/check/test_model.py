@@ -86,15 +86,14 @@ def assert_nothing_stands_against(world, clone, branch):
 
 
 def assert_curable(clone, branch, base, verdict):
-    """A merge may bring more to review, and that may show what was dropped."""
+    """In one round; or in two, if the first is a merge, which brings more to review."""
     clone.go_to(branch)
-    for _ in range(3):
-        commands = sorted({each.next for each in verdict.reasons}, reverse=True)
-        for words in map(shlex.split, commands):
-            follow(clone, words)
-        if (verdict := clone.call("check", base)).passed:
-            return
-    raise AssertionError(verdict.reasons)
+    if merges := {each.next for each in verdict.reasons if each.next.startswith("git merge")}:
+        follow(clone, shlex.split(*merges))
+        verdict = clone.call("check", base)
+    for command in sorted({each.next for each in verdict.reasons}):
+        follow(clone, shlex.split(command))
+    assert clone.call("check", base).reasons == []
 
 
 def follow(clone, words):

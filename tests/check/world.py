@@ -105,14 +105,20 @@ class Clone(Project):
         looks, texts = [], {name_of(text): text for text in self.texts()}
         with self.ledger() as ledger:
             sitting = ledger.sitting(base=base, readers=readers)
-            for id in filter(lambda _: accepts(), sitting.queue):
-                shown = sitting.show(id)
-                sitting.accept(id)
+            for shown in (each for each in go_through(sitting) if accepts()):
+                sitting.accept(shown.id)
                 lines = [] if shown.is_note else shown.text.split("\n")
                 sign = "" if shown.is_diff else "-" if shown.kind == "removed" else "+"
                 signed = frozenset(sign + line for line in lines)
                 looks.append(Look(self.email, signed, shown.symbol, texts.get(shown.symbol)))
         return looks
+
+
+def go_through(sitting):
+    at = 0
+    while at < len(sitting.queue):
+        yield sitting.show(sitting.queue[at])
+        sitting.relist(at := at + 1)
 
 
 def split(text):

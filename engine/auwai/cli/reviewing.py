@@ -68,6 +68,8 @@ def _go_through(sitting: Sitting) -> None:
         if move is None:
             return
         at += move
+        if at == len(sitting.queue):
+            sitting.relist(at)  # a review may show that another step was dropped
 
 
 def _visit(sitting: Sitting, at: int) -> int | None:

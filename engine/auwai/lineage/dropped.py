@@ -25,21 +25,27 @@ def differences(db: Database, past: Past, units: Sequence[Difference]) -> Iterat
         for change in {each for review in chain for each in review.companions()}:
             leaning[change].add(unit)
     in_use = {review.step for chain in chains.values() for review in chain}
-    others = [
-        review
-        for review in review_queries.made_in(db, leaning, past.renamed)
-        if review.step not in in_use
-        and review.via != "layout"
-        and not review.entry.old.hash.startswith(_DROPPED)
-        and review.entry.new.path != FINDINGS_FILE
-        and not review.entry.untracked
-    ]
-    present = _Present(units if others else ())
-    for (path, _), steps in sorted(_by_place(r for r in others if not present.has(r)).items()):
+    together = list(filter(_binds, review_queries.made_in(db, leaning, past.renamed)))
+    unused = [review for review in together if review.step not in in_use]
+    present = _Present(units if unused else ())
+    gone = [review for review in unused if not present.has(review)]
+    left = {review.step for review in gone}
+    kept = defaultdict(set)  # the places that are still in it, by change
+    for review in (review for review in together if review.step not in left):
+        kept[review.change].add(review.entry.new[:2])
+    for (path, _), steps in sorted(_by_place(gone).items()):
         if not any(map(past.is_spent, steps)):
             changes = frozenset(review.change for review in steps)
             rest = set().union(*(leaning[change] for change in changes))
-            yield _unit(path, steps, Leaning(list(rest), changes), chains)
+            places = set().union(*(kept[change] for change in changes))
+            yield _unit(path, steps, Leaning(list(rest), changes), sorted(places))
+
+
+def _binds(review: Review) -> bool:
+    """Whether its step's going could matter to the others."""
+    old, new, *_ = entry = review.entry
+    is_aside = entry.untracked or new.path == FINDINGS_FILE or old.hash.startswith(_DROPPED)
+    return review.via != "layout" and not is_aside
 
 
 class _Present:
@@ -74,7 +80,7 @@ def _text(version: Version) -> object:
     return version if ":" in version.hash else version.hash
 
 
-def _by_place(steps: Iterator[Review]) -> dict[tuple[str, str], list[Review]]:
+def _by_place(steps: Sequence[Review]) -> dict[tuple[str, str], list[Review]]:
     """A definition that was reviewed in several steps is dropped once."""
     found = defaultdict(list)
     for review in steps:
@@ -84,20 +90,12 @@ def _by_place(steps: Iterator[Review]) -> dict[tuple[str, str], list[Review]]:
     return found
 
 
-def _unit(
-    path: str, steps: list[Review], leaning: Leaning, chains: dict[Difference, list[Review]]
-) -> Difference:
+def _unit(path: str, steps: list[Review], leaning: Leaning, kept: Sequence[object]) -> Difference:
+    """Its id depends on what is `kept`: the drop may be harmless beside one remainder only."""
     old, new, *_ = min(review.entry for review in steps)
     symbol = new.symbol or old.symbol
-    # Accepting the drop beside one remainder says nothing of another.
-    rest = {
-        review.entry.new[:2]
-        for chain in chains.values()
-        for review in chain
-        if review.change in leaning.changes
-    }
     gone = digest(among(sorted({review.step for review in steps})).encode())
-    ends = _DROPPED + gone, "beside:" + digest(among(sorted(rest)).encode())
+    ends = _DROPPED + gone, "beside:" + digest(among(kept).encode())
     what = "an edit" if old.hash and new.hash else "an addition" if new.hash else "a removal"
     note = f"{what} that was reviewed with the rest is no longer in the change"
     before, after = (Passage(Version(path, symbol, hash)) for hash in ends)

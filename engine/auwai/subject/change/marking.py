@@ -118,7 +118,7 @@ def accept(
 
 def _occasion(work: Workspace, change: Division) -> Occasion:
     judge, units = change.judge(work.db), change.differences
-    name = source.digest(among(each.id for each in units).encode())[:16]
+    name = source.digest(among(each.id for each in units if not each.leaning).encode())[:16]
     beside = {review.change for each in units for review in judge.chain(each)} - {name}
     return Occasion(name, sorted(beside), history.ancestors(work.repo.root, change.commit))
 
