@@ -104,7 +104,7 @@ def test_every_tool_and_its_errors(project):
         async with serving(project.root) as use:
             tools = (await use.client.list_tools()).tools
             names = "files status map search show plan next done read record label findings resolve"
-            later = "changes diff reanchor edit comment"
+            later = "check changes diff reanchor edit comment"
             assert {tool.name for tool in tools} == {*names.split(), *later.split()}
             await use("status", error="auwai index")
             assert not project.folder.exists()
@@ -115,7 +115,7 @@ def test_every_tool_and_its_errors(project):
             await use("show", target="a.py::a1x", error="did you mean")
             await use("show", target="../x", error="outside the repository")
             await use("resolve", id="x", status="closed", error="'fixed', 'dismissed' or 'open'")
-            await use("grep", error="use one of status")
+            await use("grep", error="use one of check")
 
             symbols, offset = [], 0
             while offset is not None:

@@ -42,11 +42,11 @@ def as_text(reply: Reply) -> str:
     return reply if isinstance(reply, str) else orjson.dumps(reply).decode()
 
 
-def page(client: Client, name: str, rows: Sequence[Json], offset: int) -> Json:
-    """The rows from `offset` that fit; one at least."""
+def page(client: Client, name: str, rows: Sequence[Json], offset: int, **summary: Any) -> Json:
+    """The rows from `offset` that fit after the `summary`; one at least."""
 
     def render(chosen: Sequence[Json], page: Page) -> Json:
-        return page._asdict() | {name: chosen}
+        return summary | page._asdict() | {name: chosen}
 
     return render(*_chosen(client, rows, offset, render))
 

@@ -17,6 +17,26 @@ _BYTES_PER_TOKEN = 6  # with line numbers and room to spare, so that most segmen
 _MAP_ROWS = 100
 
 
+def check(
+    ledger: Ledger,
+    client: Client,
+    base: Annotated[
+        str | None, Field(description="The branch to merge into; by default the remote's main one.")
+    ] = None,
+    head: Annotated[str | None, Field(description="The commit to merge; by default HEAD.")] = None,
+    tree: Annotated[bool, Field(description="Judge all of its code, not a change.")] = False,
+    offset: Offset = 0,
+) -> Reply:
+    """May these commits merge, by the policy of their base? Call it first and last when you review
+    a change. Uncommitted edits play no part. Each of the `reasons` has a place, and in `next` the
+    shell command that cures it. By default only a person's review counts, so report what is left:
+    never close a person's finding or edit the policy to make it pass. `total_remarks` counts the
+    open findings that do not block; `findings` lists them."""
+    summary = asdict(ledger.check(base, head, tree=tree))
+    reasons, remarks = summary.pop("reasons"), summary.pop("remarks")
+    return replies.page(client, "reasons", reasons, offset, **summary, total_remarks=len(remarks))
+
+
 def status(ledger: Ledger, path: Place = None, base: Base = None) -> Reply:
     """How much has been read, and how many findings are open. `percent` is 100 only when every
     chunk, as it is on disk now, is read. With `base`, the same for the units of a change. Call it
