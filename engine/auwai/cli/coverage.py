@@ -49,7 +49,10 @@ def status(
     else:
         views.change_coverage(name, result, readers)
     if ruling:
-        advice = base and f"`auwai changes --base {base} --unreviewed` lists what is left."
+        is_short = any(reason.code == "too_little" for reason in ruling.reasons)
+        advice = (
+            is_short and base and f"`auwai changes --base {base} --unreviewed` lists what is left."
+        )
         views.fail_unless_passed(ruling, advice or "")
 
 

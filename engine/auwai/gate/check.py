@@ -16,7 +16,7 @@ from auwai.gate.people import People
 from auwai.gate.policy import BadPolicy, Policy, Terms
 from auwai.gate.ruling import Reason, overlap, unreadable_logs
 from auwai.git import change as git
-from auwai.git import checkout, commits
+from auwai.git import checkout, command, commits
 from auwai.git.change import Span
 from auwai.ledger.judge.readers import Readers
 from auwai.lineage import overlaps
@@ -28,6 +28,7 @@ from auwai.subject.change.division import Division
 from auwai.workspace import Workspace
 
 _SUGGESTED = 3  # reviewers
+_BY_OTHERS = ("unreviewed", "self_review", "dropped")  # what `self_review` would let a writer cure
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ def check(work: Workspace, base: str | None, head: str | None, *, tree: bool) ->
     freshness.ensure(work)
     try:
         span = _whole(work, base, head) if tree else git.span(root, base, head)
-        rules = _policy(work, span.tip, f"git switch {shlex.quote(base.removeprefix('origin/'))}")
+        rules = _policy(work, span.tip, f"git switch {shlex.quote(_branch(base))}")
         change = division.of_commits(work, base, span)
         if any(each.path == POLICY for each in change.differences):
             _policy(work, span.head)  # or no change could pass after this one
@@ -59,6 +60,10 @@ def check(work: Workspace, base: str | None, head: str | None, *, tree: bool) ->
         return Checked(False, None if tree else base, head, reasons=[reason])
     with work.db.snapshot():
         return _Hearing(work, change, rules, head).verdict()
+
+
+def _branch(base: str) -> str:
+    return base.removeprefix("refs/remotes/").removeprefix("origin/")
 
 
 def _whole(work: Workspace, base: str, head: str) -> Span:
@@ -92,7 +97,9 @@ class _Hearing:
         work, change, units = self._work, self._change, self._change.differences
         waiting = list(filter(None, map(self._lack, units)))
         reasons, remarks = [*self._obstacles(), *waiting], list[Reason]()
-        judges = Judges(self._people.person, self._is_impartial)
+        judges = Judges(
+            self._people.person, self._is_impartial, self._needs_person, self._will_be_seen
+        )
         for each in objections.standing(work, change, judges):
             least = min(severities.gravity(terms.block) for terms in self._at_each_end(each.unit))
             blocks = severities.gravity(each.severity) >= least
@@ -145,7 +152,8 @@ class _Hearing:
 
     def _unreviewed(self, unit: Difference, wanted: Readers) -> Reason:
         person, name = self._people.person, unit.symbol or unit.note or "text outside definitions"
-        what = name if self._is_tree or name == unit.note else f"{name} ({unit.kind})"
+        about = f"the file ({name})" if name == unit.note else f"{name} ({unit.kind})"
+        what = name if self._is_tree else about
         alone = replace(wanted, at_least=1)
         free = [
             each
@@ -184,16 +192,27 @@ class _Hearing:
         )
 
     def _hints(self, waiting: list[Reason]) -> Iterator[str]:
-        work, people = self._work, self._people
+        work, root, codes = self._work, self._work.repo.root, {each.code for each in waiting}
+        if (
+            self._head == "HEAD"
+            and command.attempt(root, "diff", "--quiet", "HEAD").returncode == 1
+        ):
+            yield "Your uncommitted edits were not judged."
         if not waiting:
             return
-        if len(people.team) <= 1 and any("--not-by" in str(each.next) for each in waiting):
-            yield (
-                f"Working alone? Commit the line `self_review = true` to {POLICY}"
-                + ("." if self._is_tree else f" on {self._change.base.removeprefix('origin/')}.")
-            )
-        elif not work.db.row("SELECT 1 FROM events WHERE log IS NOT NULL LIMIT 1"):
-            yield "This clone has nobody else's reviews; `auwai pull` fetches them."
+        where = POLICY if self._is_tree else f"{POLICY} on {_branch(self._change.base)}"
+        is_shut_out = any(r.code in _BY_OTHERS and "--not-by" in str(r.next) for r in waiting)
+        if (
+            is_shut_out
+            and len({*self._people.team, self._people.person(work.author())} - {""}) <= 1
+        ):
+            yield f"Working alone? Commit the line `self_review = true` to {where}."
+        elif command.answer(root, "remote"):
+            yield "A reviewer checks out this code first, and ends with `auwai push --findings`."
+            if not work.db.row("SELECT 1 FROM events WHERE log IS NOT NULL LIMIT 1"):
+                yield "If they have done so, `auwai pull` brings their work into this clone."
+        if "agent_only" in codes:
+            yield f"To let an agent's review count, commit the line `human = false` to {where}."
         if checkout.is_shallow(git.require_git(work.repo.root)):
             yield f"This clone is shallow, which can void older reviews; run `{git.UNSHALLOW}`."
 
@@ -205,11 +224,22 @@ class _Hearing:
         writers = self._people.writers(unit if self._is_tree else None)
         return bool(author) and self._people.person(author) not in writers
 
+    def _needs_person(self, unit: Difference) -> bool:
+        return any(terms.human for terms in self._at_each_end(unit))
+
+    def _will_be_seen(self, unit: Difference) -> bool:
+        if any(terms.readers or terms.owners for terms in self._at_each_end(unit)):
+            return True
+        others = replace(self._people.anyone, not_by=sorted(self._people.writers(unit)))
+        return self._is_done(unit, replace(others, human=self._needs_person(unit)))
+
     def _objection(self, found: Objection) -> Reason:
         about = " ".join(filter(None, [found.severity, "finding", found.id]))
         message = f"{about}: {found.words.strip().partition(chr(10))[0]}"
         if found.overruled:
-            message += f" (someone who wrote the change {found.overruled}, which does not count)"
+            message += f" (a writer or an agent {found.overruled}, which does not count)"
+        elif severities.gravity(found.severity) == severities.UNKNOWN:
+            message += " (it has no known severity, so it blocks)"
         others = [each for each in self._people.team if self._is_impartial(each, found.unit)]
         who = list(dict.fromkeys(filter(None, [self._people.person(found.recorder), *others])))
         cure = shlex.join(["auwai", "resolve", found.id, "--as", "dismissed"])

@@ -25,7 +25,10 @@ def base(root: Path) -> str:
         return f"{remote}/{branch}"
     named = ("symbolic-ref", "--quiet", "--short", f"refs/remotes/{remote}/HEAD")
     guesses = [f"{remote}/main", f"{remote}/master"] if remotes else ["main", "master"]
-    for guess in filter(None, (command.answer(root, *named), *guesses)):
+    # In a clone of one branch, the remote's HEAD is that branch, whichever it is.
+    if "*" in command.answer(root, "config", "--get-all", f"remote.{remote}.fetch"):
+        guesses.insert(0, command.answer(root, *named))
+    for guess in filter(None, guesses):
         if commits.resolve(root, guess):
             return guess
     raise InputError("name the branch that this one will merge into, as in `--base origin/main`")

@@ -26,6 +26,7 @@ class Revision(NamedTuple):
     line: Line
     by: str | None  # None if nobody can be named
     accepted: bool = False  # the base has it
+    by_agent: bool = False
 
 
 class Objection(NamedTuple):
@@ -41,6 +42,8 @@ class Objection(NamedTuple):
 class Judges(NamedTuple):
     person: Callable[[str | None], str]
     is_impartial: Callable[[str | None, Difference], bool]
+    needs_person: Callable[[Difference], bool]
+    will_be_seen: Callable[[Difference], bool]  # it is reviewed, or the check fails until it is
 
 
 def standing(work: Workspace, change: Division, judges: Judges) -> Iterator[Objection]:
@@ -57,7 +60,7 @@ def standing(work: Workspace, change: Division, judges: Judges) -> Iterator[Obje
         if (story := stories[id]).is_open(is_unchanged=id in unchanged):
             latest, severity = story.revisions[-1].line, story.severity()
             words = str(latest.get("title") or latest.get("text") or latest.get("purpose"))
-            at = attaching.line_now(unit, places[id][-1])
+            at = attaching.line_now(unit, places[id][0])
             yield Objection(id, words, severity, story.recorder, unit, at, story.overruled)
 
 
@@ -87,9 +90,10 @@ def _revisions(work: Workspace, change: Division) -> dict[str, list[Revision]]:
     """From the base's file, the change's file and the events. The first to have one names who."""
     known: dict[str, dict[object, Revision]] = defaultdict(dict)
 
-    def add(line: Line, by: str | None, *, accepted: bool = False) -> None:
+    def add(line: Line, by: str | None, *, accepted: bool = False, by_agent: bool = False) -> None:
         key = orjson.dumps([line.get(key) for key in finding_lines.KEYS])
-        known[line["id"]].setdefault(key, Revision(line, by, accepted))
+        first = known[line["id"]].setdefault(key, Revision(line, by, accepted, by_agent))
+        known[line["id"]][key] = first._replace(by_agent=first.by_agent and by_agent)
 
     for line in _lines_at(work, change.span.tip):
         add(line, None, accepted=True)
@@ -97,13 +101,13 @@ def _revisions(work: Workspace, change: Division) -> dict[str, list[Revision]]:
     is_shown = any(each.path == FINDINGS_FILE for each in change.differences)
     for line in _lines_at(work, change.span.head):
         add(line, None, accepted=is_shown and not revisions.editor(line))
-    for written, author in work.db.rows(
-        """SELECT data -> 'finding', data ->> 'author' FROM events
+    for written, author, by_agent in work.db.rows(
+        """SELECT data -> 'finding', data ->> 'author', data ->> 'agent' FROM events
            WHERE kind = 'finding' AND action IN ('recorded', 'revised', 'restored')
              AND seq NOT IN unapplied AND (origin IS NOT NULL OR data ->> '$.finding.id' NOT IN (
                  SELECT id FROM findings WHERE status = 'withdrawn'))"""
     ):
-        add(orjson.loads(written), author)
+        add(orjson.loads(written), author, by_agent=bool(by_agent))
     return {id: sorted(each.values(), key=_order) for id, each in known.items()}
 
 
@@ -130,6 +134,9 @@ class _Story:
     def _may_soften(self, revision: Revision, field: str) -> bool:
         line, person = revision.line, self._judges.person
         by = revision.by
+        overrules_person = revision.by_agent and not self.revisions[0].by_agent
+        if overrules_person and self._judges.needs_person(self._unit):
+            return False
         if revisions.editor(line) and not revisions.is_edited_by_hand(line):
             fields = ("place", "also") if field == "places" else (field,)
             by = next(filter(None, (revisions.set_by(line, each) for each in fields)), None)
@@ -153,12 +160,12 @@ class _Story:
         return found
 
     def is_open(self, *, is_unchanged: bool) -> bool:
-        found = True
+        found, is_mended = True, not is_unchanged and self._judges.will_be_seen(self._unit)
         for line, may_soften in self._settings("status"):
             self.overruled = None
             if line["status"] == "open" or (line.get("gone") and is_unchanged):  # it has regressed
                 found = True
-            elif may_soften or (line["status"] == "fixed" and not is_unchanged):
+            elif may_soften or (line["status"] == "fixed" and is_mended):
                 found = False
             elif found:
                 self.overruled = f"marked it {line['status']}"

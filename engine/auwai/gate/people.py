@@ -1,18 +1,22 @@
 """Who wrote each unit of a change, and who else there is."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from auwai.formats import mailmap
 from auwai.git import commits, writers
-from auwai.git.change import Span
+from auwai.git.change import Changed, Span
+from auwai.git.writers import Commit
 from auwai.indexer.survey import spelling
+from auwai.ledger.db.database import pages
 from auwai.ledger.judge.readers import Readers
 from auwai.lineage.differences import Difference
 from auwai.subject.change.division import Division
 from auwai.workspace import Workspace
 
 _RECENT_COMMITS = 300
+_TRIVIAL_BYTES = 8  # so short a line says nothing of where it came from
 
 
 class People:
@@ -25,24 +29,23 @@ class People:
         self.person = self.anyone.person
         made = writers.commits_of(root, change.span)
         self._all = self._persons({name for commit in made for name in commit.writers})
-        by_name = writers.by_file(root, made)
+        edits = writers.edits_of(root, made)
+        by_name = writers.by_file(root, made, edits)
+        if change.span.start and len(self._all) > 1:
+            for name, commit in _moved_lines(work, change, edits):
+                by_name[name] |= commit.writers
         self._by_path = {spelling(name): self._persons(each) for name, each in by_name.items()}
-        # The code of a file that came and went may be anywhere by now.
-        named = {file.name for pair in change.pairs for file in pair if file}
-        others = {f"{change.span.head}:./{name}": name for name in by_name.keys() - named}
-        gone = others.keys() - commits.blobs(root, others).keys() if change.span.start else ()
-        self._everywhere = self._persons({name for each in gone for name in by_name[others[each]]})
 
     def _persons(self, addresses: set[str]) -> frozenset[str]:
         return frozenset(map(self.person, addresses)) - {""}
 
     def writers(self, unit: Difference | None = None) -> frozenset[str]:
-        """Of the commits that touched its file. A drop is the work of all who wrote the change."""
+        """Of the commits that touched its file, or lines that are now in it. A drop is the work of
+        all who wrote the change."""
         if unit is None or unit.kind == "dropped":
             return self._all
         paths = unit.path, unit.old.version.path
-        found = frozenset().union(*(self._by_path.get(path, ()) for path in paths))
-        return found | self._everywhere if found else self._all
+        return frozenset().union(*(self._by_path.get(path, ()) for path in paths)) or self._all
 
     @cached_property
     def team(self) -> list[str]:
@@ -55,3 +58,33 @@ class People:
         names = [*reviewers, *(commit.author for commit in recent), *sorted(self._all)]
         counts = Counter(self.person(name) for name in names if name and "[bot]" not in name)
         return [name for name, _ in counts.most_common()]
+
+
+def _moved_lines(
+    work: Workspace, change: Division, edits: Sequence[tuple[Commit, Changed]]
+) -> Iterator[tuple[str, Commit]]:
+    """Each file that has come by a line which a commit added to, or cut from, another."""
+    where = defaultdict(set)
+    for old, new in change.pairs:
+        for line in _signed_lines(old and old.content, new and new.content):
+            where[line] |= {file.name for file in (old, new) if file}
+    root = work.repo.root
+    for page in pages(edits, 500):
+        sizes = commits.sizes(root, {side.id for _, each in page for side in each[1:] if side})
+        blobs = commits.blobs(root, [i for i in sizes if sizes[i] <= change.config.max_file_bytes])
+        for commit, (name, before, after) in page:
+            lines = _signed_lines(*(side and blobs.get(side.id) for side in (before, after)))
+            others = (where[line] for line in lines & where.keys() if name not in where[line])
+            yield from ((other, commit) for other in set().union(*others))
+
+
+def _signed_lines(old: bytes | None, new: bytes | None) -> set[bytes]:
+    before, after = (
+        {
+            line
+            for line in map(bytes.strip, (each or b"").split(b"\n"))
+            if len(line) > _TRIVIAL_BYTES
+        }
+        for each in (old, new)
+    )
+    return {b"-" + line for line in before - after} | {b"+" + line for line in after - before}

@@ -53,7 +53,8 @@ def parse(content: bytes) -> Policy:
         document = parse_toml(content)
     except ValueError as error:
         said = re.search(r"at line (\d+)", str(error))
-        raise BadPolicy(str(error), int(said[1]) if said else None) from None
+        last = content.rstrip().count(b"\n") + 1 if "end of document" in str(error) else None
+        raise BadPolicy(str(error), int(said[1]) if said else last) from None
     lines = content.decode("utf-8-sig").split("\n")
     # The parser keeps no positions, so each key is looked for below the heading of its table.
     headings = [n for n, line in enumerate(lines) if re.match(r"\s*\[\[\s*rule\s*]]", line)]
@@ -120,5 +121,5 @@ def _address(written: str) -> str:
 
 
 def _line_of(key: str, lines: list[str], start: int) -> int | None:
-    named = re.compile(rf"""(^|[{{,\[])\s*["']?{re.escape(key)}["']?\s*[=.\]]""")
+    named = re.compile(rf"""^([^#]*[{{,\[])?\s*["']?{re.escape(key)}["']?\s*[=.\]]""")
     return next((n + 1 for n in range(start, len(lines)) if named.search(lines[n])), None)

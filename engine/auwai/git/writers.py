@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from auwai.git import command, history
-from auwai.git.change import RAW, Span, parse_raw
+from auwai.git.change import RAW, Changed, Span, parse_raw
 
 # In any line of the message: a squash indents the trailers of the commits that it joins.
 _CO_AUTHOR = re.compile(r"^\s*co-authored-by\s*:.*?([^\s<>]+@[^\s<>]+)", re.I | re.M)
@@ -33,11 +33,19 @@ def commits_of(root: Path, span: Span, most: int = -1) -> list[Commit]:
     ]
 
 
-def by_file(root: Path, commits: Sequence[Commit]) -> dict[str, set[str]]:
-    by_id, found = {each.id: each for each in commits}, defaultdict[str, set[str]](set)
-    plain = "".join(f"{each.id}\n" for each in commits if len(each.parents) < 2)
-    for id, changed in history.files_of(root, plain.encode()):
-        found[changed.name] |= by_id[id].writers
+def edits_of(root: Path, commits: Sequence[Commit]) -> list[tuple[Commit, Changed]]:
+    """Of those that are no merges."""
+    by_id = {each.id: each for each in commits if len(each.parents) < 2}
+    ids = "".join(f"{id}\n" for id in by_id).encode()
+    return [(by_id[id], changed) for id, changed in history.files_of(root, ids)]
+
+
+def by_file(
+    root: Path, commits: Sequence[Commit], edits: Sequence[tuple[Commit, Changed]]
+) -> dict[str, set[str]]:
+    found = defaultdict[str, set[str]](set)
+    for commit, changed in edits:
+        found[changed.name] |= commit.writers
     for merge in (each for each in commits if len(each.parents) > 1):
         for name in _touched_by(root, merge):
             found[name] |= merge.writers

@@ -89,20 +89,22 @@ class _Index:
     def _units(self) -> dict[object, Difference]:
         judge = self._change.judge(self._work.db)
         found: dict[object, Difference] = {}
+        reviewed_at: list[set[str | None]] = []
         for unit in reversed(self._change.differences):
             sides = [side for side in (unit.old, unit.new) if side.chunks]
             keys: list[object] = [unit.id, *(side.version[:2] for side in sides)]
             keys += (("file", path) for path in (unit.path, unit.old.version.path))
             for row in (row for side in sides for row in side.chunks):
                 keys += (row.id, ("text", row.hash), ("text", row.hash, row.path))
-            # The texts that it had on the way, and the commit at which it was reviewed.
-            keys += (("text", r.entry.new.hash, r.entry.new.path) for r in judge.chain(unit))
-            if len(commits := {review.commit for review in judge.vouching_for(unit)} - {None}) == 1:
-                keys.append(("commit", *commits))
+            keys += (("earlier", each.entry.new.hash) for each in judge.chain(unit))
+            reviewed_at.append({review.commit for review in judge.vouching_for(unit)})
             if unit.kind == "file":
                 keys.append(("whole", unit.path))
             found |= dict.fromkeys(keys, unit)
-        return found
+        # A commit at which some of it was reviewed. If all of it was, it has gained no code since
+        # that could be a finding's.
+        commits = set().union(*reviewed_at) - set.intersection(*reviewed_at) - {None}
+        return found | {("commit", each): self._change.differences[0] for each in commits}
 
     @cached_property
     def _commits(self) -> set[str]:
@@ -129,9 +131,9 @@ class _Index:
         return not spot.hash or bool(new and new.copies[spot.symbol, spot.hash])
 
     def at_place(self, spot: _Spot) -> Difference | None:
-        if unit := self._units.get((spot.path, spot.symbol)):
-            return unit
-        return self._units.get((self._renamed.get(spot.path), spot.symbol))
+        """Or the unit whose reviews went by way of its text."""
+        places = ((path, spot.symbol) for path in (spot.path, self._renamed.get(spot.path)))
+        return next(filter(None, map(self._units.get, [*places, ("earlier", spot.hash)])), None)
 
     @cached_property
     def _renamed(self) -> dict[str, str]:
@@ -153,7 +155,7 @@ class _Index:
         if was_on_base:
             return unit
         if self.was_made_here(line):
-            return unit or self._units.get(("file", spot.path)) or self._change.differences[0]
+            return unit or self._units.get(("file", spot.path)) or self._likeliest(spot)
         brought, root = line.get("brought"), self._work.repo.root
         may_be_ours = not isinstance(brought, str) or brought.partition("-")[0] in self._commits
         head = self._change.span.head
@@ -162,3 +164,8 @@ class _Index:
             if may_be_ours or history.is_ancestor(root, str(line.get("commit")), head)
             else None
         )
+
+    def _likeliest(self, spot: _Spot) -> Difference:
+        """Only to point at."""
+        units = self._change.differences
+        return max(units, key=lambda unit: (unit.symbol == spot.symbol, unit.kind == "added"))
