@@ -208,9 +208,7 @@ class _Hearing:
         ):
             yield f"Working alone? Commit the line `self_review = true` to {where}."
         elif command.answer(root, "remote"):
-            yield "A reviewer checks out this code first, and ends with `auwai push --findings`."
-            if not work.db.row("SELECT 1 FROM events WHERE log IS NOT NULL LIMIT 1"):
-                yield "If they have done so, `auwai pull` brings their work into this clone."
+            yield "The reviewer checks it out first, then runs `auwai push`; you run `auwai pull`."
         if "agent_only" in codes:
             yield f"To let an agent's review count, commit the line `human = false` to {where}."
         if checkout.is_shallow(git.require_git(work.repo.root)):

@@ -64,16 +64,18 @@ def _moved_lines(
     work: Workspace, change: Division, edits: Sequence[tuple[Commit, Changed]]
 ) -> Iterator[tuple[str, Commit]]:
     """Each file that has come by a line which a commit added to, or cut from, another."""
-    where = defaultdict(set)
+    where = defaultdict[bytes, set[str]](set)
     for old, new in change.pairs:
-        for line in _signed_lines(old and old.content, new and new.content):
+        for line in _signed_lines(*(file.content if file else None for file in (old, new))):
             where[line] |= {file.name for file in (old, new) if file}
     root = work.repo.root
     for page in pages(edits, 500):
         sizes = commits.sizes(root, {side.id for _, each in page for side in each[1:] if side})
         blobs = commits.blobs(root, [i for i in sizes if sizes[i] <= change.config.max_file_bytes])
         for commit, (name, before, after) in page:
-            lines = _signed_lines(*(side and blobs.get(side.id) for side in (before, after)))
+            lines = _signed_lines(
+                *(blobs.get(side.id) if side else None for side in (before, after))
+            )
             others = (where[line] for line in lines & where.keys() if name not in where[line])
             yield from ((other, commit) for other in set().union(*others))
 
