@@ -4,7 +4,8 @@ import marshal
 import os
 import stat
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 from auwai.formats import disk, files, source
@@ -121,14 +122,17 @@ def _is_textual(sample: bytes) -> bool:
 
 
 def cached_rows(
-    cache: Cache, path: str, lines: list[bytes], scope: str, known: Sequence[Row] = ()
+    cache: Cache,
+    path: str,
+    lines: list[bytes],
+    scope: str,
+    known: Callable[[], list[Row]] | None = None,
 ) -> list[Row]:
-    """As `chunk_rows`, for a text that git keeps and may be asked about again. If the rows are
-    `known`, they are only kept."""
-    text = source.digest(b"\n".join(lines))
+    """As `chunk_rows`, for a text that git keeps and may be asked about again. `known` is a quicker
+    way to its rows than parsing."""
+    text, rows = source.digest(b"\n".join(lines)), known or partial(chunk_rows, path, lines, scope)
     key = f"chunks {CHUNKER_VERSION} {text} {scope} {path}"
-    found = cache.get(key, lambda: list(map(tuple, known or chunk_rows(path, lines, scope))))
-    return list(known or map(Row._make, found))
+    return list(map(Row._make, cache.get(key, lambda: list(map(tuple, rows())))))
 
 
 def chunk_rows(path: str, lines: list[bytes], scope: str) -> list[Row]:

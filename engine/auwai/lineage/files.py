@@ -2,7 +2,7 @@
 
 import posixpath
 from collections.abc import Iterable, Sequence
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -61,15 +61,18 @@ def cut(work: Workspace, files: Iterable[File | None], *, only_indexed: bool = F
     """Give them their chunks. A text that is in the index, or was cut before, is not parsed."""
     db, trust = work.db, settings.trust(work.db, work.repo.config)
     is_usable = is_own_index(db) and trust is not settings.Trust.NOTHING
-    query = f"""SELECT {", ".join(COLUMNS)} FROM chunks WHERE path = ?1
-                AND (SELECT (hash, scope) = (?2, ?3) FROM files WHERE path = ?1)
-                ORDER BY start_line"""
+    query = f"SELECT {', '.join(COLUMNS)} FROM chunks WHERE path = ? ORDER BY start_line"
+    same = "SELECT 1 FROM files WHERE (path, hash, scope) = (?, ?, ?)"
+
+    def indexed(path: str) -> list[Row]:
+        return list(map(Row._make, db.rows(query, path)))
+
     for file in files:
         if file and not file.reason and not file.chunks:
             text = file.path, source.digest(file.content or b""), file.scope
-            indexed = list(map(Row._make, db.rows(query, *text))) if is_usable else []
-            if indexed or not only_indexed:
-                file.chunks = cached_rows(work.cache, file.path, file.lines, file.scope, indexed)
+            known = partial(indexed, file.path) if is_usable and db.row(same, *text) else None
+            if known or not only_indexed:
+                file.chunks = cached_rows(work.cache, file.path, file.lines, file.scope, known)
 
 
 def _why_unreadable(name: str, entry: Entry, content: bytes | None, config: Config) -> str | None:

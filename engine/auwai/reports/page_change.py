@@ -30,7 +30,7 @@ def collect(change: Change, room: Room, roster: Roster) -> dict[str, Any]:
     for difference, reviewed, *_ in judged:
         readership = _readership(judge, difference, reviewed, left.get(difference), roster)
         row = {
-            "unit": units.describe(difference, reviewed),
+            "unit": units.describe(difference, Step.whole(difference).tokens, reviewed),
             "lines": difference.count_lines(),
             "folded": _is_folded(difference),
             "readership": readership,

@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from auwai.formats.finding_lines import Line
-from auwai.git import history, writers
+from auwai.git import commits, history, writers
 from auwai.indexer import past
 from auwai.ledger.marks import anchors, finding_places
 from auwai.lineage.differences import Difference
@@ -42,9 +42,16 @@ def units_of(work: Workspace, change: Division, lines: Iterable[Line]) -> dict[s
                 break
             if not index.still_has(spot) and (index.at_place(spot) or index.was_made_here(line)):
                 unsure[spot.path].append((line, spot))
+    names = {path: f"{change.commit}:./{path}" for path in unsure if "\0" not in path}
+    on_base = commits.blobs(work.repo.root, names.values()) if change.commit else {}
     for path, in_file in unsure.items():
-        marks = {s.hash: str(line.get("commit")) for line, s in in_file if line["id"] not in found}
-        old = past.search(work.cache, work.repo, path, marks, change.commit) if marks else {}
+        # Most are still there, and a search runs git several times for each file.
+        old = past.texts_in(work.cache, work.repo, path, on_base.get(names.get(path, ""), b""))
+        lacking = ((line, spot) for line, spot in in_file if spot.hash not in old)
+        if marks := {
+            s.hash: str(line.get("commit")) for line, s in lacking if line["id"] not in found
+        }:
+            old |= past.search(work.cache, work.repo, path, marks, change.commit)
         for line, spot in in_file:
             if unit := index.after_edits(spot, line, was_on_base=spot.hash in old):
                 found.setdefault(line["id"], unit)
@@ -93,7 +100,8 @@ class _Index:
         for unit in reversed(self._change.differences):
             sides = [side for side in (unit.old, unit.new) if side.chunks]
             keys: list[object] = [unit.id, *(side.version[:2] for side in sides)]
-            keys += (("file", path) for path in (unit.path, unit.old.version.path))
+            paths = (unit.path, unit.old.version.path) if unit.kind != "dropped" else ()
+            keys += (("file", path) for path in paths)
             for row in (row for side in sides for row in side.chunks):
                 keys += (row.id, ("text", row.hash), ("text", row.hash, row.path))
             keys += (("earlier", each.entry.new.hash) for each in judge.chain(unit))
@@ -103,8 +111,8 @@ class _Index:
             found |= dict.fromkeys(keys, unit)
         # A commit at which some of it was reviewed. If all of it was, it has gained no code since
         # that could be a finding's.
-        commits = set().union(*reviewed_at) - set.intersection(*reviewed_at) - {None}
-        return found | {("commit", each): self._change.differences[0] for each in commits}
+        some = set().union(*reviewed_at) - set.intersection(*reviewed_at) - {None}
+        return found | {("commit", each): self._change.differences[0] for each in some}
 
     @cached_property
     def _commits(self) -> set[str]:
@@ -168,4 +176,11 @@ class _Index:
     def _likeliest(self, spot: _Spot) -> Difference:
         """Only to point at."""
         units = self._change.differences
-        return max(units, key=lambda unit: (unit.symbol == spot.symbol, unit.kind == "added"))
+        return max(
+            units,
+            key=lambda unit: (
+                bool(unit.new.chunks),
+                unit.symbol == spot.symbol,
+                unit.kind == "added",
+            ),
+        )

@@ -81,12 +81,10 @@ class Change(Subject):
         judge = self.judge()
         states = {each: judge.is_reviewed(each) for each in self.division.under(places)}
         chosen = [each for each, reviewed in states.items() if not (reviewed and unreviewed)]
-        if not patch:
-            return [units.describe(each, states[each]) for each in chosen]
-        shown = self._steps(chosen, whole=not unreviewed)
-        return [
-            units.describe(s.difference, states[s.difference], units.patch_of(s)) for s in shown
-        ]
+        shown = self._steps(chosen, whole=not unreviewed) if patch else []
+        texts = {step.difference: units.patch_of(step) for step in shown}
+        sizes = units.sizes(self.work.cache, chosen)
+        return [units.describe(d, sizes[d], states[d], texts.get(d)) for d in chosen]
 
     def remember_patch(self, places: Places) -> None:
         seen.remember(self.work, self.division, list(self._offered.values()), places)

@@ -1,7 +1,12 @@
 """A unit as callers see it, and its text in full."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from auwai.formats.source import digest
+from auwai.indexer.settings import CHUNKER_VERSION
+from auwai.ledger.db.cache import Cache
+from auwai.ledger.db.database import among
 from auwai.lineage import diffs
 from auwai.lineage.differences import Difference
 from auwai.lineage.diffs import Text
@@ -28,7 +33,15 @@ class Unit:
     text: str | None = None  # its diff, if that was asked for
 
 
-def describe(difference: Difference, reviewed: bool, text: str | None = None) -> Unit:
+def sizes(cache: Cache, chosen: Sequence[Difference]) -> dict[Difference, int]:
+    """In tokens. Each takes a diff, which is most of the time of a listing."""
+    named = among((each.id, each.note, each.old.start_line, each.new.start_line) for each in chosen)
+    key = f"sizes {CHUNKER_VERSION} {digest(named.encode())}"
+    found = cache.get(key, lambda: [Step.whole(each).tokens for each in chosen])
+    return dict(zip(chosen, found, strict=True))
+
+
+def describe(difference: Difference, tokens: int, reviewed: bool, text: str | None = None) -> Unit:
     old, new = difference.old, difference.new
     return Unit(
         id=difference.id,
@@ -41,7 +54,7 @@ def describe(difference: Difference, reviewed: bool, text: str | None = None) ->
         end_line=new.end_line or None,
         old_start_line=old.start_line or None,
         old_end_line=old.end_line or None,
-        tokens=Step.whole(difference).tokens,
+        tokens=tokens,
         reviewed=reviewed,
         note=difference.note or None,
         text=text,
