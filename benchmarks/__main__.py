@@ -12,6 +12,7 @@ import click
 from benchmarks import (
     backfill,
     changes,
+    checking,
     daemon,
     growth,
     indexing,
@@ -43,6 +44,7 @@ PARTS = (
     "readers",
     "branch",
     "twins",
+    "check",
 )
 _TIMED = PARTS.index("daemon")  # those before it give `Figure`s
 
@@ -86,6 +88,7 @@ def main(parts: tuple[str, ...], quick: bool, linux: Path | None, out: Path) -> 
     work["readers"] = lambda folder: list(ratios.readers(folder, quick))
     work["branch"] = lambda folder: list(ratios.branch(folder, quick))
     work["twins"] = lambda folder: list(ratios.twins(folder, quick))
+    work["check"] = lambda folder: list(checking.measure(folder, quick))
     if missing := set(parts) - work.keys():
         raise click.UsageError(f"{missing.pop()} is not run with --quick, and linux needs --linux")
 

@@ -22,18 +22,18 @@ _EDITED = (5, 18, 31)  # of those
 _TWIN = "@handler.register\ndef on_event(event):\n    return emit(event)\n\n\n"
 
 
-def _auwai(root: Path, command: str, **expected: object) -> Run:
+def auwai(root: Path, command: str, **expected: object) -> Run:
     done = run([AUWAI, *command.split(), "--json"], root)
     expect({key: done.json()[key] for key in expected}, expected)
     return done
 
 
-def _restore(saved: Path, root: Path) -> None:
+def restore(saved: Path, root: Path) -> None:
     copy_record(saved, root)
-    _auwai(root, "sync", changed=0)  # or the timed command would be the one to notice the copy
+    auwai(root, "sync", changed=0)  # or the timed command would be the one to notice the copy
 
 
-def _ratio(subject: str, runs: int, rivals: Mapping[str, Callable[[], Run]], target: float) -> Row:
+def ratio(subject: str, runs: int, rivals: Mapping[str, Callable[[], Run]], target: float) -> Row:
     """The first one's median time, over the second's. The `target` is the most it should be."""
     turns = {(work, "auwai"): lambda _, once=once: once() for work, once in rivals.items()}
     first, second = in_turn(subject, runs, turns)
@@ -53,12 +53,12 @@ def readers(folder: Path, quick: bool) -> Iterator[Row]:
             ledger.read(".")
             counted = ledger.status().chunks
     expect(counted > size // 2, True)
-    _auwai(root, "status --readers 3", read_chunks=0)
+    auwai(root, "status --readers 3", read_chunks=0)
     rivals = {
-        command: partial(_auwai, root, command, read_chunks=counted)
+        command: partial(auwai, root, command, read_chunks=counted)
         for command in ("status --readers 2", "status")
     }
-    yield _ratio(f"{size:,} chunks, read by two authors", 1 if quick else 9, rivals, 5)
+    yield ratio(f"{size:,} chunks, read by two authors", 1 if quick else 9, rivals, 5)
 
 
 def branch(folder: Path, quick: bool) -> Iterator[Row]:
@@ -66,33 +66,33 @@ def branch(folder: Path, quick: bool) -> Iterator[Row]:
     _write_modules(root, files, edited=())
     commit(root)
     git(root, "branch", "base")
-    _auwai(root, "index", chunks=files * _FUNCTIONS)
+    auwai(root, "index", chunks=files * _FUNCTIONS)
     copy_record(root, saved)
     _write_modules(root, files, _EDITED)
     git(root, "commit", "-qm", "next", "src")
 
     def changes() -> Run:
-        done = _auwai(root, "changes --base base")
+        done = auwai(root, "changes --base base")
         kinds = [json.loads(line)["kind"] for line in done.output.read_bytes().splitlines()]
         expect(kinds, ["modified"] * files * len(_EDITED))
         return done
 
     def from_the_base(once: Callable[[], Run]) -> Run:
-        _restore(saved, root)
+        restore(saved, root)
         return once()
 
-    refresh = partial(_auwai, root, "refresh", parsed_files=files)
+    refresh = partial(auwai, root, "refresh", parsed_files=files)
     subject, runs = f"{files:,} edited files", 1 if quick else 7
     first = {
         "the first changes --base": partial(from_the_base, changes),
         "refresh": partial(from_the_base, refresh),
     }
-    yield _ratio(subject, runs, first, 1.5)
+    yield ratio(subject, runs, first, 1.5)
 
-    gate = partial(_auwai, root, "status --fail-under 0", chunks=files * _FUNCTIONS)
+    gate = partial(auwai, root, "status --fail-under 0", chunks=files * _FUNCTIONS)
     changes()
     gate()
-    yield _ratio(subject, runs, {"changes --base again": changes, "status --fail-under 0": gate}, 5)
+    yield ratio(subject, runs, {"changes --base again": changes, "status --fail-under 0": gate}, 5)
 
 
 def _write_modules(root: Path, files: int, edited: tuple[int, ...]) -> None:
@@ -112,14 +112,14 @@ def twins(folder: Path, quick: bool) -> Iterator[Row]:
         commit(root)
         (root / "handlers.py").write_text(_TWIN * size)
         commit(root)
-        _auwai(root, "index", chunks=size + 1)
+        auwai(root, "index", chunks=size + 1)
         copy_record(root, folder / f"saved-{size}")
 
     def review(size: int) -> Run:
         root = folder / str(size)
-        _restore(folder / f"saved-{size}", root)
-        read = _auwai(root, "read --base HEAD~ .", units=size)
-        status = _auwai(root, "status --base HEAD~", reviewed_units=size, percent=100)
+        restore(folder / f"saved-{size}", root)
+        read = auwai(root, "read --base HEAD~ .", units=size)
+        status = auwai(root, "status --base HEAD~", reviewed_units=size, percent=100)
         return Run(
             read.seconds + status.seconds,
             read.cpu_seconds + status.cpu_seconds,
@@ -128,4 +128,4 @@ def twins(folder: Path, quick: bool) -> Iterator[Row]:
         )
 
     rivals = {f"{size:,} identical new functions": partial(review, size) for size in sizes}
-    yield _ratio("read --base, then status --base", 1 if quick else 5, rivals, 10)
+    yield ratio("read --base, then status --base", 1 if quick else 5, rivals, 10)
