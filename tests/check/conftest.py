@@ -15,6 +15,8 @@ def team(tmp_path, monkeypatch):
     monkeypatch.setenv("AUWAI_AUTHOR", ANN)
     monkeypatch.setenv("GIT_AUTHOR_EMAIL", ANN)
     monkeypatch.setenv("GIT_COMMITTER_EMAIL", ANN)
+    # Or every commit and fetch starts one more process.
+    monkeypatch.setenv("GIT_CONFIG_PARAMETERS", "'maintenance.auto=false' 'init.templateDir='")
     return Team(tmp_path / "project")
 
 

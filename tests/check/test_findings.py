@@ -83,6 +83,17 @@ def test_it_stays_when_new_code_is_renamed_and_rewritten_with_no_review_to_go_by
     assert started.fresh().why() == [("finding", "other.py", 1)]
 
 
+def test_it_stays_through_a_squash_that_gives_the_code_a_new_date_and_name(started):
+    started.save({"new.py": module("new"), "n.py": module("x", "y", y=2)})
+    started.approve()
+    started.object_to("new.py:3")
+    started.git("reset", "--soft", "main")
+    started.save({"new.py": None, "other.py": module("new", new=4)})
+    clone = started.fresh()
+    clone.approve(CAT)
+    assert clone.why() == [("finding", "other.py", 1)]
+
+
 def test_it_does_not_block_another_persons_branch(edited, id):
     edited.fork("theirs")
     edited.save({"m.py": b_is(7)}, CAT)
@@ -146,6 +157,15 @@ def test_the_recorder_can_agree_with_the_author(edited, id):
     assert "made it low, which does not count" in edited.only_reason().message
     edited.do(BOB, "edit", id, severity="low")
     assert edited.why() == []
+
+
+def test_reopening_outranks_a_dismissal_whatever_the_clock(edited, id):
+    with clock_off_by(400):
+        edited.do(CAT, "resolve", id, "dismissed")
+    edited.do(BOB, "resolve", id, "open")
+    assert edited.why() == _OPEN
+    edited.do(ANN, "resolve", id, "dismissed")
+    assert edited.why() == _OPEN
 
 
 def test_a_writer_of_any_file_of_the_change_cannot_close_it(edited, id):

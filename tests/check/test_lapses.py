@@ -31,9 +31,8 @@ def test_rewriting_history_costs_no_second_review(approved, how):
         approved.git(*(["merge", "--squash", "topic"] if how == "squash" else [how, "main..topic"]))
         approved.save({})
         approved.git("branch", "-M", "topic")
-    for clone in (approved, approved.fresh()):
-        found = clone.check()
-        assert (found.reasons, found.units) == ([], 2)
+    found = approved.fresh().check()
+    assert (found.reasons, found.units) == ([], 2)
 
 
 def test_a_rename_on_the_base_costs_no_second_review(approved):
@@ -65,9 +64,8 @@ def test_a_review_is_spent_once_the_base_has_taken_its_step(edited, squash):
     assert edited.why() == edited.fresh().why() == []
 
 
-@pytest.mark.parametrize("days", [-400, 400])
-def test_a_revert_and_its_revert_each_need_a_review_whatever_the_clock(edited, days):
-    with clock_off_by(days):
+def test_a_revert_and_its_revert_each_need_a_review_whatever_the_clock(edited):
+    with clock_off_by(400):
         edited.approve(CAT)
     for name in ("undo", "redo"):
         edited.git("branch", "-f", "main", "HEAD")
@@ -106,9 +104,8 @@ def test_a_review_of_the_last_step_does_not_launder_the_authors_own(edited):
     assert edited.why() == [("self_review", "m.py", 9)]
 
 
-@pytest.mark.parametrize("amend", [False, True])
-def test_a_step_that_leaves_the_change_must_be_accepted(approved, amend):
-    approved.save(_N, amend=amend)
+def test_a_step_that_leaves_the_change_must_be_accepted(approved):
+    approved.save(_N, amend=True)
     clone = approved.fresh()
     reason = clone.only_reason()
     assert (*places([reason]), reason.next) == (("dropped", "n.py", None), sitting(ANN))

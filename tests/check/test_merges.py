@@ -63,6 +63,13 @@ def test_only_another_edit_of_the_same_code_is_an_overlap(edited, upstream, reas
     assert edited.why() == reasons
 
 
+def test_a_name_that_both_sides_define_is_an_overlap(started):
+    started.save({"m.py": module("a", "b", "c", "new")})
+    started.approve()
+    started.on_main({"m.py": module("new", "a", "b", "c", new=2)})
+    assert started.why() == [("behind", "m.py", 25)]
+
+
 def test_two_merge_bases_are_refused_until_the_base_is_merged(started):
     started.save({"new.py": module("new")})
     started.on_main({"m.py": module("a", "b", "c", b=2)})
