@@ -1,6 +1,7 @@
 """`check` of a reviewed ten-file change in a fresh clone: beside `index`, and as history grows."""
 
 import os
+import shutil
 import subprocess
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -103,9 +104,14 @@ class _Repository:
 
     def add_logs(self, count: int) -> None:
         """Each is another person's review of the change."""
+        logs, aside = self.root / ".git/auwai/marks", self.root.with_name("logs")
+        shutil.copytree(logs, aside)
         for number in range(1, count):
-            (self.root / ".auwai/auwai.sqlite").unlink()  # the next ledger starts a log of its own
+            shutil.rmtree(logs.parent)  # or each new ledger would take in all the earlier logs
+            (self.root / ".auwai/auwai.sqlite").unlink()
             self._review(f"reviewer{number}")
+            shutil.copytree(logs, aside, dirs_exist_ok=True)
+        shutil.copytree(aside, logs, dirs_exist_ok=True)
         self.logs = count
 
     def add_findings(self, count: int) -> None:
