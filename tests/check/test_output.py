@@ -38,7 +38,6 @@ def test_every_format_gives_the_verdict_the_places_and_the_commands(edited, tmp_
         "error title=auwai check",
         "error file=m.py,line=11,title=finding",
         "error file=new.py,line=1,title=unreviewed",
-        "notice title=auwai check",  # the hint to pull
     ]
     assert [(each["check_name"], each["location"]) for each in json.loads(gitlab)] == [
         ("auwai/finding", {"path": "m.py", "lines": {"begin": 11}}),

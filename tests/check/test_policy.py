@@ -58,7 +58,10 @@ def test_a_team_is_told_whom_to_ask_instead(edited):
     edited.on_main({"other.py": module("o")}, CAT)
     found = edited.check()
     assert found.reasons[0].reviewers == [CAT]
-    assert found.hints == ["This clone has nobody else's reviews; `auwai pull` fetches them."]
+    assert found.hints == []
+    edited.git("remote", "add", "origin", "../remote.git")
+    (hint,) = edited.check().hints
+    assert "`auwai push`" in hint and "`auwai pull`" in hint
 
 
 def test_no_readers_asks_for_no_review_and_findings_still_block(edited):
