@@ -140,16 +140,22 @@ def test_one_on_a_removal_blocks(started):
     ids=["dismissed", "fixed", "softened", "retargeted", "reanchored"],
 )
 def test_the_authors_word_does_not_shed_it(edited, id, method, arguments, options):
-    author = edited.fresh()
-    author.call("index")
+    edited.call("index")
     with clock_off_by(400):
-        author.do(ANN, method, id, *arguments, **options)
-    author.do(CAT, "comment", id, "I wonder.")  # which is no agreement
+        edited.do(ANN, method, id, *arguments, **options)
+    edited.do(CAT, "comment", id, "I wonder.")  # which is no agreement
+    assert edited.why() == _OPEN
+    edited.do(BOB, "resolve", id, "dismissed")
+    assert edited.why() == []
+
+
+def test_nor_does_it_when_it_comes_from_their_own_clone(edited, id):
+    author = edited.fresh()
+    author.do(ANN, "edit", id, severity="low")
+    author.do(ANN, "resolve", id, "dismissed")
     author.call("push", findings=True)
     edited.call("pull")
     assert author.why() == edited.why() == _OPEN
-    edited.do(BOB, "resolve", id, "dismissed")
-    assert edited.why() == []
 
 
 def test_the_recorder_can_agree_with_the_author(edited, id):
