@@ -91,7 +91,7 @@ def test_it_stays_through_a_squash_that_gives_the_code_a_new_date_and_name(start
     started.save({"new.py": None, "other.py": module("new", new=4)})
     clone = started.fresh()
     clone.approve(CAT)
-    assert clone.why() == [("finding", "new.py", None)]  # where its code was last seen
+    assert clone.why() == [("finding", "other.py", 1)]
 
 
 def test_it_does_not_block_another_persons_branch(edited, id):

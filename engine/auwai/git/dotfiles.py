@@ -29,6 +29,8 @@ def prepare(repo: Repo, create: bool = True) -> None:
     for name, content in _DOTFILES.items():
         if not os.path.lexists(repo.folder / name):
             _write_new(repo.file(name), content)
+    if not repo.database.exists():  # or else its migration does this
+        upgrade(repo)
     if top := checkout.around(repo.root):
         with suppress(OSError):  # git's folder may be read-only
             _tell_git(repo, top)

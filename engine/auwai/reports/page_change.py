@@ -4,7 +4,6 @@ from collections import defaultdict
 from typing import Any
 
 from auwai.ledger.judge.judge import Judge
-from auwai.ledger.judge.readers import author_key
 from auwai.ledger.judge.review_queries import Review
 from auwai.ledger.log.event_types import Version
 from auwai.lineage.differences import Difference
@@ -75,7 +74,7 @@ def _readership(
     partly: Extent = "diff" if reviewed else "earlier"
 
     def described(own: list[Review]) -> Reading:
-        return reading(own, "whole" if author_key(own[0].reader) in authors else partly)
+        return reading(own, "whole" if judge.person(own[0].reader) in authors else partly)
 
     return roster.number(roster.readings(made, described), authors)
 

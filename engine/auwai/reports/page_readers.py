@@ -80,7 +80,7 @@ def of_present_text(judge: Judge, lines: int, authors: Collection[str], own: lis
     parts = tuple(joined((read.first, read.last) for read in own if read.first is not None))
     if parts and not judge.authors(own, lines):
         return reading(own, "lines", means, parts)
-    return reading(own, "whole" if author_key(own[0].reader) in authors else "diff", means)
+    return reading(own, "whole" if judge.person(own[0].reader) in authors else "diff", means)
 
 
 def of_earlier_text(judge: Judge, own: list[Read]) -> Reading:
