@@ -63,3 +63,14 @@ def test_a_policy_is_tracked_beside_the_ignore_file_of_an_earlier_release(starte
     started.put({".auwai/.gitignore": "*\n!config.toml\n!findings.jsonl\n", POLICY: ""})
     started.check()
     assert started.git("status", "--porcelain", "-uall") == f"?? {POLICY}\n"
+
+
+def test_a_tree_answers_for_its_own_stale_findings_and_for_no_branchs(team):
+    team.start({"m.py": module("a", "b"), "n.py": module("x"), POLICY: "readers = 0\n"})
+    team.save({"m.py": module("a", "b", b=2)})
+    team.object_to("m.py:11")
+    assert team.fresh().why("main", "main", tree=True) == []
+    team.land(squash=True)
+    team.save({"m.py": None})
+    team.git("branch", "--delete", "--force", "topic")
+    assert team.fresh("main").why(None, tree=True) == [("finding", "m.py", None)]

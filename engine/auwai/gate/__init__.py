@@ -1,1 +1,1 @@
-"""Whether a subject meets a policy, and if not, why."""
+"""Whether a change or a tree may pass, and if not, why."""

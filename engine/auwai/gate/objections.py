@@ -5,7 +5,7 @@ moved it away. So the gate goes through all the revisions.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ import orjson
 from auwai.formats import finding_lines, revisions, severities
 from auwai.formats.fields import is_blank, time_order
 from auwai.formats.finding_lines import Line
+from auwai.gate.needs import Needs
 from auwai.git import commits
 from auwai.lineage.differences import Difference
 from auwai.lineage.whole_files import FINDINGS_FILE
@@ -35,33 +36,27 @@ class Objection(NamedTuple):
     severity: str | None
     recorder: str | None
     unit: Difference
+    path: str
     line: int | None
     overruled: str | None  # what a writer did to it, which does not count
 
 
-class Judges(NamedTuple):
-    person: Callable[[str | None], str]
-    is_impartial: Callable[[str | None, Difference], bool]
-    needs_person: Callable[[Difference], bool]
-    will_be_seen: Callable[[Difference], bool]  # it is reviewed, or the check fails until it is
-
-
-def standing(work: Workspace, change: Division, judges: Judges) -> Iterator[Objection]:
-    histories, bound = _revisions(work, change), {}
-    for line in found.recorded_lines(work.db, "bound IS NOT NULL"):
-        bound[line["id"]] = line
-    ever = [*bound.values(), *(r.line for each in histories.values() for r in each)]
-    units = attaching.units_of(work, change, (each for each in ever if each["id"] in histories))
-    stories = {id: _Story(histories[id], unit, judges) for id, unit in units.items()}
+def standing(work: Workspace, change: Division, needs: Needs) -> Iterator[Objection]:
+    histories = _revisions(work, change)
+    bound = {line["id"]: line for line in found.recorded_lines(work.db, "bound IS NOT NULL")}
+    # First by every place that each has had; then by those that count.
+    ever = [*bound.values(), *(revision.line for each in histories.values() for revision in each)]
+    units = attaching.units_of(work, change, (line for line in ever if line["id"] in histories))
+    stories = {id: _Story(histories[id], unit, needs) for id, unit in units.items()}
     places = {id: [bound[id]] if id in bound else each.places() for id, each in stories.items()}
-    units = attaching.units_of(work, change, (line for each in places.values() for line in each))
-    unchanged = attaching.unchanged(change, (line for each in places.values() for line in each))
-    for id, unit in units.items():
+    lines = [line for each in places.values() for line in each]
+    unchanged = attaching.unchanged(change, lines)
+    for id, unit in attaching.units_of(work, change, lines).items():
         if (story := stories[id]).is_open(is_unchanged=id in unchanged):
             latest, severity = story.revisions[-1].line, story.severity()
             words = str(latest.get("title") or latest.get("text") or latest.get("purpose"))
-            at = attaching.line_now(unit, places[id][0])
-            yield Objection(id, words, severity, story.recorder, unit, at, story.overruled)
+            place = attaching.place_now(change, unit, places[id][0])
+            yield Objection(id, words, severity, story.recorder, unit, *place, story.overruled)
 
 
 def unreadable(work: Workspace, change: Division) -> Iterator[tuple[int, str]]:
@@ -117,8 +112,8 @@ def _order(revision: Revision) -> tuple[object, ...]:
 
 
 class _Story:
-    def __init__(self, history: Sequence[Revision], unit: Difference, judges: Judges) -> None:
-        self.revisions, self._unit, self._judges = history, unit, judges
+    def __init__(self, history: Sequence[Revision], unit: Difference, needs: Needs) -> None:
+        self.revisions, self._unit, self._needs = history, unit, needs
         first = history[0]
         self.recorder = by if isinstance(by := first.line.get("author"), str) else first.by
         self.overruled: str | None = None
@@ -132,16 +127,16 @@ class _Story:
                 seen.add(value)
 
     def _may_soften(self, revision: Revision, field: str) -> bool:
-        line, person = revision.line, self._judges.person
+        line, person = revision.line, self._needs.people.person
         by = revision.by
         overrules_person = revision.by_agent and not self.revisions[0].by_agent
-        if overrules_person and self._judges.needs_person(self._unit):
+        if overrules_person and self._needs.needs_person(self._unit):
             return False
         if revisions.editor(line) and not revisions.is_edited_by_hand(line):
             fields = ("place", "also") if field == "places" else (field,)
             by = next(filter(None, (revisions.set_by(line, each) for each in fields)), None)
         is_recorder = bool(by) and person(by) == person(self.recorder)
-        return revision.accepted or is_recorder or self._judges.is_impartial(by, self._unit)
+        return revision.accepted or is_recorder or self._needs.is_impartial(by, self._unit)
 
     def places(self) -> list[Line]:
         found: list[Line] = []
@@ -160,7 +155,7 @@ class _Story:
         return found
 
     def is_open(self, *, is_unchanged: bool) -> bool:
-        found, is_mended = True, not is_unchanged and self._judges.will_be_seen(self._unit)
+        found, is_mended = True, not is_unchanged and self._needs.will_be_seen(self._unit)
         for line, may_soften in self._settings("status"):
             self.overruled = None
             if line["status"] == "open" or (line.get("gone") and is_unchanged):  # it has regressed

@@ -31,7 +31,7 @@ class People:
         self._all = self._persons({name for commit in made for name in commit.writers})
         edits = writers.edits_of(root, made)
         by_name = writers.by_file(root, made, edits)
-        if change.span.start and len(self._all) > 1:
+        if not change.is_tree and len(self._all) > 1:
             for name, commit in _moved_lines(work, change, edits):
                 by_name[name] |= commit.writers
         self._by_path = {spelling(name): self._persons(each) for name, each in by_name.items()}

@@ -40,18 +40,18 @@ def units_of(work: Workspace, change: Division, lines: Iterable[Line]) -> dict[s
             if unit := index.with_text(spot, line):
                 found[line["id"]] = unit
                 break
-            if not index.still_has(spot) and (index.at_place(spot) or index.was_made_here(line)):
+            is_near = change.is_tree or index.at_place(spot) or index.was_made_here(line)
+            if is_near and not index.still_has(spot):
                 unsure[spot.path].append((line, spot))
-    names = {path: f"{change.commit}:./{path}" for path in unsure if "\0" not in path}
-    on_base = commits.blobs(work.repo.root, names.values()) if change.commit else {}
+    last = change.commit or change.span.head
+    names = {path: f"{last}:./{path}" for path in unsure if "\0" not in path}
+    on_base = commits.blobs(work.repo.root, names.values())
     for path, in_file in unsure.items():
         # Most are still there, and a search runs git several times for each file.
         old = past.texts_in(work.cache, work.repo, path, on_base.get(names.get(path, ""), b""))
-        lacking = ((line, spot) for line, spot in in_file if spot.hash not in old)
-        if marks := {
-            s.hash: str(line.get("commit")) for line, s in lacking if line["id"] not in found
-        }:
-            old |= past.search(work.cache, work.repo, path, marks, change.commit)
+        lacking = [each for each in in_file if each[1].hash not in old]
+        if marks := {spot.hash: str(line.get("commit")) for line, spot in lacking}:
+            old |= past.search(work.cache, work.repo, path, marks, last)
         for line, spot in in_file:
             if unit := index.after_edits(spot, line, was_on_base=spot.hash in old):
                 found.setdefault(line["id"], unit)
@@ -71,12 +71,14 @@ def unchanged(change: Division, lines: Iterable[Line]) -> set[str]:
     return {line["id"] for line in lines if all(holds(line, spot) for spot in _spots(line))}
 
 
-def line_now(unit: Difference, line: Line) -> int | None:
-    """Where to point at a finding in the new text of its unit."""
+def place_now(change: Division, unit: Difference, line: Line) -> tuple[str, int | None]:
+    """The file and line at which to point."""
     for row in unit.new.chunks:
         if row.hash == line.get("hash"):
-            return min(row.start_line + int(line.get("offset") or 0), row.end_line)
-    return unit.new.start_line or None
+            return unit.path, min(row.start_line + int(line.get("offset") or 0), row.end_line)
+    if change.is_tree and unit.symbol != line.get("symbol", ""):  # any unit is as near as this
+        return line.get("path", unit.path), None
+    return unit.path, unit.new.start_line or None
 
 
 def _spots(line: Line) -> Iterator[_Spot]:
@@ -160,10 +162,12 @@ class _Index:
         """For a finding whose text is gone. One on the base's code goes with whoever edits that
         place. One on a branch's code stays with that branch, wherever the code went."""
         unit = self.at_place(spot)
-        if was_on_base:
+        if was_on_base and not self._change.is_tree:
             return unit
-        if self.was_made_here(line):
+        if was_on_base or self.was_made_here(line):
             return unit or self._units.get(("file", spot.path)) or self._likeliest(spot)
+        if self._change.is_tree:
+            return None
         brought, root = line.get("brought"), self._work.repo.root
         may_be_ours = not isinstance(brought, str) or brought.partition("-")[0] in self._commits
         head = self._change.span.head

@@ -38,6 +38,11 @@ class Division(NamedTuple):
         """The merge base."""
         return self.span.start
 
+    @property
+    def is_tree(self) -> bool:
+        """Whether it starts from nothing, and so stands for all the code of its head."""
+        return not self.span.start
+
     def judge(self, db: Database, readers: Readers = ANYONE) -> Judge:
         return Judge(db, readers, self.past)
 
@@ -75,7 +80,9 @@ def of_commits(work: Workspace, base: str, span: Span) -> Division:
     config = files.base_config(root, span.tip)
     pairs = files.load(work, git.between(root, span.start or None, span.head), config)
     change = Division(base, span, config, pairs, _divided(work, pairs), Past())
-    return _with_past(work, change) if span.start else change
+    if change.is_tree:
+        return change._replace(differences=[each for each in change.differences if each.new.chunks])
+    return _with_past(work, change)
 
 
 def _divided(work: Workspace, pairs: list[Pair]) -> list[Difference]:

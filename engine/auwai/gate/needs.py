@@ -1,0 +1,113 @@
+"""What the policy asks of each unit, and whose word counts about it."""
+
+import shlex
+from dataclasses import replace
+from functools import cache
+from itertools import islice
+
+from auwai.formats import severities
+from auwai.formats.phrases import count
+from auwai.gate.people import People
+from auwai.gate.policy import Policy, Terms
+from auwai.gate.ruling import Reason
+from auwai.ledger.judge.readers import Readers
+from auwai.lineage.differences import Difference
+from auwai.subject.change.division import Division
+from auwai.workspace import Workspace
+
+SUGGESTED = 3  # reviewers
+
+
+class Needs:
+    def __init__(self, work: Workspace, change: Division, rules: Policy) -> None:
+        self.people = People(work, change)
+        self._change, self._judge, self._terms = change, change.judge(work.db), cache(rules.terms)
+
+    def _at_each_end(self, unit: Difference) -> list[Terms]:
+        """A move must meet the terms of both its files."""
+        return [self._terms(path) for path in dict.fromkeys((unit.path, unit.old.version.path))]
+
+    # Reviews
+
+    def unmet(self, unit: Difference) -> Reason | None:
+        for terms in self._at_each_end(unit):
+            writers = [] if terms.self_review else sorted(self.people.writers(unit))
+            one = replace(self.people.anyone, not_by=writers, human=terms.human)
+            wanted = [replace(one, by=terms.owners)] if terms.owners else []
+            wanted += [replace(one, at_least=terms.readers)] if terms.readers else []
+            if missing := next((each for each in wanted if not self._is_done(unit, each)), None):
+                id = None if self._change.is_tree else unit.id
+                place, who = (unit.path, unit.new.start_line or None), self._free(unit, missing)
+                return Reason(*self._why(unit, missing), *place, self._sitting(missing), id, who)
+        return None
+
+    def _is_done(self, unit: Difference, readers: Readers) -> bool:
+        judge = self._judge.by(readers)
+        if self._change.is_tree:
+            return all(judge.is_read(judge.reads_of(text)) for text in unit.new.as_starts())
+        return judge.is_reviewed(unit)
+
+    def _why(self, unit: Difference, wanted: Readers) -> tuple[str, str]:
+        """A code and a message."""
+        what, done = unit.symbol or "text outside definitions", "read"
+        if not self._change.is_tree:
+            is_of_file = unit.note and not unit.side.chunks
+            what, done = (
+                f"the file ({unit.note})" if is_of_file else f"{what} ({unit.kind})",
+                "reviewed",
+            )
+        alone = replace(wanted, at_least=1)
+        if unit.kind == "dropped":
+            return "dropped", f"{unit.symbol}: {unit.note}" if unit.symbol else unit.note
+        if wanted.by:
+            message = f"{what} must be {done} by one of its owners"
+            if all(self.people.person(each) in wanted.not_by for each in wanted.by):
+                message += ", and they all wrote it; add an owner, or self_review, on the base"
+            return "owner", message
+        if self._is_done(unit, alone):
+            return "too_few", f"{what} needs {count(wanted.at_least, 'reader')}"
+        if self._is_done(unit, replace(alone, human=False)):
+            return "agent_only", f"{what} was {done} only by an agent"
+        if self._is_done(unit, replace(alone, human=False, not_by=())):
+            return "self_review", f"{what} was {done} only by someone who wrote it"
+        return "unreviewed", f"{what} is not {done}"
+
+    def _free(self, unit: Difference, wanted: Readers) -> list[str]:
+        """Some who may review it, and have not."""
+        names = map(self.people.person, wanted.by or self.people.team)
+        alone = (
+            replace(wanted, by=[name], at_least=1) for name in names if name not in wanted.not_by
+        )
+        return list(islice((one.by[0] for one in alone if not self._is_done(unit, one)), SUGGESTED))
+
+    def _sitting(self, wanted: Readers) -> str:
+        """The command that shows a reviewer what these readers have yet to see."""
+        words = ["auwai", "review"]
+        words += [] if self._change.is_tree else ["--base", self._change.base]
+        words += ["--human"] if wanted.human else []
+        words += ["--readers", str(wanted.at_least)] if wanted.at_least > 1 else []
+        words += (word for name in wanted.by for word in ("--by", name))
+        words += (word for name in wanted.not_by for word in ("--not-by", name))
+        return shlex.join(words)
+
+    # Findings
+
+    def blocks(self, severity: str | None, unit: Difference) -> bool:
+        least = min(severities.gravity(terms.block) for terms in self._at_each_end(unit))
+        return severities.gravity(severity) >= least
+
+    def is_impartial(self, author: str | None, unit: Difference) -> bool:
+        if all(terms.self_review for terms in self._at_each_end(unit)):
+            return True
+        writers = self.people.writers(unit if self._change.is_tree else None)
+        return bool(author) and self.people.person(author) not in writers
+
+    def needs_person(self, unit: Difference) -> bool:
+        return any(terms.human for terms in self._at_each_end(unit))
+
+    def will_be_seen(self, unit: Difference) -> bool:
+        """It is reviewed, or the check fails until it is."""
+        if any(terms.readers or terms.owners for terms in self._at_each_end(unit)):
+            return True
+        others = replace(self.people.anyone, not_by=sorted(self.people.writers(unit)))
+        return self._is_done(unit, replace(others, human=self.needs_person(unit)))
