@@ -22,6 +22,7 @@ from auwai.ledger.log.events import Actor, Event
 from auwai.repo import find_repo
 from auwai.subject.base import ReadResult, Subject
 from auwai.subject.opening import open_subject
+from auwai.trace import Progress
 from auwai.workspace import Workspace
 
 # Methods import what only they need: start-up is most of a command's time.
@@ -87,7 +88,6 @@ _LATE_TYPES = {
 
 Paths = str | Sequence[str] | None  # files and folders; none for all
 StrPath = str | os.PathLike[str]
-Progress = Callable[[int, int], None]
 Row = TypeVar("Row")
 
 DEFAULT_BUDGET = 20_000

@@ -25,7 +25,7 @@ class Needs:
 
     def _at_each_end(self, unit: Difference) -> list[Terms]:
         """A move must meet the terms of both its files."""
-        return [self._terms(path) for path in dict.fromkeys((unit.path, unit.old.version.path))]
+        return list(map(self._terms, unit.paths))
 
     # Reviews
 

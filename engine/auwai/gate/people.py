@@ -44,8 +44,7 @@ class People:
         all who wrote the change."""
         if unit is None or unit.kind == "dropped":
             return self._all
-        paths = unit.path, unit.old.version.path
-        return frozenset().union(*(self._by_path.get(path, ()) for path in paths)) or self._all
+        return frozenset().union(*(self._by_path.get(path, ()) for path in unit.paths)) or self._all
 
     @cached_property
     def team(self) -> list[str]:

@@ -112,11 +112,9 @@ def _unreadable(work: Workspace) -> Iterator[Reason]:
 
 def unreadable_logs(work: Workspace) -> Iterator[Reason]:
     """What they hold may be an open finding."""
-    refused = dict(work.db.rows("SELECT name, problem FROM logs WHERE problem IS NOT NULL"))
-    place = folder.locate(work.repo) if refused else None
-    for log in place.logs() if place else ():
-        if log.name in refused and log.stream == FINDINGS:
-            message = f"a log of findings cannot be read: {refused[log.name]}"
+    for log, cause in folder.refused(work.db, work.repo).items():
+        if log.stream == FINDINGS:
+            message = f"a log of findings cannot be read: {cause}"
             ref = work.repo.config.ref_prefix + f"{FINDINGS}/{log.id}"
             cure = f"git push origin --delete {ref}; rm {shlex.quote(str(log.path))}"
             yield Reason("unreadable_finding", message, next=cure)

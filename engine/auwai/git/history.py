@@ -15,11 +15,11 @@ _VERSIONS_AT_ONCE = 10
 _STEPS_BACK = (0, 1, 2, 4, 8, 16, 32, 64, 128, 256)
 # A path that the branch never had would otherwise cost a walk through all of a long history.
 _MOST_COMMITS = 5000
+_RECENT_COMMITS = 500
 
 
-def _not_too_old(root: Path, commit: str) -> list[str]:
-    skip = f"--skip={_MOST_COMMITS}"
-    older = command.answer(root, "rev-list", "--first-parent", skip, "-1", commit, "--")
+def _not_too_old(root: Path, commit: str, most: int = _MOST_COMMITS) -> list[str]:
+    older = command.answer(root, "rev-list", "--first-parent", f"--skip={most}", "-1", commit, "--")
     return [f"^{each}" for each in older.split()]
 
 
@@ -73,8 +73,7 @@ def versions(root: Path, commit: str, path: str, marked: Collection[str]) -> Ite
 
 def last_edit(root: Path, path: str) -> str | None:
     """The `birthmark` of the commit that last changed a file, if it is a recent one."""
-    recent = ("rev-list", "--first-parent", "--skip=500", "-1", "HEAD", "--")
-    older = [f"^{each}" for each in command.answer(root, *recent).split()]
+    older = _not_too_old(root, "HEAD", _RECENT_COMMITS)
     asked = ("--literal-pathspecs", "rev-list", "-1", "--format=%ae%n%at", "HEAD", *older)
     match command.answer(root, *asked, "--", path).split("\n"):
         case [_, author, date]:

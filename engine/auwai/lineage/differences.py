@@ -46,6 +46,11 @@ class Difference:
         return self.new if self.new.file else self.old
 
     @property
+    def paths(self) -> list[str]:
+        """Its file; and the one that it came from, if that is another."""
+        return list(dict.fromkeys((self.path, self.old.version.path)))
+
+    @property
     def symbol(self) -> str:
         return self.side.version.symbol
 

@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from auwai.git import change as git
-from auwai.lineage import files, whole_files
-from auwai.lineage.differences import Difference, of_chunks
+from auwai.lineage import files
+from auwai.lineage.differences import Difference
+from auwai.lineage.dividing import divided
 from auwai.repo import Config
 from auwai.workspace import Workspace
 
@@ -15,17 +16,13 @@ def with_base(
     """Those of the units whose code the base's tip has edited too, in another way."""
     if span.tip == span.start or not units:
         return []
-    paths = {path for each in units for path in (each.path, each.old.version.path)}
+    paths = {path for each in units for path in each.paths}
     changed = git.between(work.repo.root, span.start, span.tip)
     shared = [each for each in changed if each.name in paths]
     if any(not each.new for each in shared):  # it may have been renamed
         shared += [each for each in changed if not each.old and each.name not in paths]
     pairs = [p for p in files.load(work, shared, config) if any(f and f.path in paths for f in p)]
-    files.cut(work, (file for pair in pairs for file in pair))
-    theirs = [
-        *of_chunks(pairs, work.cache),
-        *(d for p in pairs for d in whole_files.differences(p)),
-    ]
+    theirs = divided(work, pairs)
     edited = {place for each in theirs for place in _places(each)}
     same = {each.ends for each in theirs}
     return [each for each in units if each.ends not in same and edited.intersection(_places(each))]

@@ -10,8 +10,8 @@ from auwai.git.change import Changed, require_git
 from auwai.indexer import settings
 from auwai.ledger.judge.review_queries import Review
 from auwai.ledger.log.event_types import Version
-from auwai.lineage import files, whole_files
-from auwai.lineage.differences import of_chunks
+from auwai.lineage import files
+from auwai.lineage.dividing import divided
 from auwai.repo import Config
 from auwai.workspace import Workspace
 
@@ -66,24 +66,21 @@ class Base:
         edits = [each for name in names for each in known[name] if each.new or name == path]
         if len(edits) > _MOST_EDITS:
             return None
-        rules, remembered = (
-            f"{settings.of(self._config)} {self._config.counted_scopes}",
-            self._work.cache.get,
-        )
+        rules = f"{settings.of(self._config)} {self._config.counted_scopes}"
+        remembered = self._work.cache.get
         found = (remembered(f"steps {rules} {e!a}", partial(self._steps, e)) for e in edits)
         return {step for steps in found for step in steps}
 
     def _steps(self, edit: Changed) -> list[str]:
-        pairs = files.load(self._work, [edit], self._config)
-        files.cut(self._work, pairs[0])
-        return list(_signs(pairs[0], self._work))
+        [pair] = files.load(self._work, [edit], self._config)
+        return list(_signs(pair, self._work))
 
 
 def _signs(pair: files.Pair, work: Workspace) -> Iterator[str]:
     """The texts that came and went, and the hunks. The base may have cut a step another way."""
     if pair.new and not pair.old:  # as a file's new name looks, when the old one is out of sight
         yield _came(Version(pair.new.path, hash="name:"))
-    for each in (*whole_files.differences(pair), *of_chunks([pair], work.cache)):
+    for each in divided(work, [pair]):
         yield from each.hunks()
         for side, sign in ((each.old, _went), (each.new, _came)):
             yield sign(side.version)

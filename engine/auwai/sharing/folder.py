@@ -99,13 +99,19 @@ def changed_logs(db: Database, repo: Repo) -> list[Log]:
     return [log for log in others if stamps.get(log.name) != disk.stamp(log.path)]
 
 
+def refused(db: Database, repo: Repo) -> dict[Log, str]:
+    """The logs that could not be taken in, and why not."""
+    causes = dict(db.rows("SELECT name, problem FROM logs WHERE problem IS NOT NULL"))
+    folder = locate(repo) if causes else None
+    return {
+        log: causes[log.name] for log in (folder.logs() if folder else ()) if log.name in causes
+    }
+
+
 def problems(db: Database, repo: Repo) -> list[str]:
-    refused = dict(db.rows("SELECT name, problem FROM logs WHERE problem IS NOT NULL"))
-    folder = locate(repo) if refused else None
     return [
-        f"the log {log.path} is refused: {refused[log.name]}; the other logs apply"
-        for log in (folder.logs() if folder else ())
-        if log.name in refused
+        f"the log {log.path} is refused: {cause}; the other logs apply"
+        for log, cause in refused(db, repo).items()
     ]
 
 

@@ -102,7 +102,7 @@ class _Index:
         for unit in reversed(self._change.differences):
             sides = [side for side in (unit.old, unit.new) if side.chunks]
             keys: list[object] = [unit.id, *(side.version[:2] for side in sides)]
-            paths = (unit.path, unit.old.version.path) if unit.kind != "dropped" else ()
+            paths = unit.paths if unit.kind != "dropped" else ()
             keys += (("file", path) for path in paths)
             for row in (row for side in sides for row in side.chunks):
                 keys += (row.id, ("text", row.hash), ("text", row.hash, row.path))

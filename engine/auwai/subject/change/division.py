@@ -13,8 +13,9 @@ from auwai.ledger.index.producer import is_own_index
 from auwai.ledger.judge.judge import Judge
 from auwai.ledger.judge.readers import ANYONE, Readers
 from auwai.ledger.judge.review_queries import Past
-from auwai.lineage import differences, dropped, files, moves, spent, whole_files
+from auwai.lineage import dropped, files, moves, spent
 from auwai.lineage.differences import Difference
+from auwai.lineage.dividing import divided
 from auwai.lineage.files import Pair
 from auwai.repo import Config
 from auwai.subject.change import own_output
@@ -48,7 +49,7 @@ class Division(NamedTuple):
 
     def under(self, places: Sequence[str]) -> list[Difference]:
         wanted = set(places)
-        return [d for d in self.differences if any(is_within(path, wanted) for path in _paths(d))]
+        return [d for d in self.differences if any(is_within(path, wanted) for path in d.paths)]
 
 
 def load(work: Workspace, base: str) -> Division:
@@ -68,7 +69,7 @@ def load(work: Workspace, base: str) -> Division:
             "another producer's; `auwai index --force` replaces it",
             "foreign_index",
         )
-    found = known[1] if known else _divided(work, pairs)
+    found = known[1] if known else divided(work, pairs)
     _latest.clear()
     _latest[question] = pairs, found
     return _with_past(work, Division(base, span, config, pairs, found, Past()))
@@ -79,16 +80,10 @@ def of_commits(work: Workspace, base: str, span: Span) -> Division:
     root = work.repo.root
     config = files.base_config(root, span.tip)
     pairs = files.load(work, git.between(root, span.start or None, span.head), config)
-    change = Division(base, span, config, pairs, _divided(work, pairs), Past())
+    change = Division(base, span, config, pairs, divided(work, pairs), Past())
     if change.is_tree:
         return change._replace(differences=[each for each in change.differences if each.new.chunks])
     return _with_past(work, change)
-
-
-def _divided(work: Workspace, pairs: list[Pair]) -> list[Difference]:
-    files.cut(work, (file for pair in pairs for file in pair))
-    found = [each for pair in pairs for each in whole_files.differences(pair)]
-    return differences.in_order([*found, *differences.of_chunks(pairs, work.cache)])
 
 
 def _with_past(work: Workspace, change: Division) -> Division:
@@ -106,10 +101,6 @@ def place(work: Workspace, change: Division, written: str) -> str:
     """The file or folder that a PATH names. It may be deleted."""
     path = targets.parse(work, written).path
     return path if change.under([path]) else targets.place(work, written)
-
-
-def _paths(difference: Difference) -> set[str]:
-    return {difference.path, difference.old.version.path}
 
 
 def select(work: Workspace, change: Division, names: Sequence[str]) -> list[Difference]:
