@@ -29,6 +29,7 @@ from auwai.workspace import Workspace
 if TYPE_CHECKING:
     from datetime import datetime
 
+    from auwai.calls.listing import Call
     from auwai.exchange.backfill import Backfilled
     from auwai.exchange.importing import Imported
     from auwai.exchange.merge import Merged
@@ -54,14 +55,49 @@ if TYPE_CHECKING:
     from auwai.viewing.handed import Handed
 
 __all__ = [
-    "Activity", "Backfilled", "ChangeStatus", "Checked", "Chunk", "Code", "Comment", "Detail",
-    "Diff", "Done", "Event", "Excerpt", "Exported", "File", "Filter", "Finding", "Handed",
-    "Happening", "Imported", "Ledger", "Location", "Merged", "Partition", "Plan", "ReadResult",
-    "Readers", "Reason", "Ruling", "Segment", "Sighting", "Sitting", "Status", "SyncResult",
-    "Transfer", "Unit", "Verdict", "sync_index", "verify",
+    "Activity",
+    "Backfilled",
+    "Call",
+    "ChangeStatus",
+    "Checked",
+    "Chunk",
+    "Code",
+    "Comment",
+    "Detail",
+    "Diff",
+    "Done",
+    "Event",
+    "Excerpt",
+    "Exported",
+    "File",
+    "Filter",
+    "Finding",
+    "Handed",
+    "Happening",
+    "Imported",
+    "Ledger",
+    "Location",
+    "Merged",
+    "Partition",
+    "Plan",
+    "ReadResult",
+    "Readers",
+    "Reason",
+    "Ruling",
+    "Segment",
+    "Sighting",
+    "Sitting",
+    "Status",
+    "SyncResult",
+    "Transfer",
+    "Unit",
+    "Verdict",
+    "sync_index",
+    "verify",
 ]  # fmt: skip
 
 _LATE_TYPES = {
+    "calls.listing": ("Call",),
     "exchange.backfill": ("Backfilled",),
     "exchange.importing": ("Imported",),
     "exchange.merge": ("Merged",),
@@ -92,6 +128,7 @@ Row = TypeVar("Row")
 
 DEFAULT_BUDGET = 20_000
 DEFAULT_LEASE = 1800
+_FEW_FILES = 100
 REPORT_FORMATS = ("html", "markdown", "sarif", "lcov")
 
 
@@ -256,6 +293,11 @@ class Ledger:
         with self._working() as work:
             result = reindex(work, trust, force=force, progress=progress)
             write_pages(work)
+            if trust is Trust.NOTHING or result.parsed_files > _FEW_FILES:
+                from auwai.calls import words
+
+                with work.afterwards("the index of names"):  # or the first `callers` would be slow
+                    words.catch_up(work)
             return result
 
     def catch_up(
@@ -440,6 +482,25 @@ class Ledger:
 
         with self._working() as work:
             remember_shown(work, excerpts)
+
+    def callers(
+        self, target: str, *, base: str | None = None, readers: Readers = ANYONE
+    ) -> list[Call]:
+        """The calls to a definition, the certain ones first. With a `base`, the target may be a
+        unit of the change, and code of the change is read once it is reviewed."""
+        from auwai.calls.listing import callers
+
+        with self._subject(base, readers) as subject:
+            return subject.calls(target, callers)
+
+    def callees(
+        self, target: str, *, base: str | None = None, readers: Readers = ANYONE
+    ) -> list[Call]:
+        """The calls that a definition makes to code of the repository."""
+        from auwai.calls.listing import callees
+
+        with self._subject(base, readers) as subject:
+            return subject.calls(target, callees)
 
     def activity(
         self, *, since: datetime | str | None = None, by: Sequence[str] = ()

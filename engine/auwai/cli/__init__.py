@@ -32,6 +32,8 @@ TASKS = {
         "changes": "changes",
         "search": "browsing",
         "show": "browsing",
+        "callers": "calls",
+        "callees": "calls",
         "activity": "coverage",
     },
     "Read": {

@@ -19,7 +19,7 @@ _SHAPELESS = b" \t\r\n,()[]{}'\"`"
 
 
 @cache
-def _language(grammar: str) -> Language:
+def grammar_of(grammar: str) -> Language:
     module, _, function = grammar.partition(":")
     with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
         # Solidity's grammar comes as an address, where the others come in a capsule.
@@ -30,7 +30,7 @@ def parse(grammar: str, source: bytes) -> Tree | None:
     """The syntax tree, or None if it costs too much. It holds the GIL throughout."""
     if _is_operator_soup(source):
         return None
-    parser = Parser(_language(grammar))
+    parser = Parser(grammar_of(grammar))
     source += b"\n"  # some scanners look for white space without checking for the end
     watch = _Watch(source)
     try:

@@ -17,7 +17,7 @@ def apply(journal: Journal, delta: Delta) -> Sequence[int]:
     """Change the index, and move every mark with it. Returns the keys of the rows, in order."""
     db = journal.db
     db.executemany("DELETE FROM files WHERE path = ?", zip(delta.removed_files))
-    db.executemany("REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, NULL, 1)", delta.files)
+    db.executemany("REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, NULL, 1, NULL)", delta.files)
     paths = {*delta.removed_files, *(entry.path for entry in delta.files)}
     keys: Sequence[int]
     if delta.replaces_all:

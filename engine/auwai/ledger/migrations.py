@@ -36,11 +36,16 @@ def _from_version_2(db: Database) -> None:
     partitions.update(db, db.column("SELECT id FROM partitions WHERE kind = 'file'"))
 
 
+def _from_version_4(db: Database) -> None:
+    db.execute("ALTER TABLE files ADD COLUMN words INTEGER")
+
+
 # STEPS[n] takes a ledger from version n to n + 1. New tables and projections need no step.
 STEPS: dict[int, Callable[[Database], None]] = {
     1: _from_version_1,
     2: _from_version_2,
     3: texts.allow_bundles,
+    4: _from_version_4,
 }
 
 

@@ -14,11 +14,13 @@ from auwai import freshness
 from auwai.errors import TargetError
 from auwai.freshness import Extent
 from auwai.git.snapshot import is_within
+from auwai.ledger.judge.judge import Judge
 from auwai.ledger.judge.readers import ANYONE, Readers
 from auwai.viewing import targets
 from auwai.workspace import Workspace
 
 if TYPE_CHECKING:
+    from auwai.calls.listing import Call, Listing
     from auwai.findings.filters import Filter
     from auwai.ledger.index.queries import Chunk
     from auwai.ledger.index.sources import Sources
@@ -124,6 +126,19 @@ class Subject(ABC):
         for each in wanted.doubts(found):
             (doubt or self.work.warn)(each)
         return with_successors(self.work, wanted.apply(found))
+
+    def calls(self, target: str, listing: Listing) -> list[Call]:
+        from auwai.calls.asking import ask
+
+        paths = targets.paths(self.work, [target])
+        return ask(self.work, paths, lambda graph: listing(graph, self._code(target), self._unread))
+
+    def _code(self, target: str) -> list[Chunk]:
+        return targets.select(self.work, target).chunks
+
+    def _unread(self, chunks: Collection[Chunk]) -> set[str]:
+        judged = Judge(self.work.db, self.readers).chunks(chunks)
+        return {chunk.id for chunk in judged if not chunk.read}
 
     def overlaps(self, places: Places) -> Sequence[Difference]:
         """The units whose code their base has edited too."""

@@ -97,10 +97,18 @@ CREATE TABLE files (
     language    TEXT,
     skip_reason TEXT,
     stat        TEXT,              -- as inputs.stamp, when the content last had this hash
-    listed      INTEGER NOT NULL   -- 1: from the producer; 0: derived from the chunks
+    listed      INTEGER NOT NULL,  -- 1: from the producer; 0: derived from the chunks
+    words       INTEGER            -- its row of file_words; 0 if it needs none, NULL if that is due
 ) WITHOUT ROWID;
+CREATE INDEX files_words ON files (words);
 CREATE INDEX files_skipped ON files (path) WHERE skip_reason IS NOT NULL;
 CREATE INDEX files_scope ON files (scope);
+
+-- The names in each source file, for finding calls. "=name" says that it defines one.
+CREATE VIRTUAL TABLE file_words USING fts5 (
+    words, content = '', detail = none, columnsize = 0, tokenize = "ascii tokenchars '_$='"
+);
+INSERT INTO file_words (file_words, rank) VALUES ('hashsize', 32000000);
 
 -- Our own export, file by file, so that the next one can copy what has not changed.
 CREATE TABLE exported (

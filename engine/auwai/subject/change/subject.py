@@ -50,6 +50,17 @@ class Change(Subject):
         change = self.division
         return overlaps.with_base(self.work, change.span, change.config, change.under(places))
 
+    def _code(self, target: str) -> list[Chunk]:
+        if not (unit := self._by_id.get(target)):
+            return super()._code(target)
+        return queries.chunks_by_id(self.work.db, [row.id for row in unit.new.chunks])
+
+    def _unread(self, chunks: Collection[Chunk]) -> set[str]:
+        judge, ids = self.judge(), {chunk.id for chunk in chunks}
+        units = {row.id: d for d in self._by_id.values() for row in d.new.chunks if row.id in ids}
+        left = {id for id, unit in units.items() if not judge.is_reviewed(unit)}
+        return left | super()._unread([chunk for chunk in chunks if chunk.id not in units])
+
     def _place(self, path: str) -> str:
         return division.place(self.work, self.division, path)
 

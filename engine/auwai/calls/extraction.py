@@ -1,0 +1,251 @@
+"""From a file's syntax tree to its facts. `queries/README.md` says what each capture means."""
+
+import re
+from bisect import bisect_right
+from collections import defaultdict
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+
+from tree_sitter import Node, Query, QueryCursor
+
+from auwai.calls import routes
+from auwai.calls.definitions import FUNCTIONS, Outline, joined
+from auwai.calls.facts import Facts, Site
+from auwai.calls.languages import LANGUAGES
+from auwai.calls.routes import CALL, NOTHING, SELF, SUPER, UNKNOWN, Route
+from auwai.indexer.languages import SYNTAXES
+from auwai.indexer.parsing import grammar_of, parse
+
+Match = dict[str, list[Node]]
+
+_LONGEST_ROUTE = 40
+_BINDING = ("variable", "parameter", "field", "export", "default")
+
+
+@dataclass
+class _Binding:
+    start: int  # from this byte on it holds
+    route: Route
+    is_declared: bool = False  # by a type, which outranks what is assigned
+
+
+@dataclass
+class _Scope:
+    start: int
+    end: int
+    symbol: str
+    outer: "_Scope | None"
+    bindings: dict[str, list[_Binding]] = field(default_factory=lambda: defaultdict(list))
+
+    @property
+    def is_nested(self) -> bool:
+        """Whether it is a part of a definition, and not one itself."""
+        return self.outer is not None and self.outer.symbol == self.symbol
+
+
+@cache
+def _query(dialect: str) -> Query:
+    folder = Path(__file__).with_name("queries")
+    parts = ((folder / f"{name}.scm").read_text() for name in LANGUAGES[dialect].queries.split())
+    return Query(grammar_of(SYNTAXES[dialect].grammar), "\n".join(parts))
+
+
+def extract(dialect: str, lines: list[bytes], outline: Outline) -> Facts | None:
+    """None if the file costs too much to parse."""
+    source = SYNTAXES[dialect].mask(b"\n".join(lines))
+    if not (tree := parse(SYNTAXES[dialect].grammar, source)):
+        return None
+    matches = [match for _, match in QueryCursor(_query(dialect)).matches(tree.root_node)]
+    return _File(dialect, source, outline, matches).facts()
+
+
+class _File:
+    def __init__(self, dialect: str, source: bytes, outline: Outline, matches: list[Match]) -> None:
+        self._language, self._source, self._outline = LANGUAGES[dialect], source, outline
+        self._reader = routes.Reader(source, self._language.roles, self._language.words)
+        self._matches: dict[str, list[Match]] = defaultdict(list)
+        for match in matches:
+            for capture in match:
+                self._matches[capture].append(match)
+        self._scopes: list[_Scope] = []
+        self._starts: list[int] = []
+        self._names: dict[str, list[_Binding]] = defaultdict(list)
+        self._wildcards: list[Route] = []
+
+    def _nodes(self, capture: str) -> list[Node]:
+        return [node for match in self._matches[capture] for node in match[capture]]
+
+    def _text(self, node: Node) -> str:
+        return routes.text_of(node, self._source)
+
+    def _symbol(self, node: Node) -> str:
+        return self._outline.at(node.start_point[0] + 1).symbol
+
+    def facts(self) -> Facts:
+        self._find_scopes()
+        self._find_bindings()
+        names = {symbol: self._held(bindings) for symbol, bindings in self._names.items()}
+        returns, bases = defaultdict(list), defaultdict(list)
+        for node in self._nodes("returns"):
+            scope, route = self._scope_at(node.start_byte), self._reader.of_type(node)
+            if scope and not scope.is_nested and route:
+                returns[self._symbol(node)].append(route)
+        for node in sorted(self._nodes("base"), key=lambda node: node.start_byte):
+            if self._outline.at(node.start_point[0] + 1).kind not in FUNCTIONS:
+                route = self._outside(self._reader.route(node), node.start_byte)
+                bases[self._symbol(node)].append(route)
+        package = next(map(self._text, self._nodes("package")), "")
+        return Facts(self._sites(), names, returns, bases, self._wildcards, package)
+
+    # Scopes and what they bind
+
+    def _find_scopes(self) -> None:
+        objects = set(self._nodes("object"))
+        nodes = {*self._nodes("scope"), *objects}
+        for node in sorted(nodes, key=lambda node: (node.start_byte, -node.end_byte)):
+            outer = self._scope_at(node.start_byte)
+            scope = _Scope(node.start_byte, node.end_byte, self._symbol(node), outer)
+            if node in objects and scope.is_nested:
+                scope.bindings[SELF] = scope.bindings[SUPER] = [_Binding(0, [UNKNOWN])]
+            elif node in objects and self._outline.at(node.start_point[0] + 1).kind == "class":
+                continue  # what a class binds is its members
+            self._scopes.append(scope)
+            self._starts.append(scope.start)
+
+    def _scope_at(self, byte: int) -> _Scope | None:
+        index = bisect_right(self._starts, byte)
+        scope = self._scopes[index - 1] if index else None
+        while scope and scope.end <= byte:
+            scope = scope.outer
+        return scope
+
+    def _find_bindings(self) -> None:
+        for capture in _BINDING:
+            # Several patterns may fit one name. The one that captures most says most.
+            best = {
+                node: match
+                for match in sorted(self._matches[capture], key=len)
+                for node in match[capture]
+            }
+            for node, match in best.items():
+                self._bind(capture, node, self._name(capture, node), self._binding(node, match))
+        for node in self._nodes("function"):
+            if name := node.child_by_field_name("name"):
+                self._bind("parameter", node, self._text(name), _Binding(0, [UNKNOWN]))
+        self._wildcards += map(self._import, map(self._text, self._nodes("wildcard")))
+        for node in self._nodes("imports"):
+            for alias, module in self._language.read_imports(self._text(node)):
+                if alias == "*":
+                    self._wildcards.append(self._import(module))
+                else:
+                    self._bind("variable", node, alias, _Binding(0, self._import(module), True))
+
+    def _name(self, capture: str, node: Node) -> str:
+        return routes.DEFAULT if capture == "default" else self._text(node)
+
+    def _bind(self, capture: str, node: Node, name: str, binding: _Binding) -> None:
+        here = self._outline.at(node.start_point[0] + 1)
+        scope = self._scope_at(node.start_byte)
+        if scope and (scope.start, scope.end) == (node.start_byte, node.end_byte):
+            scope = scope.outer  # a function's name is not its own local
+        is_definition = here.name == name and not (scope and scope.symbol == here.symbol)
+        if capture in ("export", "default"):
+            if binding.route != [name]:
+                self._names[name].append(binding)
+        elif capture == "field":
+            if not (scope and self._visible(SELF, node.start_byte)):
+                owner = here.outer if here.kind in (*FUNCTIONS, "property") else here.symbol
+                self._names[joined(owner, name)].append(binding)
+        elif is_definition or name in self._language.words:
+            pass
+        elif scope:
+            scope.bindings[name].append(binding)
+        elif capture == "variable":
+            self._names[joined(here.symbol, name)].append(binding)
+
+    def _binding(self, name: Node, match: Match) -> _Binding:
+        if "module" in match:
+            imported = [self._text(node) for node in match.get("imported", ())]
+            return _Binding(0, self._import(self._text(match["module"][0])) + imported)
+        value = next(iter(match.get("value") or match.get("like") or ()), None)
+        start = value.start_byte if value else name.start_byte
+        if "type" in match and (route := self._reader.of_type(match["type"][0])):
+            return _Binding(value.end_byte if value else start, route, True)
+        if not value:
+            return _Binding(start, [UNKNOWN])
+        route = self._reader.route(value) + [routes.LIKE] * ("like" in match)
+        return _Binding(value.end_byte, route)
+
+    def _import(self, written: str) -> Route:
+        return self._language.route_to(re.sub(r"""["'`\s]""", "", written))
+
+    def _held(self, bindings: list[_Binding], depth: int = 0) -> list[Route]:
+        """What a name may hold."""
+        chosen = [each for each in bindings if each.is_declared] or bindings
+        found = {
+            tuple(self._outside(each.route, each.start - 1, depth + 1, is_type=each.is_declared))
+            for each in chosen[-8:]
+        }
+        return sorted(map(list, found - {(NOTHING,)})) or [[UNKNOWN]]
+
+    def _visible(self, name: str, byte: int) -> list[_Binding]:
+        """Those of a local name that can hold at this place."""
+        scope = innermost = self._scope_at(byte)
+        while scope:
+            if bindings := scope.bindings.get(name):
+                before = sorted((b for b in bindings if b.start <= byte), key=lambda b: b.start)
+                if before:
+                    return before[-1:] if self._language.rebinds else before
+                # A closure runs later, and a comprehension names its variable after its use.
+                later = [b for b in bindings if scope is not innermost or b.route == [UNKNOWN]]
+                if later and not self._language.rebinds:
+                    return later
+            scope = scope.outer
+        return []
+
+    def _outside(self, route: Route, byte: int, depth: int = 0, *, is_type: bool = False) -> Route:
+        """The same route, from a name that is not local."""
+        bindings = self._visible(route[0], byte)
+        if is_type:  # in `func(url url.URL)`, the type does not mean the parameter
+            bindings = [each for each in bindings if not each.start]
+        if not bindings:
+            return route
+        held = self._held(bindings, depth) if depth < 4 else []
+        is_known = len(held) == 1 and len(held[0]) + len(route) < _LONGEST_ROUTE
+        return (held[0] if is_known else [UNKNOWN]) + route[1:]
+
+    # Calls
+
+    def _sites(self) -> list[Site]:
+        sites: dict[int, Site] = {}
+        for capture in ("call", "base", "passed"):
+            for match in self._matches[capture]:
+                written = self._reader.route(match[capture][0])
+                name = self._reader.last_name
+                if written[-1] == CALL and capture != "passed":
+                    written.pop()
+                if "receiver" in match:
+                    written = self._reader.route(match["receiver"][0]) + written
+                if not (name and written and _is_callable(written[-1])) or name.start_byte in sites:
+                    continue
+                is_method = self._language.has_methods_apart and capture == "call"
+                is_plain = is_method and len(written) == 1 and routes.is_name(written[0])
+                route = written if is_plain else self._outside(written, name.start_byte)
+                if _is_worth_following(route, is_passed=capture == "passed"):
+                    row, offset = name.start_point
+                    before = self._source[name.start_byte - offset : name.start_byte]
+                    column = len(before.decode(errors="replace")) + 1
+                    site = Site(row + 1, column, self._text(name), route, capture == "passed")
+                    sites[name.start_byte] = site
+        return [sites[start] for start in sorted(sites)]
+
+
+def _is_callable(step: str) -> bool:
+    return routes.is_name(step) or step in (SELF, SUPER, routes.OWN_TYPE)
+
+
+def _is_worth_following(route: Route, *, is_passed: bool) -> bool:
+    if is_passed:
+        return route[0] not in (UNKNOWN, routes.FOREIGN) and routes.is_name(route[-1])
+    return _is_callable(route[-1]) or route[-1].startswith(routes.IMPORT)

@@ -1,0 +1,215 @@
+"""Calls between definitions."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import cache, partial
+from typing import NamedTuple
+
+from auwai.calls import modules, routes, words
+from auwai.calls.code import Code
+from auwai.calls.definitions import FUNCTIONS, TYPES, Definition
+from auwai.calls.facts import Site
+from auwai.calls.resolving import Resolver
+from auwai.calls.values import Found, Instance, Module, Namespace, Parents, Vague, Value
+from auwai.workspace import Workspace
+
+
+class Edge(NamedTuple):
+    caller: Definition
+    callee: Definition
+    site: Site
+    is_certain: bool
+
+
+class _Aim(NamedTuple):
+    """What one call may run."""
+
+    found: tuple[Definition, ...] = ()
+    is_certain: bool = False
+    name: str = ""  # of others that it may run instead,
+    admits: Callable[[Definition], bool] = bool  # and the test that they must pass
+
+
+class Graph:
+    """It holds for one state of the ledger."""
+
+    def __init__(self, work: Workspace) -> None:
+        self.code = Code(work)
+        self._resolver = cache(partial(Resolver, self.code))
+        self._sites, self._aim = cache(self._sites_in), cache(self._aim_of)
+
+    def resolver(self, path: str) -> Resolver:
+        """For a file whose calls are known."""
+        return self._resolver(self.code.language(path))
+
+    def _sites_in(self, path: str) -> dict[str, list[Site]]:
+        found, outline = defaultdict(list), self.code.outline(path)
+        for site in self.code.facts(path).sites:
+            found[outline.at(site.line).symbol].append(site)
+        return found
+
+    def callees(self, caller: Definition, *, possible: bool = True) -> Iterator[Edge]:
+        if not (language := self.code.language(caller.path)):
+            return
+        for site in self._sites(caller.path).get(caller.symbol, ()):
+            if site.is_passed and not possible:
+                continue
+            aim = self._aim(caller, tuple(site.route), site.is_passed)
+            if possible or aim.is_certain:
+                yield from (Edge(caller, each, site, aim.is_certain) for each in aim.found)
+            for each in self.code.named(aim.name, language) if possible and aim.name else ():
+                if each not in aim.found and aim.admits(each):
+                    yield Edge(caller, each, site, False)
+
+    def callers(self, callees: Collection[Definition], most_files: int | None = None) -> list[Edge]:
+        """With `most_files`, only in so many files, the nearest ones."""
+        wanted: dict[str, list[Definition]] = defaultdict(list)
+        for each in callees:
+            if each.symbol and self.code.language(each.path):
+                wanted[each.name].append(each)
+        chosen = {each for same in wanted.values() for each in same}
+        names, paths = self._search(chosen, most_files)
+        edges: list[Edge] = []
+        for path in paths:
+            language, outline = self.code.language(path), self.code.outline(path)
+            for site in self.code.facts(path).sites if language else ():
+                last = site.route[-1]
+                if last in names or not routes.is_name(last):
+                    caller = outline.at(site.line)
+                    aim = self._aim(caller, tuple(site.route), site.is_passed)
+                    edges += (
+                        Edge(caller, d, site, aim.is_certain) for d in aim.found if d in chosen
+                    )
+                    edges += (
+                        Edge(caller, each, site, False)
+                        for each in wanted.get(aim.name, ())
+                        if each not in aim.found
+                        and language
+                        and language.calls_into(self.code.language(each.path))
+                        and aim.admits(each)
+                    )
+        return edges
+
+    def _search(
+        self, callees: Collection[Definition], most: int | None
+    ) -> tuple[set[str], list[str]]:
+        """Every name that these go by, and the files that have one."""
+        code, homes = self.code, sorted({each.path for each in callees})
+        languages = {language for path in homes if (language := code.language(path))}
+        names, new, paths = set(), set(), dict.fromkeys(homes)
+        for each in callees:
+            own, resolver = {each.name}, self.resolver(each.path)
+            if each.name in resolver.language.constructors:
+                own.add(each.outer.rpartition(".")[2])
+            names |= own
+            new |= set() if resolver.is_private(each) else own
+        pending = list(homes)
+        asked: set[str] = set()
+        while pending or new:
+            # What a module exports as itself is imported under any name, but by the file's.
+            found = words.mentioning(code.db, new - asked - {routes.DEFAULT})
+            asked |= new
+            found = [
+                p for p in found if any(each.calls_into(code.language(p)) for each in languages)
+            ]
+            if most is not None:
+                found.sort(key=lambda path: -modules.shared_folders(homes[0], path))
+                found = [path for path in found if path not in paths][: max(0, most - len(paths))]
+            paths |= dict.fromkeys(found)
+            new = set()
+            for path in dict.fromkeys(pending + found):
+                aliases = self._aliases(path, names)
+                new |= aliases - names
+                if routes.DEFAULT in aliases or code.definition(path, routes.DEFAULT) in callees:
+                    new |= set(modules.names_of(path)) - asked
+            names |= new
+            pending = list(paths) if new - asked else []
+            new -= asked
+        return names, list(paths)
+
+    def _aliases(self, path: str, names: set[str]) -> set[str]:
+        """The names that this file gives to what has one of these."""
+        whole = routes.DEFAULT in names
+        return {
+            symbol.rpartition(".")[2]
+            for symbol, held in self.code.facts(path).names.items()
+            for *_, last in held
+            if last in names or (whole and last.startswith(routes.IMPORT))
+        }
+
+    def _aim_of(self, caller: Definition, route: tuple[str, ...], is_passed: bool) -> _Aim:
+        resolver, name = self.resolver(caller.path), route[-1]
+        language = resolver.language
+        value = resolver.as_callable(resolver.follow(caller.path, caller.symbol, route))
+        if is_passed:
+            found = value.definitions if isinstance(value, Found) else ()
+            return _Aim(tuple(each for each in found if each.kind in ("function", "method")))
+        if name in (routes.SELF, routes.SUPER):  # one constructor calls another
+            is_call = isinstance(value, Instance | Parents) and caller.kind in FUNCTIONS
+            types = resolver.ancestry(value.of)[name == routes.SUPER :][:1] if is_call else ()  # type: ignore[union-attr]
+            value = Found(types) if types and language.chains_constructors else Vague.FOREIGN
+        if isinstance(value, Found):
+            found = tuple(
+                dict.fromkeys(
+                    resolver.constructor(each) if each.kind in TYPES else each
+                    for each in value.definitions
+                    if each.kind in TYPES or each.kind in FUNCTIONS
+                )
+            )
+            if value.receiver and found and found[0].kind in FUNCTIONS:
+                overrides = partial(_is_in_heir, resolver, value.receiver)
+                return _Aim(found, value.is_certain, name, overrides)
+            return _Aim(found, value.is_certain)
+        if not routes.is_name(name):
+            return _Aim()
+        if value is Vague.LOST:
+            return _Aim(name=name, admits=lambda each: not resolver.is_member(each))
+        if len(route) == 1 or not language.has_methods:
+            return _Aim()
+        return _by_receiver(resolver, resolver.follow(caller.path, caller.symbol, route[:-1]), name)
+
+    def reach(self, starts: Iterable[Definition]) -> list[Definition]:
+        """These, and all that they certainly call. Circles aside, callers come before callees."""
+        return callers_first(starts, lambda d: (e.callee for e in self.callees(d, possible=False)))
+
+
+def _by_receiver(resolver: Resolver, receiver: Value, name: str) -> _Aim:
+    """For a method that its receiver is not known to have."""
+    language = resolver.language
+
+    def is_method(each: Definition) -> bool:
+        return each.kind in FUNCTIONS and (language.has_extensions or resolver.is_member(each))
+
+    if isinstance(receiver, Instance):
+        is_open = receiver.of.kind in ("interface", "trait", "type") or language.has_extensions
+        if not is_open and language.locate is not modules.by_folder:
+            return _Aim(name=name, admits=partial(_is_in_heir, resolver, receiver.of))
+    elif isinstance(receiver, Namespace):
+        # Capitals start a type or a package; without them it may be a variable from elsewhere.
+        if not receiver.is_guessed or not receiver.name[0].islower() or receiver.name[:3] == "std":
+            return _Aim()
+    elif receiver is Vague.FOREIGN or isinstance(receiver, Module | Parents):
+        return _Aim()
+    return _Aim(name=name, admits=is_method)
+
+
+def _is_in_heir(resolver: Resolver, type: Definition, method: Definition) -> bool:
+    """Whether a value of this type may have the method: it is a subclass's, or a mixin's."""
+    owner = method.kind in FUNCTIONS and resolver.owner(method)
+    return bool(owner and any(resolver.is_same(each, type) for each in resolver.ancestry(owner)))
+
+
+def callers_first(
+    starts: Iterable[Definition], callees: Callable[[Definition], Iterable[Definition]]
+) -> list[Definition]:
+    """Each is followed by what it calls, unless a later one calls that too."""
+    seen, finished = set(), []
+    pending = [(each, False) for each in starts]
+    while pending:
+        each, is_finished = pending.pop()
+        if is_finished:
+            finished.append(each)
+        elif each not in seen:
+            seen.add(each)
+            pending += [(each, True), *((callee, False) for callee in dict.fromkeys(callees(each)))]
+    return finished[::-1]

@@ -1,0 +1,80 @@
+"""Calls as callers see them."""
+
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass
+
+from auwai.calls import asking
+from auwai.calls.definitions import Definition
+from auwai.calls.graph import Edge, Graph
+from auwai.ledger.index import queries
+from auwai.ledger.index.queries import Chunk
+
+
+@dataclass(frozen=True)
+class Call:
+    """One call, seen from one of its ends. The first three fields are of the other end."""
+
+    path: str
+    symbol: str  # "" for code outside any definition
+    start_line: int
+    call_path: str  # these four say where the call is written
+    line: int
+    column: int  # in characters, from 1
+    name: str  # as it is written there
+    certain: bool
+    read: bool  # all of the other end
+    target: str  # the symbol of the end that was asked about
+
+
+Unread = Callable[[Collection[Chunk]], set[str]]  # gives the ids of those that are not read
+Listing = Callable[[Graph, Iterable[Chunk], Unread], list[Call]]
+
+
+def callers(
+    graph: Graph, chunks: Iterable[Chunk], unread: Unread, most_files: int | None = None
+) -> list[Call]:
+    """Of several definitions, such as a class's, only the calls from outside them."""
+    wanted = set(asking.definitions(graph, chunks))
+    edges = graph.callers(wanted, most_files)
+    edges = [edge for edge in edges if len(wanted) == 1 or edge.caller not in wanted]
+    edges.sort(
+        key=lambda edge: (not edge.is_certain, edge.caller.path, *edge.site[:2], edge.callee)
+    )
+    return _rows(graph, [(edge, edge.caller, edge.callee) for edge in edges], unread)
+
+
+def callees(graph: Graph, chunks: Iterable[Chunk], unread: Unread) -> list[Call]:
+    edges = [edge for each in asking.definitions(graph, chunks) for edge in graph.callees(each)]
+    edges.sort(
+        key=lambda edge: (not edge.is_certain, edge.caller.path, *edge.site[:2], edge.callee)
+    )
+    return _rows(graph, [(edge, edge.callee, edge.caller) for edge in edges], unread)
+
+
+def chunks_of(graph: Graph, definitions: Collection[Definition]) -> list[Chunk]:
+    wanted = {(each.path, each.symbol) for each in definitions}
+    inside = queries.chunks_in(graph.code.db, {path for path, _ in wanted})
+    return [chunk for chunk in inside if (chunk.path, chunk.symbol) in wanted]
+
+
+def _rows(
+    graph: Graph, ends: Sequence[tuple[Edge, Definition, Definition]], unread: Unread
+) -> list[Call]:
+    chunks = chunks_of(graph, {other for _, other, _ in ends})
+    ids = unread(chunks)
+    left = {(chunk.path, chunk.symbol) for chunk in chunks if chunk.id in ids}
+    return [
+        Call(
+            path=other.path,
+            symbol=other.symbol,
+            start_line=other.line,
+            call_path=edge.caller.path,
+            line=edge.site.line,
+            column=edge.site.column,
+            name=edge.site.name,
+            certain=edge.is_certain,
+            read=(other.path, other.symbol) not in left,
+            target=asked.symbol,
+        )
+        for edge, other, asked in ends
+    ]

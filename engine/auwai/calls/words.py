@@ -1,0 +1,91 @@
+"""Which files mention a name, and which define it: so that a question parses only those."""
+
+import re
+from collections.abc import Collection
+
+from auwai.calls.languages import LANGUAGES
+from auwai.formats import source
+from auwai.indexer.languages import SYNTAXES
+from auwai.ledger.db.database import Database, among, pages
+from auwai.ledger.index.producer import is_own_index
+from auwai.workspace import Workspace
+
+_IN_WORDS = re.compile(rb"[\w$\x80-\xff]")
+_TO_WORDS = bytes(byte if _IN_WORDS.match(bytes([byte])) else ord(" ") for byte in range(256))
+_DEFINED = b"="  # before a name that the file defines
+_LEAST_WASTE = 2000
+_NOT_LEARNT = """SELECT path, hash, language FROM files INDEXED BY files_words
+                 WHERE words IS NULL"""
+
+
+def _words(text: bytes) -> list[bytes]:
+    return text.translate(_TO_WORDS).split()
+
+
+def _word(name: str) -> bytes:
+    """A name may hold other signs, as `#secret` does."""
+    return b"".join(_words(name.encode())[-1:])
+
+
+def catch_up(work: Workspace) -> None:
+    """Learn the words of the files that the index gained since the last call."""
+    db = work.db
+    if not (db.row(f"{_NOT_LEARNT} LIMIT 1") and is_own_index(db)):
+        return
+    with db.writing():
+        last = _forget_if_wasteful(db)
+        for page in pages(db.rows(_NOT_LEARNT), 500):
+            texts = {path: _text(work, path, hash, language) for path, hash, language in page}
+            keys = {path: last + n for n, path in enumerate(filter(texts.get, texts), 1)}
+            rows = ((key, texts[path]) for path, key in keys.items())
+            db.executemany("INSERT INTO file_words (rowid, words) VALUES (?, ?)", rows)
+            learnt = ((keys.get(path, 0), path) for path, text in texts.items() if text is not None)
+            db.executemany("UPDATE files SET words = ? WHERE path = ?", learnt)
+            last += len(keys)
+        db.set_meta(last_words=last)
+
+
+def _forget_if_wasteful(db: Database) -> int:
+    """The last key in use. Old texts stay, as an index without content cannot drop just one."""
+    last: int = db.meta("last_words") or 0
+    if last > _LEAST_WASTE + 2 * db.value("SELECT count(*) FROM files WHERE words > 0"):
+        db.execute("UPDATE files SET words = NULL WHERE words > 0")
+    if not db.row("SELECT 1 FROM files WHERE words > 0 LIMIT 1"):
+        db.execute("INSERT INTO file_words (file_words) VALUES ('delete-all')")
+        return 0
+    return last
+
+
+def _text(work: Workspace, path: str, hash: str | None, language: str | None) -> str | None:
+    """None if the file has changed again."""
+    if not (hash and language) or language not in LANGUAGES:
+        return ""
+    content = source.read_bytes(work.repo.root, path)
+    if content is None or source.digest(content) != hash:
+        return None
+    if not any(sign in content for sign in SYNTAXES[language].signs):
+        return ""
+    symbols = work.db.column("SELECT symbol FROM chunks WHERE path = ?", path)
+    defined = {_DEFINED + _word(symbol) for symbol in symbols}
+    return b" ".join(defined.union(_words(content))).decode(errors="replace")
+
+
+def mentioning(db: Database, names: Collection[str]) -> list[str]:
+    """The files that have any of these words, letter case aside."""
+    return _having(db, [_word(name) for name in names])
+
+
+def defining(db: Database, name: str) -> list[tuple[str, str]]:
+    """The files and the symbols that end in this name."""
+    query = """SELECT DISTINCT path, symbol FROM chunks
+               WHERE path IN (SELECT value FROM json_each(?1))
+                 AND (symbol = ?2 OR substr(symbol, -length(?2) - 1) = '.' || ?2)"""
+    paths = _having(db, [_DEFINED + _word(name)])
+    return sorted(db.rows(query, among(paths), name)) if paths else []
+
+
+def _having(db: Database, words: list[bytes]) -> list[str]:
+    query = """SELECT path FROM files
+               WHERE words IN (SELECT rowid FROM file_words WHERE file_words MATCH ?)"""
+    wanted = " OR ".join(f'"{word.decode()}"' for word in words if word)
+    return sorted(db.column(query, wanted)) if wanted else []
