@@ -36,6 +36,18 @@ def result(line=9, uri="a.py", **more):
     return said | {"locations": [{"physicalLocation": place}]} | more
 
 
+def at(uri="a.py", **region):
+    return {"physicalLocation": {"artifactLocation": {"uri": uri}, "region": region}}
+
+
+def quoting(snippet, line, uri="a.py", **region):
+    return result(locations=[at(uri, startLine=line, snippet={"text": snippet}, **region)])
+
+
+def flow(*locations):
+    return [{"threadFlows": [{"locations": [{"location": each} for each in locations]}]}]
+
+
 def log(*results, commit=None, **more):
     run = {"tool": {"driver": {"name": "lint"}}, "results": results} | more
     if commit:

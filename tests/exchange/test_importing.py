@@ -12,8 +12,12 @@ from tests.exchange.support import (
     places,
     region,
     result,
+    take,
     whole,
 )
+
+ERROR = {"level": "error", "message": {"text": "Out of memory."}}
+CRASH = {"executionSuccessful": False, "toolExecutionNotifications": [ERROR]}
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
@@ -32,9 +36,11 @@ def test_files_as_windows_saves_them(project, sha, encoding):
         (b"[" * 100_000, "nested"),
         ([], "neither"),
         ({"version": "1.0.0", "runs": []}, "SARIF 1.0.0"),
-        ({"runs": [{"results": [3]}]}, r"runs\[0\]: results must be a list"),
-        (log(result(), result(-4)), r"results\[1\]: locations\[0\]: startLine"),
-        (log(result(level="error.")), "level must be one of"),
+        ({"runs": [{"results": 3}]}, r"runs\[0\]: results must be a list"),
+        ({"runs": None}, "no run"),
+        (log(result(), invocations=[CRASH]), r"the scan by lint failed \(Out of memory"),
+        (log(results=None), "no list of results"),
+        (log(externalPropertyFileReferences={"results": [{}]}), "in other files"),
         ({"auditedFiles": [whole(), {}]}, r"auditedFiles\[1\]: path is missing"),
         ({"partiallyAuditedFiles": [region(5, 2)]}, "low to high"),
         ({"auditedFiles": [whole()], "treeEntries": [entry(label="x" * 2**20)]}, "1 MiB"),
@@ -48,6 +54,27 @@ def test_bad_input_is_refused_whole(project, content, cause):
     with pytest.raises(InputError, match=cause):
         project.call("import_file", file)
     assert (counts(project), places(project)) == ({}, [])
+
+
+def test_a_scan_that_met_errors_is_taken_with_a_warning(project, sha):
+    notices = [ERROR | {"locations": result()["locations"]}, ERROR | {"level": "note"}]
+    run = {"executionSuccessful": True, "toolConfigurationNotifications": notices}
+    (warning,) = take(project, log(results=None, invocations=[run], commit=sha)).warnings
+    assert warning.endswith("met 1 error, so it may be incomplete: a.py: Out of memory.")
+
+
+def test_an_odd_result_keeps_no_other_out(project, sha):
+    odd = [result(-4), result(2, level="CRITICAL"), result(4, message={"text": "x" * 2**21})]
+    unreadable = [3, {}, result(properties={"auwai/finding": {"id": "x"}})]
+    imported = take(project, log(*unreadable, *odd, result(message="Plain."), commit=sha))
+    assert (imported.findings, imported.unreadable) == (4, 3)
+    assert "results[1]: message is missing" in imported.warnings[0]
+    assert [(f.line, f.severity, f.text[:6]) for f in project.call("findings")] == [
+        (1, "medium", "Leak\nA"),
+        (2, "critical", "Leak"),
+        (4, "medium", "xxxxxx"),
+        (9, "medium", "Plain."),
+    ]
 
 
 def test_a_file_over_the_limit_is_refused_unread(project, sha):

@@ -1,8 +1,11 @@
 """A scanner runs again on code that has changed. Which of its results are new?"""
 
+import os
+import time
+
 import pytest
 
-from tests.exchange.support import log, result, take
+from tests.exchange.support import at, flow, log, result, take
 from tests.findings.support import only
 
 SAFE = 'def version():\n    number = eval("1 + 1")\n    return number\n'
@@ -30,7 +33,7 @@ def first(project):
     return only(project).id
 
 
-@pytest.mark.parametrize("verdict", ["open", "dismissed", "fixed"])
+@pytest.mark.parametrize("verdict", ["open", "dismissed"])
 def test_a_new_result_on_an_old_ones_line_is_new(project, first, verdict):
     project.call("resolve", first, verdict)
     assert scan(project, UNSAFE + SAFE).findings == 1
@@ -141,3 +144,87 @@ def test_a_withdrawn_finding_does_not_come_back(project, first):
     project.put_findings()
     assert scan(project, MOVES["shifted"]).findings == 0
     assert project.call("findings") == []
+
+
+def saying(project, *messages):
+    take(project, log(*(result(2, "app.py", ruleId="R2", message={"text": m}) for m in messages)))
+    return {f.text: f for f in project.call("findings", tags=["R2"], all=True)}
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "verdict", "is_same"),
+    [
+        ("See ADV-2020-1111.", "See ADV-2026-9876.", "dismissed", False),
+        ("See ADV-2020-1111.", "See ADV-2026-9876.", "open", False),
+        ("Port 80 is open", "Port 22 is open", "dismissed", False),
+        ("Too long (91 > 88)", "Too long (95 > 88)", "open", True),
+        ("Shadows line 3", "Shadows line 4", "dismissed", True),
+        ("Set in app.py:3", "Set in app.py:14", "dismissed", True),
+    ],
+)
+def test_which_numbers_make_another_result(project, first, old, new, verdict, is_same):
+    id = saying(project, old)[old].id
+    project.call("resolve", id, verdict)
+    found = saying(project, new)[new]
+    assert (found.id == id, found.status) == (is_same, verdict if is_same else "open")
+
+
+def test_a_result_does_not_take_the_finding_of_one_beside_it(project, first):
+    id = saying(project, "Port 80")["Port 80"].id
+    project.write("app.py", SAFE.replace("return number", "return 1"))
+    assert saying(project, "Port 22", "Port 80")["Port 80"].id == id
+
+
+def test_a_dismissal_is_of_all_the_lines_of_a_result(project, sha):
+    def scan_call(argument, tail):
+        project.write("a.py", f"def f(x):\n    run(\n        {argument})\n    return {tail}\n")
+        return take(project, log(result(locations=[at(startLine=2, endLine=3)]))).findings
+
+    scan_call("'ls'", 1)
+    project.call("resolve", only(project).id, "dismissed")
+    assert (scan_call("'ls'", 2), scan_call("x", 2)) == (0, 1)
+
+
+def test_a_dismissal_is_of_the_flow_from_one_source(project, sha):
+    take(project, log(result(codeFlows=flow(at(startLine=2)))))
+    project.call("resolve", only(project).id, "dismissed")
+    assert take(project, log(result(codeFlows=flow(at(startLine=2))), language="en")).findings == 0
+    assert take(project, log(result(codeFlows=flow(at(startLine=4))))).findings == 1
+
+
+def test_a_fix_that_a_later_scan_contradicts_is_open_again(project, first):
+    file = project.root.parent / "marks.json"
+    project.call("resolve", first, "fixed")
+    os.utime(file, (0, 0))
+    assert project.call("import_file", file).findings == 0
+    os.utime(file, (time.time() + 5,) * 2)  # the scanner has written the very same log again
+    assert project.call("import_file", file).findings == 1
+    found = only(project)
+    assert (found.id, found.status) == (first, "open")
+    assert "still reports it" in found.reason
+    project.assert_verified()
+
+
+def test_a_scan_of_the_commit_before_the_fix_contradicts_nothing(project, first):
+    before = project.git("rev-parse", "HEAD").strip()
+    project.write("caller.py", "check = True\n")
+    after = project.commit()
+    project.call("resolve", first, "fixed")
+    assert take(project, log(result(2, "app.py"), commit=before)).findings == 0
+    assert take(project, log(result(2, "app.py"), commit=after)).findings == 1
+
+
+def test_a_later_suppression_brings_its_reason_once(project, first):
+    suppressed = {"suppressions": [{"kind": "inSource", "justification": "A constant."}]}
+    scan(project, **suppressed)
+    scan(project, "\n" + SAFE, **suppressed)
+    found = only(project, all=True)
+    assert (found.status, found.reason, len(found.comments)) == ("dismissed", "A constant.", 1)
+
+
+def test_an_absent_result_closes_its_finding_and_lands_on_no_other_code(project, first):
+    project.write("app.py", "def other():\n    return 1\n")
+    absent = (result(2, "app.py", ruleId=each, baselineState="absent") for each in ("R1", "R2"))
+    take(project, log(*absent))
+    found = {(f.tags[1], f.status, f.symbol) for f in project.call("findings", all=True)}
+    assert found == {("R1", "fixed", "version"), ("R2", "fixed", None)}

@@ -9,6 +9,7 @@ from tests.exchange.support import (
     ONE,
     SOURCE,
     TWO,
+    at,
     log,
     places,
     result,
@@ -34,6 +35,12 @@ def test_real_ruff_output_also_after_lines_shift(project, sha):
     project.write("a.py", "\n\n" + SOURCE)
     assert take(project, later).findings == 0
     assert places(project) == [("a.py", 11, False), ("with space é.py", 2, False)]
+
+
+def test_a_rules_other_message_is_no_title(project, sha):
+    rule = {"id": "R1", "shortDescription": {"text": "Safe"}, "help": {"text": "Safe"}}
+    take(project, log(result(), tool={"driver": {"name": "ruff", "rules": [rule]}}))
+    assert only(project).title is None
 
 
 def test_sarif_at_a_commit(project, sha):
@@ -161,3 +168,51 @@ def test_our_own_report_brings_whole_findings_to_a_clone(project, sha):
     found = project.call("comment", id, "Seen.")
     take(other, json.loads(project.call("report", "sarif")))
     assert only(other) == found
+
+
+def test_ways_to_give_a_level(project, sha):
+    def rule(id, level):
+        return {"id": id, "guid": f"{id}-{level}", "defaultConfiguration": {"level": level}}
+
+    driver = {"name": "lint", "rules": [rule("A", "note"), rule("A", "error"), rule("B", "note")]}
+    tool = {"driver": driver, "extensions": [{"name": "pack", "rules": [rule("C", "error")]}]}
+    override = {"descriptor": {"index": 2}, "configuration": {"level": "error"}}
+    ways = [
+        ({"ruleId": "A", "ruleIndex": 1}, "high"),
+        ({"ruleId": "A", "ruleIndex": 2}, "low"),
+        ({"ruleId": "A/md5"}, "low"),
+        ({"rule": {"guid": "A-error"}}, "high"),
+        ({"rule": {"index": 0, "toolComponent": {"index": 0}}}, "high"),
+        ({"rule": {"index": 0, "toolComponent": {"name": "pack"}}}, "high"),
+        ({"ruleId": "B"}, "high"),
+        ({"ruleId": "C", "kind": "informational"}, "info"),
+    ]
+    results = [
+        result(ruleId=None, message={"text": f"Way {n}"}) | way for n, (way, _) in enumerate(ways)
+    ]
+    run = {"executionSuccessful": True, "ruleConfigurationOverrides": [override]}
+    take(project, log(*results, tool=tool, invocations=[run]))
+    found = sorted(project.call("findings"), key=lambda each: each.text)
+    assert [each.severity for each in found] == [severity for _, severity in ways]
+
+
+def test_a_suppression_keeps_its_reason(project, sha):
+    accepted = {"kind": "external", "status": "accepted", "justification": "Tests only."}
+    waiting = {"kind": "external", "state": "underReview", "justification": "Perhaps."}
+    take(project, log(result(2, suppressions=[accepted]), result(suppressions=[waiting])))
+    found = [(f.status, f.reason) for f in project.call("findings", all=True)]
+    assert found == [("dismissed", "Tests only."), ("open", None)]
+
+
+def test_a_flow_becomes_the_places(project, sha):
+    project.write("web.py", ONE)
+    entering = {"location": at("web.py", startLine=2) | {"message": {"text": "It enters."}}}
+    steps = [{"index": 0}, {"location": at(startLine=1), "importance": "unimportant"}]
+    steps += [{"location": at(startLine=4)}, {"location": at(startLine=9)}]
+    found = result(codeFlows=[{"threadFlows": [{"locations": steps}]}])
+    take(project, log(found, threadFlowLocations=[entering]))
+    one = only(project)
+    assert [each[:2] for each in spans(one)] == [("a.py", 9), ("web.py", 2), ("a.py", 4)]
+    assert one.text == "Leak\nStep at web.py:2: It enters."
+    project.write("web.py", TWO)
+    assert only(project).stale

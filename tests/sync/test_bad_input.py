@@ -224,6 +224,11 @@ def test_source_is_not_read_through_a_symlink(good, tmp_path):
         ({"path": "src/a.py", "text": ""}, (0, 0)),
         ({"text": "x\ny", "metadata": {"file_path": "src/a.py", "start_line": 3}}, (3, 4)),
         ({"page_content": "x", "metadata": {"source": "src/a.py"}}, (0, 0)),
+        ({"text": "x", "metadata": {"filename": "src/a.py"}}, (0, 0)),
+        ({"text": "x", "metadata": {"filename": "a.py", "file_directory": "src"}}, (0, 0)),
+        ({"text": "x", "metadata": {"file_name": "a.py", "source": "src/a.py"}}, (0, 0)),
+        ({"content": "x", "meta": {"file_path": "src/a.py"}}, (0, 0)),
+        ({"text": "x", "filename": "src/a.py"}, (0, 0)),
     ],
 )
 def test_rows_as_other_producers_really_write_them(project, row, lines):

@@ -132,6 +132,7 @@ def _imported(imported: "Imported", as_json: bool) -> None:
         ("Not read until you confirm the commit", imported.unconfirmed, "mark"),
         ("Brought up to date", imported.updated, "finding"),
         ("Here already", imported.known, "mark"),
+        ("Left out, as unreadable", imported.unreadable, "result"),
     ):
         if number:
             output.line(f"{what}: {count(number, noun)}.")

@@ -3,17 +3,22 @@
 import json
 import os
 import shlex
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from functools import cache
 from pathlib import Path
 
 from auwai import freshness
 from auwai.errors import InputError
-from auwai.exchange import locating, sarif, weaudit
+from auwai.exchange import paths, sarif, weaudit
 from auwai.exchange.locating import Basis, Origin
-from auwai.exchange.marks import Marks
-from auwai.exchange.remarks import FindingIntake
+from auwai.exchange.marks import Marks, Remark
+from auwai.exchange.remarks import FindingIntake, Troubles
 from auwai.exchange.reviewed import ReadIntake
 from auwai.exchange.versions import Revision
+from auwai.formats.fields import format_time
+from auwai.formats.phrases import count
 from auwai.formats.source import digest
 from auwai.git import commits
 from auwai.git.commits import Commit
@@ -36,6 +41,7 @@ class Imported:
     warnings: list[str] = field(default_factory=list)  # what was assumed or left out
     updated: int = 0  # of `known`, findings that followed their code or gained fields
     unconfirmed: int = 0  # marks that count as read once their commit is confirmed
+    unreadable: int = 0  # results that are left out
 
 
 def import_file(work: Workspace, file: Path, commit: str | None, assume_current: bool) -> Imported:
@@ -47,11 +53,13 @@ def import_file(work: Workspace, file: Path, commit: str | None, assume_current:
     with freshness.writing(work, freshness.Extent.EVERYTHING) as journal:
         if not queries.has_chunks(db):
             raise InputError("nothing is indexed yet; run `auwai index`, then import")
-        reads, found = ReadIntake(journal), FindingIntake(work, journal, digest(content))
-        warnings = []
+        written = format_time(datetime.fromtimestamp(file.stat().st_mtime, UTC))
+        reads, found = ReadIntake(journal), FindingIntake(work, journal, digest(content), written)
+        origins, warnings = _Origins(work, confirmed, assume_current), []
         for marks in batches:
-            origin = _origin(work, marks, confirmed, assume_current)
-            warnings += _take(work, file, marks, origin, reads, found)
+            warnings += _take(work, file, marks, origins, reads, found)
+            marks.unreadable.extend(found.take_ours(marks.findings))
+            warnings += _shortfalls(file.name, marks)
         found.write()
         if reads.read or found.keys:
             journal.append(IMPORTED, ImportCounts(len(reads.read), len(found.news), found.keys))
@@ -72,6 +80,7 @@ def import_file(work: Workspace, file: Path, commit: str | None, assume_current:
         warnings=warnings,
         updated=len(found.changes.keys() - found.news),
         unconfirmed=reads.unconfirmed,
+        unreadable=sum(len(marks.unreadable) for marks in batches),
     )
 
 
@@ -111,42 +120,50 @@ def _commit(work: Workspace, revision: str) -> Commit:
     raise InputError(f"{revision} is not a commit of this repository; fetch it, then import")
 
 
-def _origin(
-    work: Workspace, marks: Marks, confirmed: Commit | None, assume_current: bool
-) -> Origin:
-    if confirmed or assume_current:
-        return Origin(Revision(work, confirmed), Basis.CONFIRMED)
-    if not marks.commit:
-        return Origin(Revision(work, None), Basis.ASSUMED)
-    named = commits.by_hash(work.repo.root, marks.commit)
-    basis = Basis.HINTED if marks.commit_is_hint else Basis.NAMED
-    return Origin(Revision(work, named), basis if named else Basis.MISSING)
+class _Origins:
+    """Which code the marks were made on."""
+
+    def __init__(self, work: Workspace, confirmed: Commit | None, assume_current: bool) -> None:
+        self._work, self._on_disk = work, Revision(work, None)
+        version = Revision(work, confirmed) if confirmed else self._on_disk
+        is_told = confirmed or assume_current
+        self._told = Origin(version, Basis.CONFIRMED, self._on_disk) if is_told else None
+        self._named = cache(self._of_commit)
+
+    def _of_commit(self, written: str, basis: Basis) -> Origin:
+        if commit := commits.by_hash(self._work.repo.root, written):
+            return Origin(Revision(self._work, commit), basis, self._on_disk)
+        return self._told or Origin(self._on_disk, Basis.MISSING, self._on_disk)
+
+    def of_all(self, marks: Marks) -> Origin:
+        if self._told or not marks.commit:
+            return self._told or Origin(self._on_disk, Basis.ASSUMED, self._on_disk)
+        return self._named(marks.commit, Basis.HINTED if marks.commit_is_hint else Basis.NAMED)
+
+    def of_one(self, marks: Marks, remark: Remark) -> Origin:
+        """`--commit` says what was scanned. A scan of its history still finds things in others."""
+        return self._named(remark.commit, Basis.NAMED) if remark.commit else self.of_all(marks)
 
 
 def _take(
     work: Workspace,
     file: Path,
     marks: Marks,
-    origin: Origin,
+    origins: _Origins,
     reads: ReadIntake,
     found: FindingIntake,
 ) -> list[str]:
     """Returns what to warn of."""
-    paths, checkout = locating.local_paths(work.repo.root, origin.version, marks)
+    origin = origins.of_all(marks)
+    local, warnings = paths.of_marks(work.repo.root, origin.version, marks)
     known, name, commit = reads.known + found.known, file.name, origin.version.commit
     if origin.basis is Basis.ASSUMED:
-        reviewed = {paths[mark.path] for mark in marks.reviewed}
+        reviewed = {local[mark.path] for mark in marks.reviewed}
         reads.changed = commits.ever_changed(work.repo.root, reviewed)
-    lost = reads.take(marks.reviewed, paths, origin)
-    unplaced, doubtful = found.take(marks.remarks, paths, origin)
-    warnings = [f"{checkout} is assumed to be a checkout of this repository"] if checkout else []
-    if doubtful:
-        warnings.append(
-            f"{name} looks older than the code at {_some(doubtful)}, so its results there are "
-            "taken for those imported before; if it is new, import it with --assume-current"
-        )
+    lost = reads.take(marks.reviewed, local, origin)
+    troubles = found.take(marks.remarks, local, lambda remark: origins.of_one(marks, remark))
+    warnings += _doubts(name, troubles)
     nothing_new = reads.known + found.known - known == len(marks.reviewed) + len(marks.remarks)
-    found.take_ours(marks.findings)
     again = f"auwai import {shlex.quote(str(file))}"
     if origin.basis is Basis.MISSING:
         warnings.append(
@@ -163,7 +180,7 @@ def _take(
             f"marks were made on it, run `{again} --commit {commit.id[:12]}`; else name the right "
             "commit, or use --assume-current if the files have not changed since"
         )
-    if not commit:
+    if not commit and (marks.reviewed or not all(each.commit for each in marks.remarks)):
         warnings.append(
             f"with no commit to go by, {name} is assumed to be about the files as they are now"
         )
@@ -180,13 +197,35 @@ def _take(
     where = f"commit {commit.id[:12]}" if commit else "the index"
     if lost := {path for path in lost if not os.path.isdir(work.repo.root / path)}:
         warnings.append(f"not counted as read, as {where} has no such code: {_some(lost)}")
-    if unplaced:
+    if troubles.unplaced:
         warnings.append(
-            f"findings are kept as stale, as {where} has no such code: {_some(unplaced)}"
+            f"findings are kept as stale, as {where} has no such code: {_some(troubles.unplaced)}"
         )
     return warnings
 
 
-def _some(names: set[str]) -> str:
+def _doubts(name: str, troubles: Troubles) -> Iterator[str]:
+    if troubles.doubtful:
+        yield (
+            f"{name} looks older than the code at {_some(troubles.doubtful)}, so its results there "
+            "are taken for those imported before; if it is new, import it with --assume-current"
+        )
+    if troubles.missing:
+        yield (
+            f"{name} has results in commits that are not here, and their findings are stale: "
+            f"{_some(troubles.missing)}; fetch those, and import it again"
+        )
+
+
+def _shortfalls(name: str, marks: Marks) -> Iterator[str]:
+    if marks.errors:
+        errors = count(len(marks.errors), "error")
+        yield f"the scan in {name} met {errors}, so it may be incomplete: {_some(marks.errors)}"
+    if marks.unreadable:
+        results = count(len(marks.unreadable), "result")
+        yield f"{name} has {results} that cannot be read, left out: {_some(marks.unreadable)}"
+
+
+def _some(names: Collection[str]) -> str:
     more = f" and {len(names) - 3:,} more" if len(names) > 3 else ""
     return ", ".join(name[:200] for name in sorted(names)[:3]) + more

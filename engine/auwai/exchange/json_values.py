@@ -38,6 +38,32 @@ def children(fields: Fields, name: str) -> list[Fields]:
     return values
 
 
+def objects(fields: Fields, name: str) -> list[Fields]:
+    """As `children`, but what is not one is passed over."""
+    values = fields.get(name)
+    return [each for each in values if isinstance(each, dict)] if isinstance(values, list) else []
+
+
+def strings(fields: Fields, name: str) -> tuple[str, ...]:
+    values = fields.get(name)
+    return tuple(v for v in values if v and isinstance(v, str)) if isinstance(values, list) else ()
+
+
+def position(fields: Fields, name: str) -> int | None:
+    """A line, an offset or an index. SARIF writes -1 for none, and tools other things."""
+    try:
+        return number(fields, name)
+    except ValueError:
+        return None
+
+
+def indexed(owner: Fields, name: str, index: object) -> Fields:
+    """That object of a list; empty if there is none."""
+    at, values = position({name: index}, name), owner.get(name)
+    found = values[at : at + 1] if at is not None and isinstance(values, list) else []
+    return found[0] if found and isinstance(found[0], dict) else {}
+
+
 def each(fields: Fields, name: str, parse: Callable[[Fields], Parsed]) -> Iterator[Parsed]:
     """Parse the objects of a list. An error says which one is at fault."""
     for index, value in enumerate(children(fields, name)):

@@ -4,6 +4,7 @@ import json
 import re
 import unicodedata
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from auwai.formats.fields import Fields
 from auwai.formats.source import digest
@@ -14,6 +15,20 @@ class Reviewed:
     path: str  # as written: it may be absolute, or lie outside the repository
     span: tuple[int, int] | None  # lines from 1, inclusive; None for the whole file
     author: str
+
+
+class Offsets(NamedTuple):
+    start: int
+    length: int
+    in_bytes: bool  # else in characters
+
+
+class Counting(NamedTuple):
+    """How a tool counts, where that is not as we do."""
+
+    line_ends: tuple[str, ...] = ()
+    in_utf16: bool = False
+    joins_cells: bool = False  # of a notebook
 
 
 @dataclass(frozen=True)
@@ -27,6 +42,14 @@ class Spot:
     column: int | None = None
     snippet: str = ""  # the code that the tool saw there
     without_base: str = ""  # the path, if it was written from a base
+    # Earlier imports are known by their `repr`, so later fields stay out of it.
+    offsets: Offsets | None = field(default=None, repr=False)  # in place of lines
+    symbol: str = field(default="", repr=False)
+    counting: Counting = field(default=Counting(), repr=False)
+    file_hash: str = field(default="", repr=False)  # SHA-256 of what the tool saw
+    context: "Spot | None" = field(default=None, repr=False)  # a wider quote
+    masks: tuple[str, ...] = field(default=(), repr=False)  # what the tool writes for a secret
+    is_step: bool = field(default=False, repr=False)  # of a flow
 
 
 @dataclass(frozen=True)
@@ -43,6 +66,8 @@ class Remark:
     recommendation: str = ""
     scanned: bool = False  # a tool made it, and will make it again wherever the code goes
     ours: bool = False  # from `auwai report`: `id` is the finding's own
+    reason: str = field(default="", repr=False)  # for its status
+    commit: str = field(default="", repr=False)  # that it alone is about
 
 
 @dataclass(frozen=True)
@@ -54,6 +79,28 @@ class Marks:
     reviewed: list[Reviewed] = field(default_factory=list)
     commit_is_hint: bool = False  # it need not be the one that was marked
     findings: list[Fields] = field(default_factory=list)  # whole, from `auwai report`
+    folder: str = ""  # in which the tool ran, if it says
+    errors: list[str] = field(default_factory=list)  # that the tool met
+    unreadable: list[str] = field(default_factory=list)  # results, each with the cause
+
+
+class Figures(NamedTuple):
+    """Digests of the numbers in a message, which its topic lacks. Line numbers are in neither."""
+
+    names: str  # such as CVE-2026-1234 or 1.2.3: with another, it is another result
+    counts: str  # such as a length, which may change while the fault stays
+
+
+_POSITIONS = re.compile(
+    r"(?i)\b(?:line|row|col|column)s?:? ?\d+(?:(?:-|:|, | to | and )\d+)*|\.[a-z]\w*[:(][\d:, -]+"
+)
+
+
+def figures_of(words: str) -> Figures:
+    tokens = re.findall(r"\w+(?:[-.:/]\w+)*", _POSITIONS.sub(" ", gist(words)))
+    figures = [each for each in tokens if re.search(r"\b\d+\b", each)]
+    names = [each for each in figures if not each.isdecimal()]
+    return Figures(key_of(names)[:6], key_of(figures)[:6])
 
 
 def topic_of(session: str, rule: str, words: str) -> str:

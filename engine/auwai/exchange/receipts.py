@@ -1,11 +1,12 @@
 """A finding's field `imported`: what the other tool last said, so that its next word can be told
 from what people have changed here."""
 
+import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
 from auwai.exchange import weaudit
-from auwai.exchange.marks import key_of, topic_of
+from auwai.exchange.marks import Figures, figures_of, key_of, topic_of
 from auwai.formats import revisions
 from auwai.formats.finding_lines import STATUSES, Line
 from auwai.ledger.marks.finding_places import length_of, others
@@ -22,6 +23,13 @@ class Receipt(NamedTuple):
     code: str = ""  # a digest of the first line
     spots: str = ""  # and of the places as they were written
     basis: str = ""  # on whose word it was placed
+    names: str = ""  # the `Figures` of its message
+    counts: str = ""
+    source: str = ""  # a digest of the line at which its flow starts
+
+    @property
+    def figures(self) -> Figures:
+        return Figures(self.names, self.counts)
 
     @property
     def is_old(self) -> bool:
@@ -44,6 +52,15 @@ def digits(line: Line) -> dict[str, str]:
 
 
 def receipt_of(line: Line) -> Receipt:
+    receipt = _as_written(line)
+    if receipt.names:
+        return receipt
+    message = re.split(r"\n(?:Also at|At) ", line.get("text", ""))[0]
+    names, counts = figures_of(message)
+    return receipt._replace(names=names, counts=counts)
+
+
+def _as_written(line: Line) -> Receipt:
     match line.get("imported"):
         case {"topic": str(topic), "position": str(position), "said": dict(said), **more}:
             rest = (str(more.get(key, "")) for key in Receipt._fields[3:])

@@ -1,16 +1,18 @@
 """Imported remarks become new findings, or revise those that an earlier import made."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from auwai.errors import InputError
 from auwai.exchange import locating, receipts
-from auwai.exchange.locating import UNPLACED, Located, Origin
-from auwai.exchange.marks import Remark, key_of
-from auwai.exchange.matching import Arrival, By, Earlier, Match, Matcher
+from auwai.exchange.locating import UNPLACED, Basis, Located, Origin
+from auwai.exchange.marks import Remark, figures_of, key_of
+from auwai.exchange.matching import Arrival, By, Delivery, Earlier, Match, Matcher
+from auwai.exchange.paths import from_root
 from auwai.exchange.receipts import WORDS, Receipt
 from auwai.findings import recording
-from auwai.formats import revisions
+from auwai.formats import blanked, revisions
 from auwai.formats.fields import Fields, later_than
 from auwai.formats.finding_lines import Line
 from auwai.ledger.journal import Journal
@@ -21,14 +23,15 @@ from auwai.workspace import Workspace
 class Troubles(NamedTuple):
     """Places, for a warning."""
 
-    unplaced: set[str]  # no code is there
+    unplaced: set[str]  # no code is there, or not the code that the tool saw
+    missing: set[str]  # commits that single results are about, and that are not here
     doubtful: set[str]  # other code is there than when the same result was imported
 
 
 class FindingIntake:
     """Nothing is written until all of the file is known to be sound."""
 
-    def __init__(self, work: Workspace, journal: Journal, file_digest: str) -> None:
+    def __init__(self, work: Workspace, journal: Journal, file_digest: str, written: str) -> None:
         self._work, self._journal = work, journal
         self._lines: dict[str, Line] = {}  # of new findings
         self.changes: dict[str, Line] = {}  # to earlier ones
@@ -42,6 +45,7 @@ class FindingIntake:
         for position, _, id in sorted(key.partition("=") for key in self._seen if "=" in key):
             self._met[position].append(id)
         self._is_repeat = not self._note(file_digest)
+        self._delivery = Delivery(self._is_repeat, written, journal.commit)
 
     def _note(self, key: str) -> bool:
         """False if it was seen before."""
@@ -63,21 +67,29 @@ class FindingIntake:
             self._lines[line["id"]] = line
             self.news.add(line["id"])
 
-    def take_ours(self, lines: list[Fields]) -> None:
+    def take_ours(self, lines: list[Fields]) -> list[str]:
+        """Returns why each that cannot be read is left out."""
+        unreadable = []
         for line in lines:
-            self._add(recording.checked(self._work, line))
+            try:
+                self._add(recording.checked(self._work, dict(line)))
+            except InputError as error:
+                unreadable.append(f"the finding {line.get('id')}: {error}")
+        return unreadable
 
-    def take(self, remarks: list[Remark], paths: dict[str, str], origin: Origin) -> Troubles:
-        arrivals = list(self._arrivals(remarks, paths, origin))
-        matcher = Matcher(self._work, origin, self._met, is_repeat=self._is_repeat)
+    def take(
+        self, remarks: list[Remark], paths: dict[str, str], origin_of: Callable[[Remark], Origin]
+    ) -> Troubles:
+        arrivals = list(self._arrivals(remarks, paths, origin_of))
+        matcher = Matcher(self._work, self._met, self._delivery)
         matches = matcher.match([each for each in arrivals if not each.located.remark.ours])
-        troubles = Troubles(set(), set())
+        troubles = Troubles(set(), set(), set())
         for arrival in arrivals:
             located, match = arrival.located, matches.get(arrival)
             if match and match.by is By.RELAPSE and self._was_placed_here(match.earlier):
                 match = None
             id = match.earlier.id if match else self._new_id(arrival)
-            line = self._line(id, arrival, origin)
+            line = self._line(id, arrival)
             is_unseen = self._note(_version_key(id, located.remark))
             if match:
                 self._revise(match, located, line, is_unseen=is_unseen)
@@ -90,7 +102,9 @@ class FindingIntake:
                     passage.keep_text(self._work.db)
             spot = located.remark.spots[0]
             where = f"{located.path or spot.path}:{spot.line or 1}" if spot.path else "(no place)"
-            if id in self.news and not located.passages:
+            if located.remark.commit and located.origin.basis is Basis.MISSING:
+                troubles.missing.add(located.remark.commit[:12])
+            elif id in self._lines and not located.passages and line["status"] == "open":
                 troubles.unplaced.add(where)
             if match and match.by is By.DOUBT:
                 troubles.doubtful.add(where)
@@ -101,7 +115,7 @@ class FindingIntake:
         return place != earlier.receipt.said.get("place")
 
     def _arrivals(
-        self, remarks: list[Remark], paths: dict[str, str], origin: Origin
+        self, remarks: list[Remark], paths: dict[str, str], origin_of: Callable[[Remark], Origin]
     ) -> Iterator[Arrival]:
         equals = Counter[tuple[str, str]]()
         for remark in sorted(remarks, key=lambda remark: remark.spots[0].path):
@@ -109,12 +123,13 @@ class FindingIntake:
             identity = remark.id, paths[spot.path] or spot.path
             former = spot.without_base or spot.path
             if spot.without_base:
-                former = locating.from_root(self._work.repo.root, former) or former
+                former = from_root(self._work.repo.root, former) or former
             position, former_position = (
                 key_of(remark.id, path, equals[identity])[:12] for path in (identity[1], former)
             )
             equals[identity] += 1
-            yield Arrival(locating.locate(remark, paths, origin), position, former_position)
+            located = locating.locate(remark, paths, origin_of(remark))
+            yield Arrival(located, position, former_position, figures_of(remark.text))
 
     def _new_id(self, arrival: Arrival) -> str:
         """The same in every clone that has the same findings."""
@@ -125,14 +140,15 @@ class FindingIntake:
             id = key_of(id, arrival.located.symbol, arrival.located.code)[:12]
         return id
 
-    def _line(self, id: str, arrival: Arrival, origin: Origin) -> Line:
+    def _line(self, id: str, arrival: Arrival) -> Line:
         """With no time, it loses to a verdict on the same finding from any clone."""
-        located, remark, commit = arrival.located, arrival.located.remark, origin.version.commit
+        located, remark, origin = arrival.located, arrival.located.remark, arrival.located.origin
         text = "\n".join([remark.text or remark.title or "(no title)", *located.notes])
         fields = {key: getattr(remark, key) for key in (*WORDS, "status", "session")}
         fields |= {"id": id, "text": text, "author": None if remark.scanned else remark.session}
-        checked_out = self._journal.commit if located.passages and not commit else None
-        fields["commit"] = commit.id if commit else checked_out
+        fields["commit"] = origin.commit or (self._journal.commit if located.passages else None)
+        fields[blanked.FIELD] = sorted(located.blanked) or None
+        fields["comments"] = [_comment(remark, remark.reason)] if remark.reason else None
         given = {k: v for k, v in (located.place | fields).items() if v not in (None, "")}
         line = recording.checked(self._work, given)
         receipt = Receipt(
@@ -143,6 +159,9 @@ class FindingIntake:
             code=located.code,
             spots=key_of([(each.path, each.line, each.end_line) for each in remark.spots])[:6],
             basis=origin.basis.value,
+            names=arrival.figures.names,
+            counts=arrival.figures.counts,
+            source=located.source,
         )
         return recording.checked(self._work, line | {"imported": receipt.written()})
 
@@ -166,12 +185,21 @@ class FindingIntake:
             receipt = receipt._replace(said={**receipt.said, **{k: now.said[k] for k in words}})
         time = later_than(old.get("time", ""))
         receipt = receipt._replace(status_set=before.status_set)
+        reason = located.remark.reason
         if not self._is_repeat and _takes_status(old, before, located.remark, is_unseen):
             changes["status"] = now.status
             receipt = receipt._replace(status_set=time)
         elif match.by is By.RELAPSE:
             changes["gone"] = True  # on code that is here, that makes it regressed
+        elif match.by is By.CONTRADICTION:
+            changes |= {"status": "open", "gone": None}
+            reason = "It was marked fixed, but a later scan still reports it."
+        if changes.get("status", old["status"]) == now.status:
+            changes |= _with_reason(old, _comment(located.remark, reason) | {"time": time})
+        if located.blanked - (known := blanked.in_finding(old)):
+            changes[blanked.FIELD] = sorted(located.blanked | known)
         if changes and earlier.status != "withdrawn":
+            receipt = receipt._replace(names=now.names, counts=now.counts, source=now.source)
             self.changes[earlier.id] = changes | {"imported": receipt.written(), "time": time}
             reworded = not before.is_old and changes.keys() & _news_of(located.remark)
             is_found = earlier.chunk_id == UNPLACED != changes.get("chunk_id", UNPLACED)
@@ -184,6 +212,8 @@ class FindingIntake:
         earlier, before = match.earlier, match.earlier.receipt
         if match.by in (By.MISPLACED, By.RELAPSE):
             return True
+        if match.by is By.CONTRADICTION:
+            return bool(located.passages)
         if earlier.chunk_id == UNPLACED and located.passages:
             return True
         if not located.remark.scanned:  # it stays as written while the code moves on
@@ -192,6 +222,17 @@ class FindingIntake:
         # A closed finding stays on the code that the verdict was about.
         is_news = not self._is_repeat or bool(located.is_current)
         return match.by is By.CODE and earlier.status == "open" and is_news
+
+
+def _comment(remark: Remark, text: str) -> Line:
+    return {"session": remark.session, "status": remark.status, "text": text}
+
+
+def _with_reason(old: Line, comment: Line) -> Line:
+    """Unless that is the reason that it has."""
+    said = revisions.comments(old)
+    is_known = old["status"] == comment["status"] and comment["text"] in (c["text"] for c in said)
+    return {"comments": [*said, comment]} if comment["text"] and not is_known else {}
 
 
 def _version_key(id: str, remark: Remark) -> str:

@@ -1,10 +1,10 @@
 """The chunks of a file as they were when someone marked it."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from difflib import SequenceMatcher
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache, partial
 from typing import NamedTuple
 
 from auwai.formats import source
@@ -36,12 +36,14 @@ class Anchored(Passage):
 class File(NamedTuple):
     lines: list[bytes]
     passages: list[Anchored]
+    content: Callable[[], bytes]  # as it is saved
 
 
-def passage_at(passages: list[Anchored], line: int | None) -> Anchored | None:
+NO_FILE = File([], [], bytes)
+
+
+def passage_at(passages: list[Anchored], line: int) -> Anchored | None:
     """The innermost passage that holds the line; for a blank line, one beside it."""
-    if not line:
-        return next(iter(passages), None)
     return min(
         (passage for passage in passages if passage.reach[0] <= line <= passage.reach[1]),
         key=lambda p: (not p.start_line <= line <= p.end_line, p.end_line - p.start_line),
@@ -76,10 +78,18 @@ class Revision:
             return path in self._files
         return bool(self._db.row("SELECT 1 FROM files WHERE path = ?", path))
 
+    def paths(self) -> Iterable[str]:
+        return self._files if self.commit else self._db.column("SELECT path FROM files")
+
+    def _content(self, path: str) -> bytes:
+        if self.commit:
+            return self.commit.read(path, source.MAX_SHOWN_BYTES) if self.has(path) else b""
+        return source.read_bytes(self._repo.root, path) or b""
+
     def _file(self, path: str) -> File:
         lines = self._lines(path) if self.commit else source.read_lines(self._repo.root, path) or []
         lines = source.counted(path, lines) if is_own_index(self._db) else lines
-        return File(lines, self._passages(path, lines))
+        return File(lines, self._passages(path, lines), cache(partial(self._content, path)))
 
     def _passages(self, path: str, lines: list[bytes]) -> list[Anchored]:
         if not self.commit:

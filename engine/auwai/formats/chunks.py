@@ -1,5 +1,6 @@
 """Lines of `chunks.jsonl`."""
 
+import posixpath
 from array import array
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -128,7 +129,7 @@ class Parser:
         return self._paths[written]
 
     def _row(self, fields: f.Fields) -> Row:
-        if isinstance(fields.get("metadata"), dict) and not any(map(fields.get, f.PATH_KEYS)):
+        if not any(map(fields.get, f.PATH_KEYS)):
             _lift_metadata(fields)
         path = f.take_path(fields, self._path)
         if not path:
@@ -163,10 +164,16 @@ class Parser:
 
 def _lift_metadata(fields: f.Fields) -> None:
     """Vector stores keep the text at the top, and all that is known about it under `metadata`."""
-    metadata = fields["metadata"]
-    fields.update((key, value) for key, value in metadata.items() if fields.get(key) is None)
+    if isinstance(metadata := fields.get("metadata") or fields.get("meta"), dict):
+        fields.update((key, value) for key, value in metadata.items() if fields.get(key) is None)
     if not any(map(fields.get, f.PATH_KEYS)):
-        fields["path"] = metadata.get("source")
+        # A file's name may be bare, so the keys that hold whole paths come first.
+        whole = (fields.get(key) for key in ("filepath", "relative_path", "source"))
+        name = fields.get("filename") or fields.get("file_name")
+        folder = fields.get("file_directory")
+        if isinstance(name, str) and isinstance(folder, str):
+            name = posixpath.join(folder, name)
+        fields["path"] = next(filter(None, whole), name)
     fields.setdefault("content", fields.get("page_content"))
 
 

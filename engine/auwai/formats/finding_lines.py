@@ -20,7 +20,9 @@ KEYS = (
     *("text", "purpose", "tags", "severity", "status", "time", "session"),
 )
 # Ours too, but younger than lines in which other programs may have used these names freely.
-_WRITTEN_KEYS = ("end_line", "also", "title", "recommendation", "comments", "gone", "unit")
+_WRITTEN_KEYS = (
+    *("end_line", "also", "title", "recommendation", "comments", "gone", "unit", "blanked"),
+)
 LATER_KEYS = ("twins", "after", "author", "commit", "imported", *_WRITTEN_KEYS, "stamps", "brought")
 
 Line = f.Fields

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 import orjson
 
+from auwai.formats import blanked
 from auwai.formats.fields import Fields, time_order
 from auwai.formats.source import digest
 
@@ -172,6 +173,10 @@ def comments(line: Fields) -> list[dict[str, Any]]:
 def merged(lines: Sequence[Fields]) -> Fields:
     """Of two values that are as late, the one from the later of these lines holds."""
     latest = max(reversed(lines), key=lambda line: time_order(line.get("time", "")))
+    kept_secret = set().union(*map(blanked.in_finding, lines))
+    if kept_secret != blanked.in_finding(latest):
+        lines = [line | {blanked.FIELD: sorted(kept_secret)} for line in lines]
+        return merged(lines)
     if len(lines) == 1 or not any(map(_current_stamps, lines)):
         return latest
     values = list(map(_values, lines))

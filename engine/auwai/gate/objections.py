@@ -12,6 +12,7 @@ from typing import NamedTuple
 import orjson
 
 from auwai.formats import finding_lines, revisions, severities
+from auwai.formats.blanked import Blanked
 from auwai.formats.fields import is_blank, time_order
 from auwai.formats.finding_lines import Line
 from auwai.gate.needs import Needs
@@ -50,11 +51,14 @@ def standing(work: Workspace, change: Division, needs: Needs) -> Iterator[Object
     stories = {id: _Story(histories[id], unit, needs) for id, unit in units.items()}
     places = {id: [bound[id]] if id in bound else each.places() for id, each in stories.items()}
     lines = [line for each in places.values() for line in each]
+    blanked = Blanked.of(revision.line for each in histories.values() for revision in each)
     unchanged = attaching.unchanged(change, lines)
     for id, unit in attaching.units_of(work, change, lines).items():
         if (story := stories[id]).is_open(is_unchanged=id in unchanged):
             latest, severity = story.revisions[-1].line, story.severity()
-            words = str(latest.get("title") or latest.get("text") or latest.get("purpose"))
+            words = blanked.hide(
+                str(latest.get("title") or latest.get("text") or latest.get("purpose"))
+            )
             place = attaching.place_now(change, unit, places[id][0])
             yield Objection(id, words, severity, story.recorder, unit, *place, story.overruled)
 

@@ -31,7 +31,9 @@ def update_findings_page(work: Workspace) -> None:
 
 
 def findings_page(work: Workspace) -> bytes:
-    found = finding_queries.findings(work.db, queries.STANDING)
+    found = finding_queries.blanked(work.db).hide(
+        finding_queries.findings(work.db, queries.STANDING)
+    )
     stale = [finding for finding in found if finding.stale]
     lines = ["# Findings", "", f"{len(found):,} open, {len(stale):,} of them stale."]
     lines += _by_file([finding for finding in found if not finding.stale], "##")

@@ -8,7 +8,7 @@ from auwai.errors import InputError
 from auwai.formats import chunks, disk, files, finding_lines
 from auwai.freshness import commands
 from auwai.indexer.export import write_copy
-from auwai.ledger.marks import findings
+from auwai.ledger.marks import finding_queries, findings
 from auwai.planning import plans
 from auwai.reports import editor_pages
 from auwai.workspace import Workspace
@@ -64,9 +64,10 @@ def _complete_findings(work: Workspace, path: Path, *, visiting: bool) -> None:
     """Append what the file lacks. It may be someone's only copy, so it is never rewritten."""
     content = path.read_bytes() if path.exists() else b""
     present = finding_lines.parse(work.repo.root, content).winners
+    lines = list(findings.standing(work.db, visiting=visiting))
     missing = b"".join(
         finding_lines.format_line(line)
-        for line in findings.standing(work.db, visiting=visiting)
+        for line in (finding_queries.blanked(work.db).hide(lines) if visiting else lines)
         if line["id"] not in present or not finding_lines.includes(present[line["id"]], line)
     )
     if not path.exists():

@@ -31,7 +31,8 @@ def render(subject: Subject) -> bytes:
         f"default-src 'none'; script-src {_allowed(script)}; style-src {_allowed(style)}; "
         "base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'"
     )
-    state = collect(subject) | {"unseen": UNSEEN}
+    # Source that is cut up, as for highlighting, must be hidden before that too.
+    state = subject.blanked.hide(collect(subject)) | {"unseen": UNSEEN}
     # Users' text is only ever in here, and without a "<" it cannot end its element.
     data = orjson.dumps(state).decode().replace("<", "\\u003c")
     page = Template(_asset("page.html"))

@@ -20,6 +20,7 @@ def render(subject: Subject) -> bytes:
     records, left_out, unseen = [], 0, 0
     for path, group in groupby(counted, lambda chunk: chunk.path):
         chunks, lines = list(group), source.read_lines(work.repo.root, path)
+        chunks = subject.blanked.hide(chunks)  # a heading's text is its symbol
         placed = [] if _CONTROL.search(path) else [c for c in chunks if _has_place(c, lines)]
         left_out += len(chunks) - len(placed)
         if hits := _hits(placed, lines):

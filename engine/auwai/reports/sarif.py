@@ -25,8 +25,9 @@ _LEFT_OUT = (
 
 
 def render(subject: Subject) -> bytes:
-    found = subject.findings(EVERYWHERE, Filter())
-    results, coverage = sarif_results.of(subject.work, found), subject.status(EVERYWHERE)
+    found = subject.blanked.hide(subject.findings(EVERYWHERE, Filter()))
+    results = subject.blanked.hide(sarif_results.of(subject.work, found))
+    coverage = subject.status(EVERYWHERE)
     gravest = sorted(range(len(found)), key=lambda n: severities.rank(found[n].severity))
     kept = min(len(found), MAX_RESULTS)
     room = MAX_GZIPPED_BYTES * 0.95  # another program's gzip may do a little worse

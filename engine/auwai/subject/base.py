@@ -22,6 +22,7 @@ from auwai.workspace import Workspace
 if TYPE_CHECKING:
     from auwai.calls.listing import Call, Listing
     from auwai.findings.filters import Filter
+    from auwai.formats.blanked import Blanked
     from auwai.ledger.index.queries import Chunk
     from auwai.ledger.index.sources import Sources
     from auwai.ledger.journal import Journal
@@ -99,6 +100,13 @@ class Subject(ABC):
     def sources(self) -> Sources:
         """Shared, so that a file is not read again for each of its findings."""
         return self.work.sources()
+
+    @cached_property
+    def blanked(self) -> Blanked:
+        """Every report passes its code and its findings through `blanked.hide`."""
+        from auwai.ledger.marks.finding_queries import blanked
+
+        return blanked(self.work.db)
 
     @contextmanager
     def viewing(self, paths: Sequence[str] = (), *, thorough: bool = False) -> Iterator[Places]:

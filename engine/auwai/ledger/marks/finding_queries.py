@@ -6,6 +6,7 @@ from typing import Any
 import orjson
 
 from auwai.formats import revisions
+from auwai.formats.blanked import Blanked
 from auwai.ledger.db.database import Database, as_json
 from auwai.ledger.index.queries import REGRESSED, STANDING, UNIT, Chunk
 
@@ -109,6 +110,12 @@ def findings_that_may_say(db: Database, word: str) -> list[Finding]:
     Text beyond ASCII may fold to it, and so is kept."""
     has_it = "(instr(lower(record), ?) OR length(record) < octet_length(record))"
     return findings(db, f"{STANDING} AND {has_it}", word)
+
+
+def blanked(db: Database) -> Blanked:
+    """What no report may quote. Closing or withdrawing a finding does not make its secret none."""
+    records = db.column("""SELECT record FROM findings WHERE instr(record, '"blanked"')""")
+    return Blanked.of(map(orjson.loads, records))
 
 
 def open_findings_on(db: Database, chunk: Chunk) -> list[Finding]:

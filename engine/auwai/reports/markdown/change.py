@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+from auwai.formats.blanked import Blanked
 from auwai.formats.phrases import count, place, share
 from auwai.ledger.marks.finding_queries import Finding
 from auwai.lineage.differences import Difference
@@ -60,16 +61,18 @@ def _left(change: Change) -> Lines:
         return
     yield from heading(3, "Not reviewed")
     yield from ("", "A unit is one definition, run of text or file that the change touches.")
-    lines, shown = _fitting(table(["Change", "Where", "What"], map(_row, left[:_MOST_ROWS])))
+    rows = (_row(unit, change.blanked) for unit in left[:_MOST_ROWS])
+    lines, shown = _fitting(table(["Change", "Where", "What"], rows))
     yield from lines
     command = f"auwai changes --base {change.division.base} --unreviewed"
     yield from scope.rest(len(left), shown, "unit", command)
 
 
-def _row(unit: Difference) -> list[str]:
+def _row(unit: Difference, blanked: Blanked) -> list[str]:
     side = unit.old if unit.kind == "removed" else unit.new
     where = code(place(unit.path, side.start_line, side.end_line))
-    return [unit.kind, where, " ".join(filter(None, [code(unit.symbol), text(unit.note)]))]
+    what = code(blanked.hide(unit.symbol)), text(blanked.hide(unit.note))
+    return [unit.kind, where, " ".join(filter(None, what))]
 
 
 def _findings(subject: Subject, found: Sequence[Finding], base: str, room: int) -> Lines:

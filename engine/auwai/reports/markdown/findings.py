@@ -20,7 +20,7 @@ _MOST_CODE_LINES = 60
 
 def in_order(subject: Subject) -> list[Finding]:
     """What still stands comes first, and of that the worst."""
-    every = subject.findings(EVERYWHERE, Filter(all=True))
+    every = subject.blanked.hide(subject.findings(EVERYWHERE, Filter(all=True)))
     found = [each for each in every if _state(each) in _STATES]
     return sorted(found, key=lambda f: (_STATES[_state(f)], severities.rank(f.severity)))
 
@@ -103,7 +103,7 @@ def in_full(subject: Subject, level: int, number: int, finding: Finding) -> Line
     if finding.text and finding.text != _title(finding):
         yield from paragraphs(finding.text)
     for each in detail.code_of(subject.work, subject.sources, finding):
-        yield from _code(each)
+        yield from _code(subject.blanked.hide(each))
     for name, said in (("Purpose", finding.purpose), ("Recommendation", finding.recommendation)):
         if said:
             yield from ("", f"**{name}**", *paragraphs(said))
