@@ -5,6 +5,7 @@ import time
 
 import pytest
 
+from auwai.formats import finding_lines
 from tests.exchange.support import at, flow, log, result, take
 from tests.findings.support import only
 
@@ -95,8 +96,8 @@ def test_nor_one_whose_message_has_another_number(project, first):
 
 
 def test_an_open_result_whose_line_was_edited_is_not_doubled(project, first):
-    assert scan(project, SAFE.replace("1 + 1", "2 + 2")).findings == 0
-    assert only(project).id == first
+    assert scan(project, "\n" + SAFE.replace("1 + 1", "2 + 2")).findings == 0
+    assert (only(project).id, only(project).stale) == (first, False)
 
 
 def test_a_later_run_undoes_no_edit(project, first):
@@ -167,6 +168,15 @@ def test_which_numbers_make_another_result(project, first, old, new, verdict, is
     project.call("resolve", id, verdict)
     found = saying(project, new)[new]
     assert (found.id == id, found.status) == (is_same, verdict if is_same else "open")
+
+
+def test_one_that_moves_and_is_reworded_is_no_clash_of_ids(project, first):
+    scan(project, message={"text": "Shadows line 3"}, ruleId="R2")
+    scan(project, MOVES["among new lines"], message={"text": "Shadows line 4"}, ruleId="R2")
+    assert (
+        finding_lines.parse(project.root, (project.folder / "findings.jsonl").read_bytes()).warnings
+        == []
+    )
 
 
 def test_a_result_does_not_take_the_finding_of_one_beside_it(project, first):

@@ -221,7 +221,7 @@ class FindingIntake:
             return match.by is By.CODE if before.is_old else is_redrawn
         # A closed finding stays on the code that the verdict was about.
         is_news = not self._is_repeat or bool(located.is_current)
-        return match.by is By.CODE and earlier.status == "open" and is_news
+        return match.by in (By.CODE, By.SUCCESSION) and earlier.status == "open" and is_news
 
 
 def _comment(remark: Remark, text: str) -> Line:

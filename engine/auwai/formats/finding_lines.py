@@ -192,6 +192,8 @@ def clash(one: Line, other: Line) -> list[str]:
     has_stamps = "stamps" in one or "stamps" in other
     if has_stamps and revisions.created(one) == revisions.created(other):
         return []  # they began as one
+    if "imported" in one and "imported" in other:
+        return []  # as did these, though an import's first line has no time to show it
     return [
         f"{NAME}: lines with the id {one['id']} share neither place nor text, and only one "
         "counts; if they are two findings, give each an id"
