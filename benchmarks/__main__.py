@@ -11,6 +11,7 @@ import click
 
 from benchmarks import (
     backfill,
+    calls,
     changes,
     checking,
     daemon,
@@ -45,6 +46,7 @@ PARTS = (
     "branch",
     "twins",
     "check",
+    "calls",
 )
 _TIMED = PARTS.index("daemon")  # those before it give `Figure`s
 
@@ -89,6 +91,7 @@ def main(parts: tuple[str, ...], quick: bool, linux: Path | None, out: Path) -> 
     work["branch"] = lambda folder: list(ratios.branch(folder, quick))
     work["twins"] = lambda folder: list(ratios.twins(folder, quick))
     work["check"] = lambda folder: list(checking.measure(folder, quick))
+    work["calls"] = lambda folder: list(calls.measure(folder, out, quick))
     if missing := set(parts) - work.keys():
         raise click.UsageError(f"{missing.pop()} is not run with --quick, and linux needs --linux")
 

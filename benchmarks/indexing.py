@@ -80,7 +80,7 @@ def _rival(root: Path, subject: str, edited: str, runs: int, program: Path) -> I
     )
 
 
-def _installed(folder: Path, requirement: str, name: str) -> Path:
+def installed(folder: Path, requirement: str, name: str) -> Path:
     """The program `name`, in an environment of its own."""
     if not (program := folder / "bin" / name).exists():
         subprocess.run([sys.executable, "-m", "venv", folder], check=True)
@@ -98,7 +98,7 @@ def figures(folder: Path, cache: Path, quick: bool) -> Iterator[Figure]:
         yield from bulk.figures(root, subject, "json", 1, {"auwai": AUWAI})
     else:
         shutil.rmtree(root / ".auwai")
-        rival = _installed(cache / RIVAL, f"{RIVAL}==2.3.9", RIVAL)
+        rival = installed(cache / RIVAL, f"{RIVAL}==2.3.9", RIVAL)
         yield from _rival(root, subject, edited, 5, rival)
         root = folder / "stdlib"
         yield from _ours(root, "standard library, " + _copy(root, ["."]), edited, 3)
@@ -106,7 +106,7 @@ def figures(folder: Path, cache: Path, quick: bool) -> Iterator[Figure]:
 
 def linux_figures(folder: Path, cache: Path, tarball: Path) -> Iterator[Figure]:
     history = Path(__file__).resolve().parents[1].as_uri()
-    first = _installed(cache / _FIRST, f"git+{history}@{_FIRST}", "auwai")
+    first = installed(cache / _FIRST, f"git+{history}@{_FIRST}", "auwai")
     subprocess.run(["tar", "-xf", tarball, "-C", folder], check=True)
     root = next(path for path in folder.iterdir() if path.is_dir())
     # Debian's copy ignores everything at its top level.

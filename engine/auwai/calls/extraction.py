@@ -3,8 +3,9 @@
 import re
 from bisect import bisect_right
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 from tree_sitter import Node, Query, QueryCursor
@@ -20,6 +21,12 @@ from auwai.indexer.parsing import grammar_of, parse
 Match = dict[str, list[Node]]
 
 _LONGEST_ROUTE = 40
+_WIDEST = 2000  # counting the columns of a minified file would take time by the square of its size
+_IN_TOKENS = re.compile(
+    rb""" "(?:[^"\\]|\\.)*+" | //.* | (?P<definition>fn\s+|\$|\#\#\s*)? (?P<of_other>\.|->|::)?
+          (?P<path>(?:\w++(?:::|\.|->))*+) (?: (?P<name>[A-Za-z_]\w*+) (?P<macro>!)? \( | \w++ )""",
+    re.VERBOSE,
+)
 _BINDING = ("variable", "parameter", "field", "export", "default")
 
 
@@ -63,7 +70,8 @@ def extract(dialect: str, lines: list[bytes], outline: Outline) -> Facts | None:
 class _File:
     def __init__(self, dialect: str, source: bytes, outline: Outline, matches: list[Match]) -> None:
         self._language, self._source, self._outline = LANGUAGES[dialect], source, outline
-        self._reader = routes.Reader(source, self._language.roles, self._language.words)
+        language = self._language
+        self._reader = routes.Reader(source, language.roles, language.words, language.loaders)
         self._matches: dict[str, list[Match]] = defaultdict(list)
         for match in matches:
             for capture in match:
@@ -101,14 +109,13 @@ class _File:
     # Scopes and what they bind
 
     def _find_scopes(self) -> None:
-        objects = set(self._nodes("object"))
-        nodes = {*self._nodes("scope"), *objects}
-        for node in sorted(nodes, key=lambda node: (node.start_byte, -node.end_byte)):
+        objects, scopes = set(self._nodes("object")), set(self._nodes("scope"))
+        for node in sorted(scopes | objects, key=lambda node: (node.start_byte, -node.end_byte)):
             outer = self._scope_at(node.start_byte)
             scope = _Scope(node.start_byte, node.end_byte, self._symbol(node), outer)
             if node in objects and scope.is_nested:
                 scope.bindings[SELF] = scope.bindings[SUPER] = [_Binding(0, [UNKNOWN])]
-            elif node in objects and self._outline.at(node.start_point[0] + 1).kind == "class":
+            elif node not in scopes:
                 continue  # what a class binds is its members
             self._scopes.append(scope)
             self._starts.append(scope.start)
@@ -151,13 +158,16 @@ class _File:
             scope = scope.outer  # a function's name is not its own local
         is_definition = here.name == name and not (scope and scope.symbol == here.symbol)
         if capture in ("export", "default"):
-            if binding.route != [name]:
+            if binding.route not in ([name], [UNKNOWN]):
                 self._names[name].append(binding)
         elif capture == "field":
             if not (scope and self._visible(SELF, node.start_byte)):
                 owner = here.outer if here.kind in (*FUNCTIONS, "property") else here.symbol
                 self._names[joined(owner, name)].append(binding)
-        elif is_definition or name in self._language.words:
+        elif word := self._language.words.get(name):
+            if scope and capture == "variable":  # Python's `cls` is only a habit
+                scope.bindings[word].append(binding)
+        elif is_definition:
             pass
         elif scope:
             scope.bindings[name].append(binding)
@@ -165,16 +175,16 @@ class _File:
             self._names[joined(here.symbol, name)].append(binding)
 
     def _binding(self, name: Node, match: Match) -> _Binding:
+        member = [self._text(node) for node in match.get("member", ())]
         if "module" in match:
-            imported = [self._text(node) for node in match.get("imported", ())]
-            return _Binding(0, self._import(self._text(match["module"][0])) + imported)
+            return _Binding(0, self._import(self._text(match["module"][0])) + member)
         value = next(iter(match.get("value") or match.get("like") or ()), None)
         start = value.start_byte if value else name.start_byte
         if "type" in match and (route := self._reader.of_type(match["type"][0])):
             return _Binding(value.end_byte if value else start, route, True)
         if not value:
             return _Binding(start, [UNKNOWN])
-        route = self._reader.route(value) + [routes.LIKE] * ("like" in match)
+        route = self._reader.route(value) + member + [routes.LIKE] * ("like" in match)
         return _Binding(value.end_byte, route)
 
     def _import(self, written: str) -> Route:
@@ -184,7 +194,11 @@ class _File:
         """What a name may hold."""
         chosen = [each for each in bindings if each.is_declared] or bindings
         found = {
-            tuple(self._outside(each.route, each.start - 1, depth + 1, is_type=each.is_declared))
+            tuple(
+                self._outside(
+                    each.route, each.start - 1, depth + 1, past_variables=each.is_declared
+                )
+            )
             for each in chosen[-8:]
         }
         return sorted(map(list, found - {(NOTHING,)})) or [[UNKNOWN]]
@@ -204,10 +218,12 @@ class _File:
             scope = scope.outer
         return []
 
-    def _outside(self, route: Route, byte: int, depth: int = 0, *, is_type: bool = False) -> Route:
+    def _outside(
+        self, route: Route, byte: int, depth: int = 0, *, past_variables: bool = False
+    ) -> Route:
         """The same route, from a name that is not local."""
         bindings = self._visible(route[0], byte)
-        if is_type:  # in `func(url url.URL)`, the type does not mean the parameter
+        if past_variables:  # in `func(url url.URL)`, the type does not mean the parameter
             bindings = [each for each in bindings if not each.start]
         if not bindings:
             return route
@@ -219,33 +235,49 @@ class _File:
 
     def _sites(self) -> list[Site]:
         sites: dict[int, Site] = {}
-        for capture in ("call", "base", "passed"):
-            for match in self._matches[capture]:
-                written = self._reader.route(match[capture][0])
-                name = self._reader.last_name
+        for use, written, start, name in self._calls():
+            is_method = self._language.has_methods_apart and len(written) == 1
+            route = self._outside(written, start, past_variables=is_method)
+            if start not in sites and _is_worth_following(route, use):
+                row = bisect_right(self._line_starts, start)
+                before = self._source[max(self._line_starts[row - 1], start - _WIDEST) : start]
+                column = len(before.decode(errors="replace")) + 1 if len(before) < _WIDEST else 0
+                sites[start] = Site(row, column, name, route, use)
+        return [sites[start] for start in sorted(sites)]
+
+    @cached_property
+    def _line_starts(self) -> list[int]:
+        return [0, *(end.end() for end in re.finditer(b"\n", self._source))]
+
+    def _calls(self) -> Iterator[tuple[str, Route, int, str]]:
+        """The use, the route as it is written, and the start and the text of its last name."""
+        for capture in ("call", "base", "invoke", "macro", "passed"):
+            for node in self._nodes(capture):
+                written, name = self._reader.route(node), self._reader.last_name
                 if written[-1] == CALL and capture != "passed":
                     written.pop()
-                if "receiver" in match:
-                    written = self._reader.route(match["receiver"][0]) + written
-                if not (name and written and _is_callable(written[-1])) or name.start_byte in sites:
-                    continue
-                is_method = self._language.has_methods_apart and capture == "call"
-                is_plain = is_method and len(written) == 1 and routes.is_name(written[0])
-                route = written if is_plain else self._outside(written, name.start_byte)
-                if _is_worth_following(route, is_passed=capture == "passed"):
-                    row, offset = name.start_point
-                    before = self._source[name.start_byte - offset : name.start_byte]
-                    column = len(before.decode(errors="replace")) + 1
-                    site = Site(row + 1, column, self._text(name), route, capture == "passed")
-                    sites[name.start_byte] = site
-        return [sites[start] for start in sorted(sites)]
+                if name and written and _is_callable(written[-1]):
+                    yield (
+                        capture.replace("base", "call"),
+                        written,
+                        name.start_byte,
+                        self._text(name),
+                    )
+        for node in self._nodes("unparsed"):
+            for found in _IN_TOKENS.finditer(self._source, node.start_byte, node.end_byte):
+                if found["name"] and not found["definition"]:
+                    path = re.split(r"::|\.|->", (found["path"] + found["name"]).decode())
+                    first = UNKNOWN if found["of_other"] else self._language.words.get(path[0])
+                    route = [first, *path[not found["of_other"] :]] if first else path
+                    use = "macro" if found["macro"] else "invoke"
+                    yield use, route, found.start("name"), path[-1]
 
 
 def _is_callable(step: str) -> bool:
     return routes.is_name(step) or step in (SELF, SUPER, routes.OWN_TYPE)
 
 
-def _is_worth_following(route: Route, *, is_passed: bool) -> bool:
-    if is_passed:
+def _is_worth_following(route: Route, use: str) -> bool:
+    if use == "passed":
         return route[0] not in (UNKNOWN, routes.FOREIGN) and routes.is_name(route[-1])
     return _is_callable(route[-1]) or route[-1].startswith(routes.IMPORT)

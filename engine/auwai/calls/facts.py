@@ -5,17 +5,17 @@ from typing import NamedTuple
 from auwai.calls.routes import Route
 
 # Raise this whenever the same file would give other facts.
-VERSION = 1
+VERSION = 2
 
 
 class Site(NamedTuple):
     """A place where something is called."""
 
     line: int
-    column: int  # of the name, in characters from 1
+    column: int  # of the name, in characters from 1; 0 far along a very long line
     name: str  # as it is written
     route: Route  # to what is called, with local variables replaced by what they hold
-    is_passed: bool  # it is only handed on, to be called elsewhere if it is a function
+    use: str  # the capture that found it: call, invoke, macro or passed
 
 
 class Facts(NamedTuple):

@@ -52,9 +52,9 @@ class Graph:
         if not (language := self.code.language(caller.path)):
             return
         for site in self._sites(caller.path).get(caller.symbol, ()):
-            if site.is_passed and not possible:
+            if site.use == "passed" and not possible:
                 continue
-            aim = self._aim(caller, tuple(site.route), site.is_passed)
+            aim = self._aim(caller, tuple(site.route), site.use)
             if possible or aim.is_certain:
                 yield from (Edge(caller, each, site, aim.is_certain) for each in aim.found)
             for each in self.code.named(aim.name, language) if possible and aim.name else ():
@@ -76,7 +76,7 @@ class Graph:
                 last = site.route[-1]
                 if last in names or not routes.is_name(last):
                     caller = outline.at(site.line)
-                    aim = self._aim(caller, tuple(site.route), site.is_passed)
+                    aim = self._aim(caller, tuple(site.route), site.use)
                     edges += (
                         Edge(caller, d, site, aim.is_certain) for d in aim.found if d in chosen
                     )
@@ -137,11 +137,15 @@ class Graph:
             if last in names or (whole and last.startswith(routes.IMPORT))
         }
 
-    def _aim_of(self, caller: Definition, route: tuple[str, ...], is_passed: bool) -> _Aim:
+    def _aim_of(self, caller: Definition, route: tuple[str, ...], use: str) -> _Aim:
         resolver, name = self.resolver(caller.path), route[-1]
         language = resolver.language
+        if use == "macro":
+            macros = [each for each in self.code.named(name, language) if each.kind == "macro"]
+            macros = [each for each in macros if each.path == caller.path] or macros
+            return _Aim(tuple(macros), len(macros) == 1)
         value = resolver.as_callable(resolver.follow(caller.path, caller.symbol, route))
-        if is_passed:
+        if use == "passed":
             found = value.definitions if isinstance(value, Found) else ()
             return _Aim(tuple(each for each in found if each.kind in ("function", "method")))
         if name in (routes.SELF, routes.SUPER):  # one constructor calls another
@@ -149,14 +153,12 @@ class Graph:
             types = resolver.ancestry(value.of)[name == routes.SUPER :][:1] if is_call else ()  # type: ignore[union-attr]
             value = Found(types) if types and language.chains_constructors else Vague.FOREIGN
         if isinstance(value, Found):
-            found = tuple(
-                dict.fromkeys(
-                    resolver.constructor(each) if each.kind in TYPES else each
-                    for each in value.definitions
-                    if each.kind in TYPES or each.kind in FUNCTIONS
-                )
-            )
-            if value.receiver and found and found[0].kind in FUNCTIONS:
+            run = [each for each in value.definitions if each.kind in FUNCTIONS]
+            is_overridden = run and not language.has_folder_packages
+            for each in value.definitions if use == "call" else ():
+                run += resolver.constructors(each) if each.kind in TYPES else ()
+            found = tuple(dict.fromkeys(run))
+            if value.receiver and is_overridden:
                 overrides = partial(_is_in_heir, resolver, value.receiver)
                 return _Aim(found, value.is_certain, name, overrides)
             return _Aim(found, value.is_certain)
@@ -164,8 +166,11 @@ class Graph:
             return _Aim()
         if value is Vague.LOST:
             return _Aim(name=name, admits=lambda each: not resolver.is_member(each))
-        if len(route) == 1 or not language.has_methods:
-            return _Aim()
+        if (
+            len(route) == 1
+        ):  # the receiver may go unwritten, as in Kotlin's `with(pool) { close() }`
+            is_open = language.has_extensions and isinstance(value, Namespace | Vague)
+            return _by_receiver(resolver, Vague.UNKNOWN, name) if is_open else _Aim()
         return _by_receiver(resolver, resolver.follow(caller.path, caller.symbol, route[:-1]), name)
 
     def reach(self, starts: Iterable[Definition]) -> list[Definition]:
@@ -182,11 +187,15 @@ def _by_receiver(resolver: Resolver, receiver: Value, name: str) -> _Aim:
 
     if isinstance(receiver, Instance):
         is_open = receiver.of.kind in ("interface", "trait", "type") or language.has_extensions
-        if not is_open and language.locate is not modules.by_folder:
+        if not is_open and not language.has_folder_packages:
             return _Aim(name=name, admits=partial(_is_in_heir, resolver, receiver.of))
     elif isinstance(receiver, Namespace):
         # Capitals start a type or a package; without them it may be a variable from elsewhere.
-        if not receiver.is_guessed or not receiver.name[0].islower() or receiver.name[:3] == "std":
+        if (
+            not receiver.is_guessed
+            or not receiver.name[0].islower()
+            or receiver.name.partition(".")[0] == "std"
+        ):
             return _Aim()
     elif receiver is Vague.FOREIGN or isinstance(receiver, Module | Parents):
         return _Aim()

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum
 
 from auwai.calls import imports, modules
-from auwai.calls.routes import OWN_TYPE, SELF, SUPER, Role, Route
+from auwai.calls.routes import IMPORT, OWN_TYPE, SELF, SUPER, Role, Route
 
 
 class Strays(Enum):
@@ -25,12 +25,13 @@ def _roles(**types: str) -> dict[str, Role]:
 _ROLES = _roles(
     name="""identifier type_identifier field_identifier property_identifier package_identifier
         private_property_identifier shorthand_property_identifier namespace_identifier
-        this self super base crate this_expression super_expression""",
+        this self super base crate this_expression super_expression import""",
     path="""attribute member_expression selector_expression field_expression field_access
         scoped_identifier scoped_type_identifier qualified_identifier qualified_type qualified_name
         navigation_expression member_access_expression nested_type_identifier nested_identifier
         user_type user_defined_type method_reference callable_reference
-        conditional_access_expression member_binding_expression""",
+        conditional_access_expression""",
+    member="member_binding_expression",
     call="""call call_expression new_expression method_invocation object_creation_expression
         invocation_expression explicit_constructor_invocation constructor_invocation
         constructor_delegation_call constructor_initializer modifier_invocation composite_literal
@@ -60,6 +61,7 @@ class Language:
     roles: Mapping[str, Role] = field(default_factory=lambda: _ROLES)
     route_to: Callable[[str], Route] = imports.whole  # from a module as it is spelt
     read_imports: Callable[[str], Iterable[tuple[str, str]]] = lambda text: ()
+    loaders: tuple[str, ...] = ()  # functions that import the module that they are given
     files: tuple[str, ...] = ()  # the paths that a module's stem may stand for
     constructors: tuple[str, ...] = ()  # "" stands for the type's own name
     strays: Strays = Strays.FOREIGN
@@ -67,11 +69,11 @@ class Language:
 
     has_namespaces: bool = False  # names are sought in these, and not in files
     declares_packages: bool = False  # a file says which namespace it is in
+    has_folder_packages: bool = False  # its folder does
     has_submodules: bool = False  # a folder's files are its members
     has_inner_modules: bool = False
     has_default_exports: bool = False
 
-    has_methods: bool = True
     has_implicit_self: bool = False  # `f()` may mean `this.f()`
     has_methods_apart: bool = False  # a variable does not hide a method of its name
     has_open_types: bool = False  # another file may add members
@@ -93,7 +95,8 @@ _JAVASCRIPT = Language(
     "ecmascript javascript jsx",
     "javascript",
     modules.by_path,
-    _THIS,
+    {**_THIS, "exports": IMPORT},
+    loaders=("require", "import"),
     files=tuple(f"{{}}{inside}.{ending}" for inside in ("", "/index") for ending in _ENDINGS),
     constructors=("constructor",),
     strays=Strays.POSSIBLE,
@@ -113,18 +116,23 @@ _JAVA = Language(
     declares_packages=True,
     has_implicit_self=True,
     has_methods_apart=True,
+    rebinds=True,
     chains_constructors=True,
 )
-_C = Language(
+_C = Language(  # a header may be in either language, so C has the rules of C++
     "c",
     "c",
     modules.by_namespace,
-    {},
+    {"this": SELF},
     route_to=imports.by_parts,
+    constructors=("",),
     strays=Strays.CERTAIN,
     private=re.compile(rb"(?s)(?:\s|/\*.*?\*/|//[^\n]*+)*+static\b"),
     has_namespaces=True,
-    has_methods=False,
+    has_implicit_self=True,
+    has_open_types=True,
+    extends_foreign_types=False,
+    rebinds=True,
 )
 
 LANGUAGES: Mapping[str, Language] = {
@@ -138,5 +146,72 @@ LANGUAGES: Mapping[str, Language] = {
         has_submodules=True,
         extends_foreign_types=False,
         reads_class_body=True,
+    ),
+    "javascript": _JAVASCRIPT,
+    "typescript": replace(_JAVASCRIPT, queries="ecmascript typescript"),
+    "tsx": replace(_JAVASCRIPT, queries="ecmascript typescript jsx"),
+    "go": Language(
+        "go",
+        "go",
+        modules.by_folder,
+        {},
+        read_imports=imports.go,
+        has_namespaces=True,
+        has_folder_packages=True,
+        has_open_types=True,
+        rebinds=True,
+    ),
+    "rust": Language(
+        "rust",
+        "rust",
+        modules.in_crate,
+        {"self": SELF, "Self": OWN_TYPE, "super": f"{IMPORT}super", "crate": f"{IMPORT}crate"},
+        route_to=imports.by_parts,
+        read_imports=imports.use_tree,
+        files=("{}.rs", "{}/mod.rs", "{}/lib.rs", "{}/main.rs"),
+        has_submodules=True,
+        has_inner_modules=True,
+        has_open_types=True,
+        rebinds=True,
+    ),
+    "java": _JAVA,
+    "kotlin": replace(
+        _JAVA,
+        queries="kotlin",
+        constructors=("init", "constructor"),
+        has_methods_apart=False,
+        has_extensions=True,
+    ),
+    "csharp": replace(
+        _JAVA,
+        queries="csharp",
+        family="csharp",
+        words={"this": SELF, "base": SUPER},
+        strays=Strays.CERTAIN,  # a `using` may be global, or in the project's file
+        has_methods_apart=False,
+        has_open_types=True,
+        has_extensions=True,
+    ),
+    "c": _C,
+    "cpp": replace(_C, queries="c cpp"),
+    "solidity": Language(
+        "solidity",
+        "solidity",
+        modules.by_path,
+        _THIS,
+        # The grammar takes `a + b.f()` for `(a + b).f()`, and `f{value: 1}` for a struct.
+        roles=_ROLES
+        | _roles(
+            last="binary_expression ternary_expression", first="struct_expression new_expression"
+        ),
+        route_to=imports.with_name,
+        read_imports=imports.solidity,
+        files=("{}.sol",),
+        constructors=("constructor",),
+        strays=Strays.CERTAIN,
+        has_implicit_self=True,
+        has_extensions=True,
+        last_base_first=True,
+        rebinds=True,
     ),
 }

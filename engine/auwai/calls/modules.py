@@ -70,6 +70,8 @@ def by_path(importer: Importer, written: str) -> Value:
     if written.startswith("."):
         stem = importer.beside(stem)
         return Module(stem) if importer.file_of(stem) else Vague.LOST
+    if not written:  # `exports`
+        return Module(importer.path.rpartition(".")[0])
     if written.startswith("node:"):
         return Vague.FOREIGN
     first, _, rest = stem.partition("/")

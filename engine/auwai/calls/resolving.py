@@ -68,7 +68,7 @@ class Resolver:
             if step == routes.CALL:
                 value = self._result(value, before)
             elif step == routes.INSTANCE:
-                value = self._instance(value)
+                value = self._instance(self.as_callable(value))
             elif step == routes.LIKE:
                 value = value if isinstance(value, Instance) else Vague.UNKNOWN
             else:
@@ -126,7 +126,8 @@ class Resolver:
             is_type = here.kind in TYPES if here else bool(scope and self._type_at(path, scope))
             if not is_type:
                 found = self._in_file(path, scope, name)
-                if not found and self.language.has_namespaces:
+                is_function = here and here.kind in FUNCTIONS
+                if not (found or is_function) and self.language.has_namespaces:
                     found = self._in_namespace(path, joined(self._package(path), scope), name)
             elif self.language.has_implicit_self and (type := self._type_at(path, scope)):
                 found = self._inherited(type, name, False)
@@ -170,12 +171,14 @@ class Resolver:
             if found := [each for each in found if not self.is_member(each)]:
                 is_certain = len(found) == 1 and language.strays is Strays.CERTAIN
                 return Found(tuple(found), is_certain)
+        if language.has_folder_packages:  # a variable of another file, or something built in
+            return Vague.UNKNOWN
         return Namespace(name, is_guessed=True) if language.has_namespaces else Vague.FOREIGN
 
     # Namespaces
 
     def _package(self, path: str) -> str:
-        if self.language.locate is modules.by_folder:
+        if self.language.has_folder_packages:
             return posixpath.dirname(path) + "/"
         return self.code.facts(path).package if self.language.declares_packages else ""
 
@@ -223,7 +226,7 @@ class Resolver:
             value = value if self._within(path, value, name) else self._result(value, name)
         if found := self._within(path, value, name):
             return found
-        if isinstance(value, Namespace):
+        if isinstance(value, Namespace) and not self.language.has_folder_packages:
             return Namespace(joined(value.name, name), value.is_guessed)
         if isinstance(value, Module):
             return Vague.LOST
@@ -337,10 +340,11 @@ class Resolver:
     @_remembered(())
     def ancestry(self, type: Definition) -> tuple[Definition, ...]:
         """The type and those that it inherits from, in the order in which members are sought."""
-        written = self.code.facts(type.path).bases.get(type.symbol, [])
+        parts = ((part, self.code.facts(part.path).bases) for part in self._parts(type))
+        written = [(part, route) for part, bases in parts for route in bases.get(part.symbol, ())]
         found = [type]
-        for route in reversed(written) if self.language.last_base_first else written:
-            base = self.as_callable(self.follow(type.path, type.outer, route))
+        for part, route in reversed(written) if self.language.last_base_first else written:
+            base = self.as_callable(self.follow(part.path, part.outer, route))
             if isinstance(base, Found) and base.is_certain and base.definitions[0].kind in TYPES:
                 found += self.ancestry(base.definitions[0])
         # A shared base comes after all that inherit from it.
@@ -354,8 +358,16 @@ class Resolver:
     def _own(self, type: Definition, name: str) -> Value | None:
         if name == type.name and self.language.constructors == ("",):
             return None  # that names the type, not its constructor
-        found = self._in_file(type.path, type.symbol, name)
+        members = (self._in_file(part.path, part.symbol, name) for part in self._parts(type))
+        found = next(filter(None, members), None)
         return found or self._likeliest(type.path, list(self._elsewhere(type, name)))
+
+    def _parts(self, type: Definition) -> Iterator[Definition]:
+        """Itself, and the rest of a partial class."""
+        yield type
+        if self.language.has_open_types and self.language.declares_packages:
+            named = self.code.named(type.name, self.language)
+            yield from (each for each in named if each != type and self.is_same(each, type))
 
     def _elsewhere(self, type: Definition, name: str) -> Iterator[Definition]:
         """Members that another file adds to the type."""
@@ -368,13 +380,13 @@ class Resolver:
             return self._full_name(one) == self._full_name(other)
         return one == other
 
-    def constructor(self, type: Definition) -> Definition:
+    def constructors(self, type: Definition) -> list[Definition]:
         """What runs when it is made; the type itself if it has no constructor of its own."""
-        for name in self.language.constructors:
+        found: list[Definition] = []
+        for name in (self.code.language(type.path) or self.language).constructors:
             own = self.code.definition(type.path, joined(type.symbol, name or type.name))
-            if found := own or next(self._elsewhere(type, name or type.name), None):
-                return found
-        return type
+            found += filter(None, [own, *self._elsewhere(type, name or type.name)])
+        return list(dict.fromkeys(found)) or [type]
 
 
 _STAND_INS = ("impl", "property")  # the import or the declared type says more

@@ -6,7 +6,7 @@ A step is a name, or one of the signs below. Routes are alike in every language.
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from enum import Enum, auto
 from typing import TYPE_CHECKING
 
@@ -35,6 +35,7 @@ class Role(Enum):
 
     NAME = auto()
     PATH = auto()  # its children, one after another
+    MEMBER = auto()  # the same, but what it is a member of may stand outside it
     CALL = auto()  # its children up to the arguments, called
     ARGUMENTS = auto()
     FIRST = auto()  # as its first child
@@ -56,8 +57,14 @@ def text_of(node: Node, source: bytes) -> str:
 class Reader:
     """Turns expressions into routes."""
 
-    def __init__(self, source: bytes, roles: Mapping[str, Role], words: Mapping[str, str]) -> None:
-        self._source, self._roles, self._words = source, roles, words
+    def __init__(
+        self,
+        source: bytes,
+        roles: Mapping[str, Role],
+        words: Mapping[str, str],
+        loaders: Collection[str],
+    ) -> None:
+        self._source, self._roles, self._words, self._loaders = source, roles, words, loaders
         self.last_name: Node | None = None  # of the route that was read last
 
     def route(self, node: Node) -> Route:
@@ -73,9 +80,13 @@ class Reader:
         if role is Role.NAME:
             steps.append(text_of(node, self._source) or UNKNOWN)
             self.last_name = node
-        elif role is Role.PATH or role is Role.CALL:
+        elif role is Role.PATH or role is Role.CALL or role is Role.MEMBER:
+            steps += [UNKNOWN] * (role is Role.MEMBER and not steps)
             for child in node.children:
                 if self._roles.get(child.type) is Role.ARGUMENTS:
+                    if len(steps) == 1 and steps[0] in self._loaders:
+                        steps[0] = IMPORT + text_of(child, self._source).strip("()\"'` \n")
+                        return
                     break
                 if (child.is_named and not child.is_extra) or child.type in self._words:
                     self._read(child, steps, depth - 1)
@@ -86,7 +97,9 @@ class Reader:
             written = node.child_by_field_name("type") or node.named_children[-1]
             steps[:] = self.of_type(written) or [UNKNOWN]
         elif role is not Role.IGNORED:
-            steps[:] = [{Role.LITERAL: FOREIGN, Role.NULL: NOTHING}.get(role, UNKNOWN)]  # type: ignore[arg-type]
+            steps[:] = [
+                FOREIGN if role is Role.LITERAL else NOTHING if role is Role.NULL else UNKNOWN
+            ]
 
     def of_type(self, node: Node) -> Route | None:
         """To a value of that type. None if the type is left to the compiler."""

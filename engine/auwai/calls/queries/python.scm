@@ -17,9 +17,9 @@
 
 (parameters (identifier) @parameter)
 (lambda_parameters (identifier) @parameter)
-(default_parameter name: (identifier) @parameter)
+(default_parameter name: (identifier) @variable)
 (typed_parameter . (identifier) @parameter type: (_) @type)
-(typed_default_parameter name: (identifier) @parameter type: (_) @type)
+(typed_default_parameter name: (identifier) @variable type: (_) @type)
 (list_splat_pattern (identifier) @variable)
 (dictionary_splat_pattern (identifier) @variable)
 
@@ -38,7 +38,7 @@
 
 (import_statement name: (dotted_name . (identifier) @module @variable))
 (import_statement name: (aliased_import name: (_) @module alias: (_) @variable))
-(import_from_statement module_name: (_) @module name: (dotted_name) @imported @variable)
+(import_from_statement module_name: (_) @module name: (dotted_name) @member @variable)
 (import_from_statement
-  module_name: (_) @module name: (aliased_import name: (_) @imported alias: (_) @variable))
+  module_name: (_) @module name: (aliased_import name: (_) @member alias: (_) @variable))
 (import_from_statement module_name: (_) @wildcard (wildcard_import))

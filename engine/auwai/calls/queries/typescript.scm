@@ -1,0 +1,15 @@
+(extends_clause value: (_) @base)
+(implements_clause (_) @base)
+(extends_type_clause type: (_) @base)
+
+(function_declaration return_type: (_) @returns)
+(method_definition return_type: (_) @returns)
+(arrow_function return_type: (_) @returns)
+
+(required_parameter pattern: (identifier) @parameter type: (_)? @type)
+(optional_parameter pattern: (identifier) @parameter type: (_)? @type)
+(required_parameter [(accessibility_modifier) "readonly"] pattern: (identifier) @field type: (_) @type)
+(variable_declarator name: (identifier) @variable type: (_) @type value: (_)? @value)
+(public_field_definition name: (_) @field type: (_)? @type value: (_)? @value)
+(interface_body (property_signature name: (_) @field type: (_) @type))
+(import_require_clause (identifier) @variable source: (_) @module)
