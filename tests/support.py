@@ -122,5 +122,7 @@ class Project:
         if not (self.root / ".git").exists():
             self.git("init")
         self.git("add", "--all")
+        if (self.folder / "findings.jsonl").is_file():  # as a team that has chosen to track it
+            self.git("add", "--force", "--", str(self.folder / "findings.jsonl"))
         self.git("commit", "--allow-empty", "-m", message)
         return self.git("rev-parse", "HEAD").strip()

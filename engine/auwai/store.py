@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from auwai.exchange.backfill import Backfilled
     from auwai.exchange.importing import Imported
     from auwai.exchange.merge import Merged
+    from auwai.exchange.transfer import Transfer
     from auwai.findings.detail import Code, Detail, Happening
     from auwai.findings.filters import Filter
     from auwai.gate.check import Checked
@@ -43,11 +44,11 @@ if TYPE_CHECKING:
     from auwai.ledger.summaries import ChangeStatus, Partition, Status
     from auwai.planning.leases import Done, Segment
     from auwai.planning.plans import Plan
+    from auwai.pushing.push import Pushed
     from auwai.reports.export import Exported
     from auwai.review.activity import Activity
     from auwai.review.diff import Diff
     from auwai.review.sitting import Sitting
-    from auwai.sharing.remote import Transfer
     from auwai.subject.change.subject import Change
     from auwai.subject.change.units import Unit
     from auwai.subject.tree.reading import Excerpt
@@ -80,6 +81,7 @@ __all__ = [
     "Merged",
     "Partition",
     "Plan",
+    "Pushed",
     "ReadResult",
     "Readers",
     "Reason",
@@ -101,6 +103,7 @@ _LATE_TYPES = {
     "exchange.backfill": ("Backfilled",),
     "exchange.importing": ("Imported",),
     "exchange.merge": ("Merged",),
+    "exchange.transfer": ("Transfer",),
     "findings.detail": ("Code", "Detail", "Happening"),
     "findings.filters": ("Filter",),
     "gate.check": ("Checked",),
@@ -115,7 +118,7 @@ _LATE_TYPES = {
     "review.activity": ("Activity",),
     "review.diff": ("Diff",),
     "review.sitting": ("Sitting",),
-    "sharing.remote": ("Transfer",),
+    "pushing.push": ("Pushed",),
     "subject.change.units": ("Unit",),
     "subject.tree.reading": ("Excerpt",),
     "sync.verify": ("Verdict",),
@@ -741,6 +744,7 @@ class Ledger:
         base: str | None = None,
         readers: Readers = ANYONE,
         remember: bool = True,
+        comments: bool = False,
     ) -> bytes:
         """An HTML page, Markdown, a SARIF log or an LCOV tracefile: of the tree, or a change. One
         that is remembered is no part of a change if it is saved in the repository."""
@@ -750,17 +754,20 @@ class Ledger:
 
         with self._subject(base, readers) as subject:
             with subject.viewing(thorough=True):
-                content: bytes = import_module(f"auwai.reports.{format}").render(subject)
+                asked = {"comments": comments} if format == "sarif" else {}
+                content: bytes = import_module(f"auwai.reports.{format}").render(subject, **asked)
             if remember:
                 own_output.remember(subject.work, content)
             return content
 
-    def push(self, remote: str | None = None, *, findings: bool = False) -> Transfer:
-        """Send the logs that this clone holds. Findings go only on request."""
-        from auwai.exchange.transfer import push
+    def push(
+        self, remote: str | None = None, *, findings: bool = False, dry_run: bool = False
+    ) -> Pushed:
+        """Send the marks on public code, signed if git has an ssh key. Findings go on request."""
+        from auwai.pushing.push import push
 
         with self._working() as work:
-            return push(work, remote, findings=findings)
+            return push(work, remote, findings=findings, dry_run=dry_run)
 
     def pull(self, remote: str | None = None) -> Transfer:
         """Fetch the remote's logs, and take them in."""

@@ -26,6 +26,7 @@ from auwai.trace import trace
 
 if TYPE_CHECKING:
     from auwai.ledger.journal import Journal
+    from auwai.sharing.signatures import Signatures
 
 
 def _open_database(
@@ -148,6 +149,14 @@ class Workspace:
     def own_marks(self) -> Readers:
         """For telling whether whoever acts has done something already."""
         return self.as_reader(Readers(human=True))
+
+    def signatures(self, base: str | None = None) -> Signatures | None:
+        """By the `allowed_signers` of this commit, or else of the default branch; if it has one."""
+        from auwai.git import default_branch
+        from auwai.sharing import signatures
+
+        commit = base or default_branch.tip(self.repo.root)
+        return signatures.at(self.db, self.cache, self.repo, commit) if commit else None
 
     def sources(self) -> Sources:
         return Sources(self.db, self.repo.root)

@@ -6,6 +6,7 @@ import pytest
 
 from tests.change.support import module
 from tests.check.support import ANN, BOB, CAT, FINDINGS, POLICY, Team, clock_off_by, places
+from tests.sharing.support import bare_remote
 
 _OPEN = [("finding", "m.py", 11)]
 
@@ -87,6 +88,8 @@ def test_it_stays_through_a_squash_that_gives_the_code_a_new_date_and_name(start
     started.save({"new.py": module("new"), "n.py": module("x", "y", y=2)})
     started.approve()
     started.object_to("new.py:3")
+    bare_remote(started)
+    started.git("push", "origin", "topic")
     started.git("reset", "--soft", "main")
     started.save({"new.py": None, "other.py": module("new", new=4)})
     clone = started.fresh()

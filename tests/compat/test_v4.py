@@ -78,6 +78,23 @@ def test_the_logs_and_bundles_in_gits_folder_bring_a_lost_ledger_back(v4, own):
     assert "-    return 2" in own.call("diff", "stock.py")[0].diff
 
 
+def test_an_upgraded_clone_goes_on_from_what_it_pushed(v4, own):
+    own.git("remote", "set-url", "origin", str(v4 / "remote.git"))
+    before = {each.id: each.read_count for each in own.call("chunks")}
+    own.call("push", findings=True)
+    own.write("later.py", "def later():\n    return 1\n")
+    own.commit()
+    own.call("read", "later.py")
+    sent = own.call("push", findings=True)
+    assert (sent.events, sent.problems) == (1, [])
+    clone = Project(v4 / "clone")
+    clone.git("clone", str(own.root), ".")
+    clone.call("index")
+    assert clone.call("pull", str(v4 / "remote.git")).problems == []
+    counts = {each.id: each.read_count for each in clone.call("chunks")}
+    assert counts.items() > before.items() and sum(counts.values()) == sum(before.values()) + 1
+
+
 def test_a_fresh_clone_pulls_what_was_pushed_then(v4, own):
     clone = Project(v4 / "clone")
     clone.git("clone", "../remote.git", ".")

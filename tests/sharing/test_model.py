@@ -78,6 +78,9 @@ class Machine(RuleBasedStateMachine):
     def edit(self, checkout, name, value):
         self.code[checkout][name] = value
         self.at[checkout].write(f"{name}.py", function(name, value))
+        self.at[checkout].git("status")  # which refreshes git's index
+        if draft := self.at[checkout].git("stash", "create").strip():  # so that no mark waits
+            self.at[checkout].git("push", "origin", f"{draft}:refs/heads/d{next(self.numbers)}")
 
     @rule(checkout=checkouts, name=names)
     def read(self, checkout, name):
@@ -108,7 +111,7 @@ class Machine(RuleBasedStateMachine):
 
     @rule(checkout=checkouts, name=names)
     def record(self, checkout, name):
-        id = self.at[checkout].call("record", f"{name}.py:2", "A note.").id
+        id = self.at[checkout].call("record", f"{name}.py:2", "A note.", severity="low").id
         self.learn(checkout, "finding", id, self.text(checkout, name), next(self.numbers))
 
     @rule(checkout=checkouts, number=st.integers(0, 9))

@@ -94,7 +94,7 @@ def test_what_a_version_1_ledger_holds_survives(tmp_path):
     project = Project(tmp_path / "own")
     project.git("init")
     before = state(project)
-    assert project.git("status", "--porcelain", "-uall", ".auwai") == "?? .auwai/findings.jsonl\n"
+    assert project.git("status", "--porcelain", "-uall", ".auwai") == ""
     shutil.rmtree(project.folder)
     project.call("index")
     assert state(project)[:2] == before[:2]

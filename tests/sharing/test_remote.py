@@ -10,7 +10,7 @@ import pytest
 from auwai.git import refs
 from auwai.ledger.log import events
 from auwai.sharing import lines
-from auwai.sharing.remote import HELD
+from auwai.sharing.held import HELD
 from tests.sharing.support import bare_remote, clone, counts, function, logs, texts
 from tests.support import AUWAI, Project
 
@@ -33,7 +33,8 @@ def test_work_travels_and_counts_once(ann, remote):
     bo = clone(remote, "bo")
     ann.call("read", "a.py", "b.py")
     ann.call("label", "a.py", "Adds")
-    assert ann.json("push") == [{"remote": "origin", "events": 2, "problems": []}]
+    expected = {"remote": "origin", "events": 2, "problems": [], "waiting": 0, "signed": False}
+    assert ann.json("push")[0].items() >= expected.items()
     assert [bo.call("pull").events for _ in range(2)] == [2, 0]
     bo.call("read", "b.py", undo=True)
     ann.call("read", "c.py")
@@ -116,6 +117,33 @@ def test_many_at_once(ann, remote):
         assert counts(each) == {"a.py": 8}
 
 
+def test_two_clones_may_push_one_log_at_once(ann, remote):
+    ann.call("read", "a.py")
+    ann.call("push")
+    bo, cy = clone(remote, "bo"), clone(remote, "cy")
+    (ref,) = (each for each in remote_refs(remote) if each.startswith("refs/auwai/"))
+    for each in (bo, cy):
+        each.call("pull")
+    remote.git("update-ref", "-d", ref)
+    # Bo gets in after Cy has seen that the remote lacks the log.
+    first = f"cd {bo.root} && env -u AUWAI_PUSHING {' '.join(AUWAI)} push"
+    cy.write(".git/hooks/pre-push", f"#!/bin/sh\n{first}\n").chmod(0o755)
+    assert cy.call("push").problems == [] and ref in remote_refs(remote)
+
+
+def test_each_push_adds_the_same_few_bytes_under_an_ordinary_committer(ann, remote):
+    for _ in range(4):
+        ann.call("read", "a.py")
+        ann.call("push")
+    (ref,) = (each for each in remote_refs(remote) if each.startswith("refs/auwai/"))
+    trees, committers = zip(
+        *map(str.split, remote.git("log", "--format=%T %ce", ref).splitlines()), strict=True
+    )
+    assert len(trees) == 4 and len({remote.git("cat-file", "-s", each) for each in trees}) == 1
+    assert all("@" in each for each in committers)
+    remote.git("fsck", "--strict")
+
+
 def test_any_clone_can_publish_again_what_the_remote_lost(ann, remote):
     ann.call("read", "a.py")
     ann.call("push")
@@ -133,8 +161,9 @@ def test_a_copy_of_a_clone_may_have_pushed_the_same_events(ann, remote, tmp_path
     ann.call("read", "a.py")
     Project(shutil.copytree(ann.root, tmp_path / "copy")).call("push")
     ann.call("read", "b.py")
-    sent = ann.call("push")
-    assert (sent.events, sent.problems) == (1, [])
+    assert ann.call("push").problems == []
+    bo = clone(remote, "bo")
+    assert (bo.call("pull").events, counts(bo)) == (2, {"a.py": 1, "b.py": 1})
 
 
 def test_the_prefix_is_a_setting(ann, remote):
@@ -204,7 +233,7 @@ def test_a_bad_log_is_refused_by_name_and_the_rest_apply(ann, remote, content, c
     for name, each in (("0" * 16, content), ("1" * 16, chain())):
         subject = f"1 events, {len(each)} bytes"
         ref = f"refs/auwai/marks/{name}"
-        refs.add(remote.root, [refs.Addition(ref, None, subject, "000000000000.jsonl", each)])
+        refs.add(remote.root, [refs.Addition(ref, None, subject, {"000000000000.jsonl": each})])
     bo = clone(remote, "bo")
     pulled = bo.call("pull")
     (problem,) = pulled.problems
@@ -219,7 +248,7 @@ def test_a_log_that_was_rewritten_on_the_remote_is_refused(ann, remote):
     bo.call("pull")
     (ref,) = (each for each in remote_refs(remote) if each.startswith("refs/auwai/"))
     subject = f"1 events, {len(chain())} bytes"
-    refs.add(remote.root, [refs.Addition(ref, None, subject, "000000000000.jsonl", chain())])
+    refs.add(remote.root, [refs.Addition(ref, None, subject, {"000000000000.jsonl": chain()})])
     assert "forks" in bo.run("pull", code=1).stderr
     assert "forks" in ann.run("push", code=1).stderr
     remote.git("update-ref", "-d", ref)

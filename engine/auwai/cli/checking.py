@@ -50,6 +50,8 @@ def check(
 def _print(found: Checked) -> None:
     word, _, rest = telling.headline(found).partition(" ")
     output.line(paint(word, fg="green" if found.passed else "red", bold=True), rest)
+    if found.verified:
+        output.line(telling.verified(found))
     _list(found.reasons)
     if found.remarks:
         output.line()

@@ -138,8 +138,10 @@ def activity(ledger: Ledger, since: str | None, by: tuple[str, ...], as_json: bo
         names = ("tokens", "agent_tokens", "lines", "units", "findings", "comments")
         used = [name for name in names if any(getattr(each, name) for each in found)]
         heading = ["", *(name.replace("agent_tokens", "by agents") for name in used), "last"]
+        heading += [""] * (found[0].verified is not None)
         rows = (
             [each.author or "(no name)", *(f"{getattr(each, n):,}" for n in used), each.last[:10]]
+            + {True: ["verified"], False: ["not verified"], None: []}[each.verified]
             for each in found
         )
         output.table([[paint(word, dim=True) for word in heading], *rows], range(1, len(used) + 1))

@@ -10,16 +10,28 @@ from auwai.cli.output import count
 from auwai.store import REPORT_FORMATS, Ledger, Readers
 
 if TYPE_CHECKING:
-    from auwai.store import Imported, Merged, Transfer
+    from auwai.pushing.plan import Item
+    from auwai.store import Imported, Merged, Pushed, Transfer
 
 
 @ledger_command("push", "auwai push --findings")
 @click.argument("remote", required=False)
 @click.option("--findings", is_flag=True, help="Send findings too; mind who can read the remote.")
-def push(ledger: Ledger, remote: str | None, findings: bool, as_json: bool) -> None:
+@click.option("--dry-run", is_flag=True, help="List what would go and what waits; send nothing.")
+def push(ledger: Ledger, remote: str | None, findings: bool, dry_run: bool, as_json: bool) -> None:
     """Send reads, reviews and labels to a git remote."""
-    sent = ledger.push(remote, findings=findings)
-    _report(sent, f"Sent {count(sent.events, 'event')} to {sent.remote}.", as_json)
+    sent = ledger.push(remote, findings=findings, dry_run=dry_run)
+    if not as_json:
+        output.table(map(_item, sent.items))
+    _report(sent, sent.in_words(), as_json)
+
+
+def _item(item: "Item") -> list[str]:
+    what = f"finding {item.finding}" if item.kind == "finding" else count(item.count, item.kind)
+    why = item.waits and item.waits.replace("_", " ")
+    why = f"{why} {item.finding}" if why and item.finding and item.kind != "finding" else why
+    state = output.paint("waits", fg="yellow") if why else output.paint("goes", fg="green")
+    return [state, what, item.path, why or ""]
 
 
 @ledger_command("pull", "auwai pull", create=True)
@@ -30,7 +42,7 @@ def pull(ledger: Ledger, remote: str | None, as_json: bool) -> None:
     _report(taken, f"Took in {count(taken.events, 'event')} from {taken.remote}.", as_json)
 
 
-def _report(transfer: "Transfer", summary: str, as_json: bool) -> None:
+def _report(transfer: "Transfer | Pushed", summary: str, as_json: bool) -> None:
     if as_json:
         output.json(transfer)
     else:
@@ -55,13 +67,20 @@ def export(ledger: Ledger, to: str | None, force: bool, as_json: bool) -> None:
 @click.option(
     "-o", "--output", "file", metavar="FILE", type=click.Path(dir_okay=False), help="Else stdout."
 )
+@click.option("--comments", is_flag=True, help="Put comments, authors and sessions in SARIF too.")
 @base_option
 @reader_options
 def report(
-    ledger: Ledger, format: str, file: str | None, base: str | None, readers: Readers, as_json: bool
+    ledger: Ledger,
+    format: str,
+    comments: bool,
+    file: str | None,
+    base: str | None,
+    readers: Readers,
+    as_json: bool,
 ) -> None:
     """Write a report as HTML, Markdown, SARIF or LCOV."""
-    content = ledger.report(format, base=base, readers=readers)
+    content = ledger.report(format, base=base, readers=readers, comments=comments)
     summary = {"format": format, "bytes": len(content)}
     if file not in (None, "-"):
         Path(str(file)).write_bytes(content)

@@ -176,6 +176,7 @@ def _spelt(work: Workspace, fields: Line) -> Line:
 
 
 def _file(work: Workspace, journal: Journal, lines: Sequence[Line]) -> None:
+    journal.authored.update(line["id"] for line in lines)
     append(work, journal, lines)
     for line in lines:
         known = findings.recorded(work.db, line["id"])

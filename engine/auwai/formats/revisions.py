@@ -129,11 +129,22 @@ def set_by(line: Fields, field: str) -> str | None:
 
 
 def placed_as(line: Fields, other: Fields) -> Fields:
-    """With the places of another revision, and their times: they are no new edit."""
-    if not {"place", "also"} & set(changed_fields(line, other)):
+    return _taking(("place", "also"), line, other)
+
+
+def worded_as(line: Fields, other: Fields, known: Sequence[Fields]) -> Fields:
+    """It keeps only the words that one of the `known` revisions has."""
+    words = {"text", "title", "recommendation", "purpose", "tags"}
+    unknown = words.intersection(*(changed_fields(each, line) for each in (other, *known)))
+    return _taking(sorted(filter(line.get, unknown)), line, other)
+
+
+def _taking(fields: Sequence[str], line: Fields, other: Fields) -> Fields:
+    """With these fields of another revision, and their times: they are no new edit."""
+    if set(fields).isdisjoint(changed_fields(line, other)):
         return line
     times = {field: each.stamp for field, each in _values(line).items()}
-    for field in ("place", "also"):
+    for field in fields:
         line, times[field] = _with_field(line, field, other), _values(other)[field].stamp
     return _with_stamps(line, times, created(line), editor(line))
 

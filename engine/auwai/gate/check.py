@@ -1,5 +1,6 @@
 """`check`: may these commits merge, by the rules of the branch that they merge into?"""
 
+import os
 import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -8,14 +9,16 @@ from auwai import freshness
 from auwai.errors import Obstacle
 from auwai.formats import severities
 from auwai.formats.files import HOLES
-from auwai.gate import defaults, objections, policy
+from auwai.gate import defaults, objections, policy, signing
 from auwai.gate.needs import SUGGESTED, Needs
 from auwai.gate.objections import Objection
+from auwai.gate.people import People
 from auwai.gate.policy import BadPolicy, Policy
 from auwai.gate.ruling import Reason, overlap, unreadable_logs
 from auwai.git import change as git
 from auwai.git import checkout, command, commits
 from auwai.git.change import Span
+from auwai.ledger.judge.readers import Readers
 from auwai.lineage import overlaps
 from auwai.lineage.whole_files import FINDINGS_FILE
 from auwai.repo import POLICY, SETTINGS
@@ -36,6 +39,7 @@ class Checked:
     reasons: list[Reason] = field(default_factory=list)  # why it fails, by file
     remarks: list[Reason] = field(default_factory=list)  # open findings that do not stop it
     hints: list[str] = field(default_factory=list)
+    verified: list[str] = field(default_factory=list)  # reviewers whose signatures count
 
 
 def check(work: Workspace, base: str | None, head: str | None, *, tree: bool) -> Checked:
@@ -45,16 +49,30 @@ def check(work: Workspace, base: str | None, head: str | None, *, tree: bool) ->
     base = base or (head if tree else defaults.base(root))
     freshness.ensure(work)
     try:
+        _refuse_a_shipped_ledger(work)
         span = _whole(work, base, head) if tree else git.span(root, base, head)
         rules = _policy(work, span.tip, f"git switch {shlex.quote(_branch(base))}")
-        change = division.of_commits(work, base, span)
+        signatures = work.signatures(span.tip)
+        trusted = Readers(signed=signatures.cover if signatures else None)
+        change = division.of_commits(work, base, span, trusted)
         if any(each.path == POLICY for each in change.differences):
             _policy(work, span.head)  # or no change could pass after this one
     except Obstacle as error:
         reason = Reason(error.code, error.cause, error.path, error.line, error.cure)
         return Checked(False, None if tree else base, head, reasons=[reason])
     with work.db.snapshot():
-        return _verdict(work, change, Needs(work, change, rules), head)
+        needs = Needs(work, change, rules, People(work, change, signatures))
+        return _verdict(work, change, needs, head)
+
+
+def _refuse_a_shipped_ledger(work: Workspace) -> None:
+    """Whoever wrote it could have put anything in, even that a signature was verified."""
+    root, path = work.repo.root, work.repo.database
+    name = os.path.relpath(path, root)
+    asked = ("--literal-pathspecs", "ls-files", "--", name, f"{name}-wal")
+    if command.attempt(root, *asked).stdout:
+        cure = f"{shlex.join(['git', 'rm', name])} && git commit"
+        raise Obstacle("git tracks the ledger, so it proves nothing", "tracked_ledger", cure, name)
 
 
 def _branch(base: str) -> str:
@@ -85,11 +103,22 @@ def _verdict(work: Workspace, change: Division, needs: Needs, head: str) -> Chec
         (reasons if needs.blocks(each.severity, each.unit) else remarks).append(_told(each, needs))
     for listed in (reasons, remarks):
         listed.sort(key=lambda each: (each.path or "", each.line or 0, each.message))
-    hints = list(_hints(work, change, needs, waiting)) if waiting else []
+    hints = (
+        list(_hints(work, change, needs, waiting))
+        if any("auwai review" in str(r.next) for r in waiting)
+        else []
+    )
     if head == "HEAD" and command.attempt(work.repo.root, "diff", "--quiet", head).returncode == 1:
         hints.insert(0, "Your uncommitted edits were not judged.")
+    verified = set[str]()
+    if signatures := needs.people.signatures:
+        verified = verified.union(
+            *(needs.readers(d, needs.people.anyone) for d in change.differences)
+        )
+        hints += signing.hints(reasons, signatures, _branch(change.base))
     base, units = None if change.is_tree else change.base, len(change.differences)
-    return Checked(not reasons, base, head, units, units - len(waiting), reasons, remarks, hints)
+    counts = units, units - len(waiting)
+    return Checked(not reasons, base, head, *counts, reasons, remarks, hints, sorted(verified))
 
 
 def _obstacles(work: Workspace, change: Division) -> Iterator[Reason]:
@@ -112,12 +141,13 @@ def _told(found: Objection, needs: Needs) -> Reason:
     first_line = found.words.strip().partition("\n")[0]
     message = f"{about}: {first_line}"
     if found.overruled:
-        message += f" (a writer or an agent {found.overruled}, which does not count)"
+        message += f" ({found.overruled}, which does not count)"
     elif severities.gravity(found.severity) == severities.UNKNOWN:
         message += " (it has no known severity, so it blocks)"
     others = [each for each in needs.people.team if needs.is_impartial(each, found.unit)]
     who = list(dict.fromkeys(filter(None, [needs.people.person(found.recorder), *others])))
     cure = shlex.join(["auwai", "resolve", found.id, "--as", "dismissed"])
+    cure += " && auwai push --findings" * bool(needs.people.signatures)
     return Reason("finding", message, found.path, found.line, cure, found.id, who[:SUGGESTED])
 
 

@@ -7,30 +7,12 @@ from pathlib import Path
 import orjson
 
 from auwai.errors import InputError
-from auwai.git import command, commits
-
-# The branch that a pull request goes into, in GitHub's or Gitea's CI, GitLab's and Bitbucket's.
-_TARGETS = (
-    "GITHUB_BASE_REF",
-    "CI_MERGE_REQUEST_TARGET_BRANCH_NAME",
-    "BITBUCKET_PR_DESTINATION_BRANCH",
-)
+from auwai.git import default_branch
 
 
 def base(root: Path) -> str:
-    """The pull request's; else the remote's default branch; with no remote, the main one here."""
-    remotes = command.answer(root, "remote").split()
-    remote = "origin" if "origin" in remotes or not remotes else remotes[0]
-    if branch := next(filter(None, map(os.environ.get, _TARGETS)), None):
-        return f"{remote}/{branch}"
-    named = ("symbolic-ref", "--quiet", "--short", f"refs/remotes/{remote}/HEAD")
-    guesses = [f"{remote}/main", f"{remote}/master"] if remotes else ["main", "master"]
-    # In a clone of one branch, the remote's HEAD is that branch, whichever it is.
-    if "*" in command.answer(root, "config", "--get-all", f"remote.{remote}.fetch"):
-        guesses.insert(0, command.answer(root, *named))
-    for guess in filter(None, guesses):
-        if commits.resolve(root, guess):
-            return guess
+    if found := default_branch.name(root):
+        return found
     raise InputError("name the branch that this one will merge into, as in `--base origin/main`")
 
 

@@ -7,6 +7,7 @@ from itertools import islice
 
 from auwai.formats import severities
 from auwai.formats.phrases import count
+from auwai.gate import signing
 from auwai.gate.people import People
 from auwai.gate.policy import Policy, Terms
 from auwai.gate.ruling import Reason
@@ -19,8 +20,8 @@ SUGGESTED = 3  # reviewers
 
 
 class Needs:
-    def __init__(self, work: Workspace, change: Division, rules: Policy) -> None:
-        self.people = People(work, change)
+    def __init__(self, work: Workspace, change: Division, rules: Policy, people: People) -> None:
+        self.people = people
         self._change, self._judge, self._terms = change, change.judge(work.db), cache(rules.terms)
 
     def _at_each_end(self, unit: Difference) -> list[Terms]:
@@ -38,8 +39,28 @@ class Needs:
             if missing := next((each for each in wanted if not self._is_done(unit, each)), None):
                 id = None if self._change.is_tree else unit.id
                 place, who = (unit.path, unit.new.start_line or None), self._free(unit, missing)
-                return Reason(*self._why(unit, missing), *place, self._sitting(missing), id, who)
+                reason = Reason(*self._why(unit, missing), *place, self._sitting(missing), id, who)
+                return self._if_unsigned(reason, unit, missing)
         return None
+
+    def _if_unsigned(self, reason: Reason, unit: Difference, wanted: Readers) -> Reason:
+        """Another reason, if all that it lacks is a signature."""
+        signatures, lax = self.people.signatures, replace(wanted, signed=None)
+        if not signatures or not self._is_done(unit, lax):
+            return reason
+        names = sorted(self.readers(unit, lax) - self.readers(unit, wanted) - {""})
+        if not names:
+            return reason
+        what, done = self._subject(unit)
+        return signing.reason(replace(reason, message=f"{what} was {done}"), names[0], signatures)
+
+    def readers(self, unit: Difference, among: Readers) -> set[str]:
+        """All who had a part in it."""
+        judge = self._judge.by(replace(among, at_least=1))
+        if not self._change.is_tree:
+            return {judge.person(each.reader) for each in judge.chain(unit)}
+        texts = unit.new.as_starts()
+        return {judge.person(each.reader) for text in texts for each in judge.reads_of(text)}
 
     def _is_done(self, unit: Difference, readers: Readers) -> bool:
         judge = self._judge.by(readers)
@@ -47,15 +68,17 @@ class Needs:
             return all(judge.is_read(judge.reads_of(text)) for text in unit.new.as_starts())
         return judge.is_reviewed(unit)
 
+    def _subject(self, unit: Difference) -> tuple[str, str]:
+        """What to call it, and what must be done to it."""
+        what = unit.symbol or "text outside definitions"
+        if self._change.is_tree:
+            return what, "read"
+        is_of_file = unit.note and not unit.side.chunks
+        return f"the file ({unit.note})" if is_of_file else f"{what} ({unit.kind})", "reviewed"
+
     def _why(self, unit: Difference, wanted: Readers) -> tuple[str, str]:
         """A code and a message."""
-        what, done = unit.symbol or "text outside definitions", "read"
-        if not self._change.is_tree:
-            is_of_file = unit.note and not unit.side.chunks
-            what, done = (
-                f"the file ({unit.note})" if is_of_file else f"{what} ({unit.kind})",
-                "reviewed",
-            )
+        what, done = self._subject(unit)
         alone = replace(wanted, at_least=1)
         if unit.kind == "dropped":
             return "dropped", f"{unit.symbol}: {unit.note}" if unit.symbol else unit.note

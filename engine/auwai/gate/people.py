@@ -12,6 +12,7 @@ from auwai.indexer.survey import spelling
 from auwai.ledger.db.database import pages
 from auwai.ledger.judge.readers import Readers
 from auwai.lineage.differences import Difference
+from auwai.sharing.signatures import Signatures
 from auwai.subject.change.division import Division
 from auwai.workspace import Workspace
 
@@ -20,11 +21,13 @@ _TRIVIAL_BYTES = 8  # so short a line says nothing of where it came from
 
 
 class People:
-    def __init__(self, work: Workspace, change: Division) -> None:
+    def __init__(self, work: Workspace, change: Division, signatures: Signatures | None) -> None:
         self._work, self._change, root = work, change, work.repo.root
+        self.signatures = signatures
         self.anyone = Readers(
             people=mailmap.people(commits.file_at(root, change.span.tip, mailmap.NAME)),
             claims=False,
+            signed=signatures.cover if signatures else None,
         )
         self.person = self.anyone.person
         made = writers.commits_of(root, change.span)

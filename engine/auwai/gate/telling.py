@@ -39,6 +39,10 @@ def headline(found: Checked) -> str:
     return f"FAIL: {head} {verdict}" + (f" ({', '.join(sums)})." if sums else ".")
 
 
+def verified(found: Checked) -> str:
+    return f"Verified by their signatures: {', '.join(found.verified)}." if found.verified else ""
+
+
 def by_file(reasons: Sequence[Reason]) -> Iterator[tuple[str, list[Reason]]]:
     """No more than a person would read."""
     listed = groupby(reasons[:_MOST_LISTED], lambda each: each.path or "")
@@ -52,7 +56,11 @@ def unlisted(reasons: Sequence[Reason]) -> str:
 
 def tasks(found: Checked) -> list[Task]:
     """Each command once. A merge comes first, as it leaves more to review."""
-    first = {each.next: each for each in reversed(found.reasons) if each.next}
+    first = {
+        (each.next, each.code == "unsigned" and each.reviewers[0]): each
+        for each in reversed(found.reasons)
+        if each.next
+    }
     ordered = sorted(first.values(), key=lambda r: (r.code != "behind", r.code == "finding"))
     return [Task(_who(each), str(each.next)) for each in ordered[:_MOST_LISTED]]
 
@@ -61,6 +69,8 @@ def _who(reason: Reason) -> str:
     names = " or ".join(reason.reviewers)
     if reason.code == "finding":
         return f"Mend the code and resolve {reason.id} as fixed; or {names or 'a reviewer'} runs"
+    if reason.code == "unsigned":
+        return f"Ask {names} to run"
     if "auwai review" not in str(reason.next):
         return "Run"
     return f"Ask {names or 'someone else'} to run" if "-by " in str(reason.next) else "Run"
@@ -68,6 +78,7 @@ def _who(reason: Reason) -> str:
 
 def markdown(found: Checked) -> bytes:
     lines = [f"## {md.text(headline(found))}"]
+    lines += md.paragraphs(verified(found)) if found.verified else ()
     for title, reasons in (("", found.reasons), ("Open, but not in the way", found.remarks)):
         lines += md.heading(3, title) if title and reasons else ()
         for path, in_file in by_file(reasons):
@@ -103,7 +114,11 @@ def github(found: Checked) -> bytes:
             lines.append(
                 command(level, _with_cure(each), file=each.path, line=each.line, title=each.code)
             )
-    lines += (command("notice", hint, title="auwai check") for hint in found.hints)
+    lines += (
+        command("notice", hint, title="auwai check")
+        for hint in (verified(found), *found.hints)
+        if hint
+    )
     return "".join(lines).encode(errors="replace")
 
 

@@ -10,7 +10,7 @@ from auwai.formats import disk
 from auwai.git import checkout
 from auwai.repo import FOLDER, Repo
 
-_KEPT = ("config.toml", "policy.toml", "allowed_signers", "findings.jsonl")
+_KEPT = ("config.toml", "policy.toml", "allowed_signers")
 # These are ignored themselves: git overwrites an ignored file, where an untracked one stops it.
 _DOTFILES = {
     ".gitignore": "*\n" + "".join(f"!{name}\n" for name in _KEPT),
@@ -19,6 +19,7 @@ _DOTFILES = {
 _OLD_IGNORES = (
     b"*\n!.gitignore\n!.gitattributes\n!config.toml\n!findings.jsonl\n",
     b"*\n!config.toml\n!findings.jsonl\n",
+    b"*\n!config.toml\n!policy.toml\n!allowed_signers\n!findings.jsonl\n",
 )
 
 
@@ -69,7 +70,8 @@ def _tell_git(repo: Repo, top: Path) -> None:
         rules += (pattern(repo.database) + end for end in endings)
     common = checkout.common_folder(top)
     if checkout.is_sound(common):
-        _add_lines(common / "info" / "exclude", rules)
+        # The last line that matches wins, and an earlier release let the findings through.
+        _add_lines(common / "info" / "exclude", [*rules, f"{folder}/findings.jsonl"])
         union = f"{folder}/findings.jsonl merge=union".replace("\\ ", "?")
         _add_lines(common / "info" / "attributes", [union])
 

@@ -5,12 +5,13 @@ Nothing here touches the work tree, the index or a branch.
 
 import os
 import re
+import time
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from auwai.errors import GitError, InputError
-from auwai.git import command, commits
+from auwai.git import checkout, command
 
 
 class Tip(NamedTuple):
@@ -19,25 +20,19 @@ class Tip(NamedTuple):
 
 
 class Addition(NamedTuple):
-    """A commit that adds one file to a ref."""
+    """A commit that holds only these files."""
 
     ref: str
     parent: str | None
     subject: str
-    name: str
-    content: bytes
-
-
-class Blob(NamedTuple):
-    name: str
-    id: str
-    size: int
+    files: dict[str, bytes]
 
 
 class Sent(NamedTuple):
-    ref: str  # ours
+    ref: str  # the remote's
     before: str | None  # the remote's commit; None if the ref is new there
     refusal: str | None
+    was_there: bool
 
 
 def tips(root: Path, prefix: str) -> dict[str, Tip]:
@@ -54,15 +49,27 @@ def subject(root: Path, commit: str) -> str:
 
 
 def add(root: Path, additions: list[Addition]) -> None:
-    """The commits name nobody and no time, so the same files make the same commits anywhere."""
-    script = []
-    for ref, parent, subject, name, content in additions:
-        lines = [f"commit {ref}", "committer auwai <> 0 +0000", f"data {len(subject)}", subject]
-        lines += [f"from {parent}"] if parent else []
-        lines += [f"M 100644 inline {name}", f"data {len(content)}", ""]
-        script += ["\n".join(lines).encode(), content, b"\n"]
+    """A tree that kept its parent's files would make a long history cost its square to fetch."""
+    script: list[bytes] = []
+    committer = _committer(root) if additions else ""
+    for ref, parent, subject, files in additions:
+        lines = [f"commit {ref}", f"committer {committer}", f"data {len(subject)}", subject]
+        lines += [f"from {parent}", "deleteall"] if parent else []
+        script += map(os.fsencode, lines)
+        for name, content in files.items():
+            script += [f"M 100644 inline {name}\ndata {len(content)}".encode(), content]
     if script:
-        command.run(root, "fast-import", "--quiet", "--force", input=b"".join(script))
+        command.run(root, "fast-import", "--quiet", "--force", input=b"\n".join([*script, b""]))
+
+
+def _committer(root: Path) -> str:
+    """That of any commit. Left to guess, git would give away the names of the user and machine."""
+    known = command.attempt(root, "-c", "user.useConfigOnly=true", "var", "GIT_COMMITTER_IDENT")
+    if re.search(rb"<.+@.+>", known.stdout):
+        return os.fsdecode(known.stdout).strip()
+    address = checkout.author(root) or ""
+    address = address if re.fullmatch(r"[^\s<>]+@[^\s<>]+", address) else "auwai@example.invalid"
+    return f"auwai <{address}> {int(time.time())} +0000"
 
 
 def point(root: Path, refs: dict[str, str | None]) -> None:
@@ -72,20 +79,10 @@ def point(root: Path, refs: dict[str, str | None]) -> None:
         command.run(root, "update-ref", "--stdin", input="".join(lines).encode())
 
 
-def blobs(root: Path, commit: str) -> list[Blob]:
-    """Raises ValueError if the commit holds anything but plain files."""
-    found = []
-    listed = command.run(root, "ls-tree", "--full-tree", "-l", "-z", f"{commit}^{{commit}}")
-    for line in os.fsdecode(listed).split("\0")[:-1]:
-        if not (match := re.fullmatch(r"100644 blob (\w+) +(\d+)\t(.*)", line)):
-            raise ValueError("it holds something other than files")
-        found.append(Blob(match[3], match[1], int(match[2])))
-    return found
-
-
-def concatenated(root: Path, files: list[Blob]) -> bytes:
-    found = commits.blobs(root, [each.id for each in files])
-    return b"".join(found[each.id] for each in files)
+def files(root: Path, commit: str) -> list[tuple[str, str]]:
+    """The name and id of every file and folder in its history, the latest first."""
+    listed = command.run(root, "rev-list", "--objects", f"{commit}^{{commit}}", "--")
+    return [(name, id) for id, name in re.findall(r"(?m)^(\w+) (.+)$", os.fsdecode(listed))]
 
 
 def remote_for(root: Path, named: str | None, *, pushing: bool) -> str:
@@ -113,16 +110,16 @@ def fetch(root: Path, remote: str, refspecs: list[str]) -> None:
 
 
 def push(root: Path, remote: str, refspecs: list[str], for_hooks: dict[str, str]) -> list[Sent]:
-    """The refs that differed from the remote's. Raises if none could even be tried."""
+    """What became of each ref. Raises if none could even be tried."""
     options = ("--porcelain", "--no-follow-tags", "--recurse-submodules=no")
     done = command.attempt(root, "push", *options, remote, *refspecs, more_environment=for_hooks)
-    lines = re.findall(r"^(.)\t([^\t:]*):[^\t]*\t(.*)$", os.fsdecode(done.stdout), re.MULTILINE)
+    lines = re.findall(r"^(.)\t[^\t:]*:([^\t]*)\t(.*)$", os.fsdecode(done.stdout), re.MULTILINE)
     if done.returncode and not any(flag == "!" for flag, *_ in lines):
         raise GitError(command.complaint(done))
     said = re.findall(r"^remote: *(\S.*?) *$", done.stderr.decode(errors="replace"), re.MULTILINE)
     sent = []
     for flag, ref, summary in lines:
-        if flag != "=":
-            before = summary.partition("..")[0] if flag == " " else None
-            sent.append(Sent(ref, before, " ".join([summary, *said[:3]]) if flag == "!" else None))
+        before = summary.partition("..")[0] if flag == " " else None
+        refusal = " ".join([summary, *said[:3]]) if flag == "!" else None
+        sent.append(Sent(ref, before, refusal, was_there=flag == "="))
     return sent

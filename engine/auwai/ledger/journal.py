@@ -87,6 +87,7 @@ class Journal:
         self.counts: Counter[str] = Counter()  # what the next sync event will report
         self.kinds: set[str] = set()  # of the events that it has appended
         self.has_replayed = False
+        self.authored: set[str] = set()  # the findings whose lines its actor has just written
 
     @cached_property
     def commit(self) -> str | None:
@@ -108,6 +109,7 @@ class Journal:
         actor = by or self.actor
         author = self.author() if actor.author is None else actor.author or None
         who = {"turn": actor.turn, "author": author, "agent": actor.agent, "commit": self.commit}
+        who[events.SECONDHAND] = actor.secondhand or None
         data = type.encode(body) | {key: value for key, value in who.items() if value is not None}
         fields = (time or now(), type.kind, type.action, actor.session, as_json(data), identity)
         row = events.append(self.db, events.Row(0, *fields, ""))

@@ -8,8 +8,10 @@ from auwai.formats.source import digest
 from auwai.ledger.db.database import Database, among
 from auwai.ledger.judge import review_queries
 from auwai.ledger.judge.judge import Judge, Leaning
+from auwai.ledger.judge.readers import Readers
 from auwai.ledger.judge.review_queries import Past, Review
-from auwai.ledger.log.event_types import Version
+from auwai.ledger.log.event_types import ReviewEntry, Version
+from auwai.ledger.marks.reviews import step_id
 from auwai.lineage.differences import Difference
 from auwai.lineage.passage import Passage
 from auwai.lineage.whole_files import FINDINGS_FILE
@@ -17,15 +19,21 @@ from auwai.lineage.whole_files import FINDINGS_FILE
 _DROPPED = "dropped:"  # starts the old hash of such a unit
 
 
-def differences(db: Database, past: Past, units: Sequence[Difference]) -> Iterator[Difference]:
-    judge = Judge(db, past=past)
+def differences(
+    db: Database, past: Past, units: Sequence[Difference], readers: Readers
+) -> Iterator[Difference]:
+    judge = Judge(db, readers, past)
     chains = {unit: chain for unit in units if (chain := judge.chain(unit))}
     leaning = defaultdict(set)  # by the change whose reviews they were made with
     for unit, chain in chains.items():
         for change in {each for review in chain for each in review.companions()}:
             leaning[change].add(unit)
     in_use = {review.step for chain in chains.values() for review in chain}
-    together = list(filter(_binds, review_queries.made_in(db, leaning, past.renamed)))
+    together = [
+        review
+        for review in review_queries.made_in(db, leaning, past.renamed)
+        if binds(review.entry, review.via) and judge.counts(review)
+    ]
     unused = [review for review in together if review.step not in in_use]
     present = _Present(units if unused else ())
     gone = [review for review in unused if not present.has(review)]
@@ -41,11 +49,19 @@ def differences(db: Database, past: Past, units: Sequence[Difference]) -> Iterat
             yield _unit(path, steps, Leaning(list(rest), changes), sorted(places))
 
 
-def _binds(review: Review) -> bool:
-    """Whether its step's going could matter to the others."""
-    old, new, *_ = entry = review.entry
+def binds(entry: ReviewEntry, via: str | None) -> bool:
+    """Whether a step's going could matter to the others."""
+    old, new, *_ = entry
     is_aside = entry.untracked or new.path == FINDINGS_FILE or old.hash.startswith(_DROPPED)
-    return review.via != "layout" and not is_aside
+    return via != "layout" and not is_aside
+
+
+def is_settled(db: Database, entry: ReviewEntry, event: str) -> bool:
+    """Whether its review was undone, or a drop in its place was accepted since."""
+    query = """SELECT 1 FROM reviews r WHERE step = ? AND event = ? AND (undone OR EXISTS (
+                   SELECT 1 FROM reviews WHERE old_path = r.path AND symbol = r.symbol
+                   AND key > r.key AND NOT undone AND entry ->> '$.old.hash' GLOB ?))"""
+    return bool(db.row(query, step_id(entry), event, f"{_DROPPED}*"))
 
 
 class _Present:

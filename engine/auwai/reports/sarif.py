@@ -24,9 +24,10 @@ _LEFT_OUT = (
 )
 
 
-def render(subject: Subject) -> bytes:
+def render(subject: Subject, *, comments: bool = False) -> bytes:
+    """It is made to be uploaded, so without `comments` it does not say who said what."""
     found = subject.blanked.hide(subject.findings(EVERYWHERE, Filter()))
-    results = subject.blanked.hide(sarif_results.of(subject.work, found))
+    results = subject.blanked.hide(sarif_results.of(subject.work, found, comments=comments))
     coverage = subject.status(EVERYWHERE)
     gravest = sorted(range(len(found)), key=lambda n: severities.rank(found[n].severity))
     kept = min(len(found), MAX_RESULTS)

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from dataclasses import replace
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
@@ -16,6 +17,7 @@ from auwai.ledger.marks.finding_places import site_of
 from auwai.ledger.marks.finding_queries import Finding
 from auwai.repo import FOLDER
 from auwai.reports.line_hashes import line_hashes
+from auwai.sharing.outbox import WORDS, fit_to_send
 from auwai.workspace import Workspace
 
 _LEVELS = {
@@ -24,6 +26,7 @@ _LEVELS = {
 }
 _LAST_LINE = 2**31 - 1  # consumers keep a line in 32 bits
 _MOST_PLACES = 1000
+_PERSONAL = ("comments", "author", "session", "brought")
 _PROPERTIES = (
     *("severity", "purpose", "session", "time", "title", "recommendation", "author", "commit"),
     *("regressed", "unit"),
@@ -60,7 +63,7 @@ class _Place(NamedTuple):
     symbol: str | None = None
 
 
-def of(work: Workspace, found: list[Finding]) -> list[dict[str, Any]]:
+def of(work: Workspace, found: list[Finding], *, comments: bool) -> list[dict[str, Any]]:
     ids = [finding.successor for finding in found if finding.successor]
     successors = {chunk.id: chunk for chunk in queries.chunks_by_id(work.db, ids)}
     places = {each.id: _places(work, each, successors.get(each.successor or "")) for each in found}
@@ -69,7 +72,12 @@ def of(work: Workspace, found: list[Finding]) -> list[dict[str, Any]]:
     results = []
     for finding in found:
         first, *others = (each._replace(path=prefix + each.path) for each in places[finding.id])
+        whole = _whole(work, finding)
+        finding = replace(
+            finding, **{key: whole[key] for key in WORDS if isinstance(whole.get(key), str)}
+        )
         known = {key: value for key in _PROPERTIES if (value := getattr(finding, key))}
+        known, whole = (known, whole) if comments else map(_impersonal, (known, whole))
         result = {
             "ruleId": RULES[_rule_index(finding)]["id"],
             "ruleIndex": _rule_index(finding),
@@ -84,13 +92,20 @@ def of(work: Workspace, found: list[Finding]) -> list[dict[str, Any]]:
                 "stale": finding.stale,
                 "tags": list(dict.fromkeys(finding.tags)),
                 **known,
-                sarif_names.FINDING: _whole(work, finding),
+                sarif_names.FINDING: whole,
             },
         }
         if others:
             result["relatedLocations"] = [{"id": n} | _location(p) for n, p in enumerate(others, 1)]
         results.append(result)
     return results
+
+
+def _impersonal(line: Line) -> Line:
+    kept = {key: value for key, value in line.items() if key not in _PERSONAL}
+    if isinstance(stamps := line.get("stamps"), dict):
+        kept["stamps"] = {key: value for key, value in stamps.items() if key != "by"}
+    return kept
 
 
 def _rule_index(finding: Finding) -> int:
@@ -174,7 +189,7 @@ def _location(place: _Place) -> dict[str, Any]:
 
 def _whole(work: Workspace, finding: Finding) -> Line:
     """Its line, with what only this ledger knows of it, and without other programs' fields."""
-    line = finding_lines.own_fields(recording.line_of(work.db, finding.id))
+    line = fit_to_send(recording.line_of(work.db, finding.id))
     if "hash" not in line and (bound := work.db.row(_BINDING, finding.id)):
         *anchor, at, offset = bound
         line = {key: value for key, value in line.items() if key not in revisions.PLACE}

@@ -2,9 +2,9 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from auwai import freshness
 from auwai.formats.fields import format_time, time_order
@@ -32,6 +32,7 @@ class Activity:
     units: int = 0  # reviewed
     findings: int = 0
     comments: int = 0
+    verified: bool | None = None  # by their signatures; None without `allowed_signers`
 
 
 class _Deed(NamedTuple):
@@ -54,6 +55,11 @@ def summed(work: Workspace, since: datetime | str | None, by: Sequence[str]) -> 
             for deed in source(work, start, by):
                 deeds[author_key(deed.reader)].append(deed)
     found = list(map(_activity, deeds.values()))
+    if signatures := work.signatures():
+        verified = signatures.verified()
+        found = [
+            replace(each, verified=signatures.person(each.author) in verified) for each in found
+        ]
     return sorted(found, key=lambda each: (-each.tokens, -each.findings, each.author or ""))
 
 
@@ -64,7 +70,8 @@ def _activity(deeds: list[_Deed]) -> Activity:
         counts["agent_tokens"] += deed.counts.get("tokens", 0) * bool(deed.reader.agent)
     sessions = sorted({deed.reader.session for deed in deeds if deed.reader.session})
     times = sorted((deed.time for deed in deeds if deed.time), key=time_order) or [""]
-    return Activity(deeds[0].reader.author, sessions, times[0], times[-1], **counts)
+    sums: dict[str, Any] = {**counts}
+    return Activity(deeds[0].reader.author, sessions, times[0], times[-1], **sums)
 
 
 def _is_wanted(reader: Reader, time: str, start: str, by: Sequence[str]) -> bool:

@@ -15,7 +15,7 @@ def problems(db: Database, repo: Repo) -> Iterator[str]:
     if not (place := folder.locate(repo)):
         return
     logs = place.logs()
-    logs += (Log(HISTORY, p.stem, str(p)) for p in sorted(place.path.glob(f"{HISTORY}/*/*.jsonl")))
+    logs += (Log(HISTORY, p.stem, str(p)) for p in place.histories())
     for log in logs:
         try:
             _check(db, repo.root, log)

@@ -2,9 +2,11 @@
 
     auwai/marks/ID.jsonl               reads, reviews, undos, labels and renames
     auwai/findings/ID.jsonl            findings
-    auwai/history/CHECKOUT/ID.jsonl    all else that the ledger did; never taken in or sent
+    auwai/history/CHECKOUT/ID.jsonl    all else that the ledger did; never taken in
 
-ID names the ledger that writes the file. Every command looks here, so this module stays light.
+A log with a history is private: a ledger of this clone writes it, and it is never sent. The others
+are published: they were pulled, or `push` made them. Every command looks here, so this module
+stays light.
 """
 
 import os
@@ -44,6 +46,13 @@ class Folder(NamedTuple):
                     and entry.is_file(follow_symlinks=False)
                 ]
         return sorted(found)
+
+    def histories(self) -> list[Path]:
+        return sorted(self.path.glob(f"{HISTORY}/*/*.jsonl"))
+
+    def private(self) -> set[str]:
+        """The names of the private logs."""
+        return {f"{stream}/{each.stem}" for each in self.histories() for stream in STREAMS}
 
 
 class Log(NamedTuple):

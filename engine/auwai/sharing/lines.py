@@ -1,6 +1,6 @@
 """The lines of a log. They are those of `auwai events --json`, in a chain of their own."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -78,6 +78,32 @@ def _paths(event: Event) -> Iterator[object]:
                 yield entry.get("path")
             elif isinstance(entry, list):
                 yield from entry
+
+
+def chained(reached: Position, drafts: Iterable[Row]) -> tuple[bytes, Position]:
+    """The lines that follow `reached`, and where they end."""
+    seq, hash, formatted = reached.seq, reached.hash, []
+    for draft in drafts:
+        row = events.chained((seq, hash), draft)
+        seq, hash = row.seq, row.hash
+        formatted.append(format_line(row))
+    content = b"".join(formatted)
+    return content, Position(None, reached.size + len(content), seq, hash)
+
+
+def end_of(content: bytes) -> Position:
+    """Of these whole lines."""
+    if not content:
+        return Position()
+    last = parse_line(content[content.rfind(b"\n", 0, -1) + 1 :]).row
+    return Position(None, len(content), last.seq, last.hash)
+
+
+def with_identities(content: bytes) -> Iterator[tuple[str, bytes]]:
+    """Each line, after the identity that it claims. Far quicker than parsing them."""
+    for line in content.split(b"\n")[:-1]:
+        origin = line[line.rfind(b',"origin":"') + len(b',"origin":"') :].partition(b'"')[0]
+        yield origin.decode(errors="replace"), line
 
 
 class Reader:

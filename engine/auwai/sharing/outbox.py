@@ -21,6 +21,7 @@ from auwai.trace import trace
 
 _FULL_BYTES = 64 * 1024 * 1024  # then a new log starts, well under the limit for taking one in
 _BYTES_AT_ONCE = 1024 * 1024
+WORDS = ("text", "title", "recommendation")  # of a finding, that a scanner may have written
 
 
 def save(db: Database, place: Folder) -> None:
@@ -64,7 +65,7 @@ def _save_some(db: Database, place: Folder) -> bool:
     elif not os.access(logs[HISTORY].path, os.W_OK):
         raise PermissionError(f"{place.path} is read-only")
     last, drafts = _pending(db)
-    additions = {stream: _formatted(positions[stream], drafts[stream]) for stream in logs}
+    additions = {stream: lines.chained(positions[stream], drafts[stream]) for stream in logs}
     written = {stream: _beyond(logs[stream], positions[stream]) for stream in logs}
     if not all(additions[stream][0].startswith(written[stream]) for stream in logs):
         _start_again(db, place, from_scratch=False)  # the ledger is an older copy than the log
@@ -97,13 +98,20 @@ def _pending(db: Database) -> tuple[int, dict[str, list[Row]]]:
     last, size = db.meta("log_seq") or 0, 0
     drafts = defaultdict(list)
     gone = db.meta("log_vanished") or "[]"
-    ours = "seq > ? AND (log IS NULL OR log IN (SELECT value FROM json_each(?)))"
-    for row in events.rows(db, ours, last, gone):
+    theirs = "log IN (SELECT value FROM json_each(?))"
+    taken_over = set(
+        db.column(f"SELECT seq FROM events WHERE seq > ? AND {theirs}", last, gone)
+        if gone != "[]"
+        else ()
+    )
+    for row in events.rows(db, f"seq > ? AND (log IS NULL OR {theirs})", last, gone):
+        if row.seq in taken_over:
+            row = events.as_secondhand(row, events.from_row(row).data)
         event = events.from_row(row)
         type, row = type_of(event), row._replace(origin=event.identity)
         stream = type.stream if type else None
         if stream == events.FINDINGS and "finding" in event.data:
-            line = _fit_to_send(event.data["finding"])
+            line = fit_to_send(event.data["finding"])
             drafts[stream].append(row._replace(data=as_json(event.data | {"finding": line})))
             if event.origin is None:
                 drafts[HISTORY].append(row)
@@ -114,22 +122,16 @@ def _pending(db: Database) -> tuple[int, dict[str, list[Row]]]:
     return events.head(db)[0], drafts
 
 
-def _fit_to_send(line: Line) -> Line:
-    """Our own fields, without the folders of an absolute path that `import` could not place."""
+def fit_to_send(line: Line) -> Line:
+    """Our own fields, without this machine's folders in what a scanner said."""
     sent = finding_lines.own_fields(line)
     if "imported" in line and "text" in line:
         sent["text"] = re.sub(r"\nAt (?:\w:)?[/\\].*[/\\](?=.*\Z)", "\nAt ", line["text"])
+    home = os.path.join(os.path.expanduser("~"), "")
+    for key in WORDS if "imported" in line and len(home) > 1 else ():
+        if isinstance(sent.get(key), str):
+            sent[key] = sent[key].replace(home, "~/")
     return sent
-
-
-def _formatted(reached: Position, drafts: list[Row]) -> tuple[bytes, Position]:
-    seq, hash, formatted = reached.seq, reached.hash, []
-    for draft in drafts:
-        row = events.chained((seq, hash), draft)
-        seq, hash = row.seq, row.hash
-        formatted.append(lines.format_line(row))
-    content = b"".join(formatted)
-    return content, Position(None, reached.size + len(content), seq, hash)
 
 
 def _beyond(log: Log, reached: Position) -> bytes:

@@ -7,6 +7,8 @@ import orjson
 
 from auwai.formats import disk, finding_lines
 from auwai.formats.finding_lines import NAME, Line
+from auwai.formats.source import split_lines
+from auwai.git import checkout
 from auwai.ledger.db.database import Database
 from auwai.ledger.index import inputs, queries
 from auwai.ledger.index.inputs import InputState
@@ -16,7 +18,7 @@ from auwai.ledger.log import event_types as types
 from auwai.ledger.log.event_types import Binding, EventType, FindingId, FindingLine
 from auwai.ledger.log.events import Actor
 from auwai.ledger.marks import anchors, findings
-from auwai.repo import Repo
+from auwai.repo import FOLDER, Repo
 from auwai.trace import trace
 
 _ATTEMPTS = 5
@@ -57,17 +59,35 @@ def take(journal: Journal, repo: Repo) -> bool:
             seen = seen._replace(stamp=None, digest="unsettled")
     for type, line in gains + reverted:
         maker = _maker(journal, line) if type is types.RECORDED else None
-        journal.append(type, FindingLine(line), by=maker)
+        by = (maker or journal.actor)._replace(secondhand=line["id"] not in journal.authored)
+        journal.append(type, FindingLine(line), by=by)
         journal.counts[type.action] += 1
     for id in filed:
         journal.append(types.FILED, FindingId(id))
-    for id in withdrawn:
+    for id in _not_overwritten(db, repo, content, withdrawn):
         journal.append(types.WITHDRAWN, FindingId(id))
         journal.counts["withdrawn"] += 1
     warnings = list(dict.fromkeys((before.warnings if start else []) + parsed.warnings))
     messages = parsed.problems[:_MOST_MESSAGES], warnings[:_MOST_MESSAGES]
     inputs.save(db, NAME, InputState(seen.stamp, seen.size, seen.digest, *messages, whole))
     return seen.digest != before.digest
+
+
+def _not_overwritten(db: Database, repo: Repo, content: bytes, missing: list[str]) -> list[str]:
+    """Git replaces an ignored file without a word, when it checks out a commit that has one. That
+    withdraws nothing: or a branch could wipe its reviewer's findings."""
+    if not missing or not (head := checkout.head(repo.root)):
+        return missing
+    from auwai.git import commits
+
+    query = """SELECT data ->> '$.finding.id', concat(data ->> 'commit', ':./', ?) FROM events
+               WHERE kind = 'finding' AND origin IS NULL AND data -> 'finding' NOTNULL"""
+    last_filed = dict(db.rows(query, name := f"{FOLDER}/{NAME}"))
+    asked = {id: last_filed[id] for id in missing if not last_filed.get(id, ":").startswith(":")}
+    tracked = commits.blobs(repo.root, {now := f"{head}:./{name}", *asked.values()})
+    if now not in tracked or split_lines(tracked[now]) != split_lines(content):
+        return missing
+    return [id for id in missing if id not in asked or asked[id] in tracked]
 
 
 def _maker(journal: Journal, line: Line) -> Actor | None:

@@ -87,6 +87,10 @@ class Judge:
     def allows(self, reader: Reader) -> bool:
         return self.readers.allow(reader) and self._author in (None, self.person(reader))
 
+    def counts(self, mark: Read | Review) -> bool:
+        signed = self.readers.signed
+        return self.allows(mark.reader) and (not signed or signed(mark.event))
+
     # Reads
 
     def count(self, reads: Sequence[Read], lines: int | None = None) -> Count:
@@ -109,13 +113,13 @@ class Judge:
         return [
             read if all(map(self.has_read, read.built_on())) else read._replace(undone=True)
             for read in reads
-            if self.allows(read.reader) and (self.readers.claims or not read.claimed)
+            if self.counts(read) and (self.readers.claims or not read.claimed)
         ]
 
     def reads_of(self, text: Start) -> list[Read]:
         by_twin = self._reads_of(Version(text.path, text.symbol, text.hash))
         reads = by_twin[""] + (by_twin[text.id] if text.id else [])
-        return [read for read in reads if not read.undone and self.allows(read.reader)]
+        return [read for read in reads if not read.undone and self.counts(read)]
 
     def readers_of(self, text: Start) -> set[Reader]:
         """Those who each saw all of it, in one session."""
@@ -253,5 +257,5 @@ class Judge:
     def _allowed_in(self, path: str) -> Iterator[Review]:
         for review in self.reviews_in(path):
             is_ignored = self._ignored and not self._ignored.isdisjoint(review.companions())
-            if self.allows(review.reader) and not is_ignored:
+            if not is_ignored and self.counts(review):
                 yield review

@@ -41,6 +41,11 @@ def type_of(event: Event) -> EventType[Any] | None:
     return found if found and isinstance(version, int) and version <= found.version else None
 
 
+def shared(stream: str) -> list[tuple[str, str]]:
+    """The kind and action of each type in this stream."""
+    return [name for name, each in _TYPES.items() if each.stream == stream]
+
+
 # Reads and labels
 
 

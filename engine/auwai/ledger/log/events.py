@@ -9,12 +9,14 @@ from typing import Any, NamedTuple
 import orjson
 
 from auwai.errors import LedgerError
-from auwai.ledger.db.database import Database
+from auwai.ledger.db.database import Database, as_json
 
 KINDS = ("sync", "read", "review", "finding", "label", "plan", "segment")
 # The streams that events are shared in. Findings have their own, as they are sent only on request.
 MARKS, FINDINGS = STREAMS = "marks", "findings"
 COLUMNS = "seq, time, kind, action, session, data, origin, hash"
+# Marks an event that a ledger only found, in a file or a merge. No signature vouches for it.
+SECONDHAND = "secondhand"
 
 Data = dict[str, Any]
 
@@ -26,6 +28,7 @@ class Actor(NamedTuple):
     turn: int | str | None = None
     agent: bool | None = False  # None: not known
     author: str | None = None  # None: whoever works in this checkout; "": not known
+    secondhand: bool = False
 
 
 class Row(NamedTuple):
@@ -80,6 +83,21 @@ def chained(after: tuple[int, str], draft: Row) -> Row:
 
 def is_known(db: Database, identity: str) -> bool:
     return bool(db.row("SELECT 1 FROM events WHERE coalesce(origin, hash) = ?", identity))
+
+
+def with_logs(db: Database, condition: str, *values: Any) -> Iterator[tuple[Event, str | None]]:
+    """Each with the log that it came from."""
+    query = f"SELECT {COLUMNS}, log FROM events WHERE {condition} ORDER BY seq"
+    return ((from_row(Row._make(row)), log) for *row, log in db.execute(query, values))
+
+
+def copies(db: Database, identity: str) -> list[tuple[Event, str | None]]:
+    """The event, or its parts."""
+    return list(with_logs(db, "coalesce(origin, hash) = ?", identity))
+
+
+def as_secondhand(row: Row, data: Data) -> Row:
+    return row._replace(data=as_json(data | {SECONDHAND: True}))
 
 
 def head(db: Database) -> tuple[int, str]:

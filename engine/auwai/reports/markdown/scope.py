@@ -30,11 +30,17 @@ def facts(subject: Subject, first: dict[str, str], doubts: Sequence[str]) -> Lin
     rule = subject.readers.in_words()
     rows = first | {
         "Counts": rule and f"only what was {subject.done} {text(rule)}",
+        "Verified by signature": _verified(subject),
         "Written": f"on {now()[:10]}, by Auwai {__version__}",
         "In doubt": text("; ".join(doubts)),
     }
     yield ""
     yield from (f"- **{name}:** {value}" for name, value in rows.items() if value)
+
+
+def _verified(subject: Subject) -> str:
+    signatures = subject.work.signatures()
+    return ", ".join(map(code, sorted(signatures.verified()))) or "nobody" if signatures else ""
 
 
 def name_of(author: str) -> str:

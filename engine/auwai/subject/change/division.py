@@ -75,7 +75,7 @@ def load(work: Workspace, base: str) -> Division:
     return _with_past(work, Division(base, span, config, pairs, found, Past()))
 
 
-def of_commits(work: Workspace, base: str, span: Span) -> Division:
+def of_commits(work: Workspace, base: str, span: Span, readers: Readers = ANYONE) -> Division:
     """It needs neither the index nor a checkout. An empty `span.start` makes all the code new."""
     root = work.repo.root
     config = files.base_config(root, span.tip)
@@ -83,17 +83,19 @@ def of_commits(work: Workspace, base: str, span: Span) -> Division:
     change = Division(base, span, config, pairs, divided(work, pairs), Past())
     if change.is_tree:
         return change._replace(differences=[each for each in change.differences if each.new.chunks])
-    return _with_past(work, change)
+    return _with_past(work, change, readers)
 
 
-def _with_past(work: Workspace, change: Division) -> Division:
-    """What the reviews so far add: where its code was, and what was dropped."""
+def _with_past(work: Workspace, change: Division, readers: Readers = ANYONE) -> Division:
+    """What these readers' reviews add: where its code was, and what was dropped."""
     units = change.differences
     past = moves.since_reviewed(work, change.commit, change.pairs, units)
     paths = {each.path for each in units}
     base = spent.Base(work, change.commit, change.config, paths, past.renamed)
     past = past._replace(is_spent=base.has_taken)
-    units = sorted([*units, *dropped.differences(work.db, past, units)], key=lambda d: d.path)
+    units = sorted(
+        [*units, *dropped.differences(work.db, past, units, readers)], key=lambda d: d.path
+    )
     return change._replace(differences=units, past=past)
 
 

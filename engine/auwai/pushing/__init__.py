@@ -1,0 +1,1 @@
+"""`push`: choosing what may leave the machine, and sending it."""

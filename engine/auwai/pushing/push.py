@@ -1,0 +1,125 @@
+"""One push: choose, sign and send; and again if another clone got in between."""
+
+import os
+from collections import Counter
+from dataclasses import dataclass, field
+
+from auwai import freshness
+from auwai.errors import LedgerError
+from auwai.formats.phrases import count
+from auwai.git import refs, signing
+from auwai.ledger.log.events import FINDINGS, MARKS
+from auwai.pushing import marks
+from auwai.pushing.findings import Unsent
+from auwai.pushing.objections import Objections
+from auwai.pushing.plan import REASONS, Item, Plan, own_rows
+from auwai.pushing.public import Public
+from auwai.sharing import fetching, folder, held
+from auwai.sharing.held import FETCHED, Clone
+from auwai.sharing.published import PUSHING, Publisher
+from auwai.workspace import Workspace
+
+_ATTEMPTS = 4
+
+
+@dataclass(frozen=True)
+class Pushed:
+    remote: str
+    events: int = 0  # sent, other clones' too
+    problems: list[str] = field(default_factory=list)  # the logs that were refused
+    waiting: int = 0  # events that were kept back, in whole or in part
+    signed: bool = False
+    reasons: dict[str, int] = field(default_factory=dict)  # how many wait for each
+    kept_findings: int = 0  # that were not asked for
+    items: list[Item] = field(default_factory=list)  # in a dry run: what would go, and what waits
+    dry_run: bool = False
+
+    def in_words(self) -> str:
+        what = count(self.events, "signed event" if self.signed and self.events else "event")
+        said = [f"{'Would send' if self.dry_run else 'Sent'} {what} to {self.remote}."]
+        for reason, number in self.reasons.items():
+            said.append(f"{number:,} {'waits' if number == 1 else 'wait'}, {REASONS[reason]}.")
+        if self.kept_findings and "finding_kept" not in self.reasons:
+            said.append(f"Kept {count(self.kept_findings, 'finding')}, for want of --findings.")
+        return " ".join(said)
+
+
+def push(work: Workspace, named: str | None, *, findings: bool, dry_run: bool) -> Pushed:
+    if os.environ.get(PUSHING):
+        return Pushed(named or "")
+    # Renames travel too, so look for them.
+    freshness.ensure(work, freshness.Extent.MARKED)
+    work.save_log()
+    if folder.count_unsaved(work.db, work.repo):
+        raise LedgerError("git's folder cannot be written from here, so nothing was pushed")
+    with held.locked(work.repo, work.warn) as clone:
+        remote = refs.remote_for(work.repo.root, named, pushing=True)
+        key, public = signing.configured(work.repo.root), Public(work, remote)
+        if not dry_run:
+            _drop_unsent_private_logs(clone, remote)
+        events, refused = 0, list[str]()
+        for _ in range(_ATTEMPTS):
+            damaged = {log.name for log in folder.refused(work.db, work.repo)}
+            publisher = Publisher(clone, remote, key, damaged)
+            with work.db.snapshot():
+                plan, kept = _plan(work, clone, publisher, public, findings=findings)
+            if dry_run:
+                events, problems = sum(map(len, plan.rows.values())), []
+                break
+            sent = publisher.send(plan.rows, _needed(work, publisher), findings=findings)
+            events += sent.events
+            problems = sent.problems + [
+                next((each for each in refused if name in each), None)
+                or f"{remote} moved on while the log {name} was sent; push again"
+                for name in sent.contended
+            ]
+            if all(any(name in each for each in refused) for name in sent.contended):
+                break
+            refused = fetching.fetch(clone, remote)
+    reasons = dict(Counter(plan.waiting.values()))
+    items = plan.items() if dry_run else []
+    return Pushed(
+        remote, events, problems, len(plan.waiting), bool(key), reasons, kept, items, dry_run
+    )
+
+
+def _drop_unsent_private_logs(clone: Clone, remote: str) -> None:
+    """An earlier release committed them before it knew whether the remote would take them."""
+
+    def unsure() -> list[str]:
+        ours, theirs = clone.tips(), clone.tips(FETCHED)
+        return [
+            name for name in ours.keys() & clone.place.private() if ours[name] != theirs.get(name)
+        ]
+
+    if unsure():
+        fetching.fetch(clone, remote)
+        clone.hold(dict.fromkeys(unsure()))
+
+
+def _plan(
+    work: Workspace, clone: Clone, publisher: Publisher, public: Public, *, findings: bool
+) -> tuple[Plan, int]:
+    """Also returns how many findings stay because they were not asked for."""
+    db, plan = work.db, Plan()
+    unsent = Unsent(work, clone.place, own_rows(db, clone.place, FINDINGS), publisher)
+    kept = unsent.placed.keys() - (unsent.choose(public, plan) if findings else set())
+    objections = Objections(work, unsent, kept, public)
+    rows = (row for row, _ in own_rows(db, clone.place, MARKS))
+    marks.choose(db, rows, publisher, public, objections.to, plan)
+    unknown = (
+        any(not publisher.is_known(each.event.identity) for each in unsent.revisions[id])
+        for id in kept
+    )
+    return plan, 0 if findings else sum(unknown)
+
+
+def _needed(work: Workspace, publisher: Publisher) -> set[str]:
+    """The logs in which this author has published findings, from whichever clone."""
+    query = """SELECT coalesce(origin, hash) FROM events WHERE kind = 'finding'
+               AND lower(data ->> 'author') = lower(?)"""
+    return {
+        name
+        for name in publisher.logs_with(set(work.db.column(query, work.author())))
+        if name.startswith(FINDINGS)
+    }
