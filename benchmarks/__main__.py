@@ -47,6 +47,7 @@ PARTS = (
     "twins",
     "check",
     "calls",
+    "signed",
 )
 _TIMED = PARTS.index("daemon")  # those before it give `Figure`s
 
@@ -92,6 +93,7 @@ def main(parts: tuple[str, ...], quick: bool, linux: Path | None, out: Path) -> 
     work["twins"] = lambda folder: list(ratios.twins(folder, quick))
     work["check"] = lambda folder: list(checking.measure(folder, quick))
     work["calls"] = lambda folder: list(calls.measure(folder, out, quick))
+    work["signed"] = lambda folder: list(checking.signed(folder, quick))
     if missing := set(parts) - work.keys():
         raise click.UsageError(f"{missing.pop()} is not run with --quick, and linux needs --linux")
 

@@ -11,10 +11,10 @@ from unittest.mock import patch
 
 from auwai import store
 from benchmarks.bulk import copy_record
-from benchmarks.changes import git
+from benchmarks.changes import commit, git
 from benchmarks.growth import Version
 from benchmarks.ratios import Row, auwai, ratio
-from benchmarks.timing import Run, expect
+from benchmarks.timing import Run, added, expect
 
 _CHANGED = 10  # the first files; the change edits the first function of each
 _FUNCTIONS = 10  # in a file
@@ -43,6 +43,19 @@ def measure(folder: Path, quick: bool) -> Iterator[Row]:
         yield ratio(f"check, with ten times the {noun}", runs, rivals, 10)
 
 
+def signed(folder: Path, quick: bool) -> Iterator[Row]:
+    """Every log has a review of every unit, so each signature is verified."""
+    logs, runs, clones = 2 if quick else 200, 1 if quick else 5, {}
+    for name in ("signed", "unsigned"):
+        repository = _Repository(folder / name, 20)
+        repository.add_logs(logs, signed=name == "signed")
+        clones[name] = repository.clone()
+    rivals = {name: each.pull_and_check for name, each in clones.items()}
+    yield ratio(f"a first pull and check of {logs} logs", runs, rivals, 2)
+    rivals = {name: each.pull_and_check_again for name, each in clones.items()}
+    yield ratio(f"a second pull and check of {logs} logs", runs, rivals, 2)
+
+
 def _path(file: int) -> str:
     return f"src/package_{file // 20}/module_{file}.py"
 
@@ -63,6 +76,9 @@ class _Repository:
         self._import("main", None, [{file: _text(file) for file in range(files)}])
         self._import("topic", "main", [{file: _text(file, "-") for file in range(_CHANGED)}])
         git(self.root, "checkout", "-q", "topic")
+        self.remote = folder / "remote.git"
+        git(folder, "init", "-q", "--bare", str(self.remote))
+        git(self.root, "remote", "add", "origin", str(self.remote))
         self._review("reviewer")
 
     def _import(self, branch: str, start: str | None, commits: Iterable[Mapping[int, str]]) -> None:
@@ -102,17 +118,30 @@ class _Repository:
         git(self.root, "reset", "-q", "--hard")
         expect(git(self.root, "rev-list", "--count", "topic").strip(), str(1 + 2 * count))
 
-    def add_logs(self, count: int) -> None:
-        """Each is another person's review of the change."""
-        logs, aside = self.root / ".git/auwai/marks", self.root.with_name("logs")
-        shutil.copytree(logs, aside)
-        for number in range(1, count):
-            shutil.rmtree(logs.parent)  # or each new ledger would take in all the earlier logs
+    def add_logs(self, count: int, *, signed: bool = False) -> None:
+        """Each is another person's review of the change, from a clone of their own."""
+        signers = []
+        for number in range(count):
+            shutil.rmtree(self.root / ".git/auwai")  # or each ledger would take in all the logs
             (self.root / ".auwai/auwai.sqlite").unlink()
-            self._review(f"reviewer{number}")
-            shutil.copytree(logs, aside, dirs_exist_ok=True)
-        shutil.copytree(aside, logs, dirs_exist_ok=True)
+            self._review(name := f"reviewer{number}")
+            if signed:
+                signers.append(f"{name}@example.com {self._new_key(name)}")
+            with self._ledger(name) as ledger:
+                expect(ledger.push().signed, signed)
+        if signed:
+            git(self.root, "checkout", "-q", "main")
+            (self.root / ".auwai/allowed_signers").write_text("".join(signers))
+            commit(self.root)
+            git(self.root, "checkout", "-q", "topic")
         self.logs = count
+
+    def _new_key(self, name: str) -> str:
+        key = self.root.with_name(name)
+        subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", key], check=True)
+        git(self.root, "config", "gpg.format", "ssh")
+        git(self.root, "config", "user.signingkey", str(key))
+        return key.with_suffix(".pub").read_text()
 
     def add_findings(self, count: int) -> None:
         """A tenth are remarks on the change, a tenth lie beside it, and the rest are elsewhere."""
@@ -126,11 +155,11 @@ class _Repository:
         self.remarks = len(range(0, count, 10))
 
     def clone(self) -> "_Clone":
-        remote, root = self.root.with_name("remote.git"), self.root.with_name("clone")
-        git(self.root, "clone", "-q", "--bare", ".", str(remote))
-        git(self.root, "remote", "add", "origin", str(remote))
-        auwai(self.root, "push --findings")
-        git(self.root, "clone", "-q", "--branch", "topic", remote.as_uri(), str(root))
+        root = self.root.with_name("clone")
+        git(self.root, "push", "-q", "origin", "main", "topic")
+        auwai(self.root, "push --findings", waiting=0)
+        git(self.root, "clone", "-q", "--branch", "topic", self.remote.as_uri(), str(root))
+        shutil.copytree(root, root.with_name("fresh"))
         auwai(root, "pull")
         expect(len(list((root / ".git/auwai/marks").rglob("*.jsonl"))), self.logs)
         return _Clone(root, self.remarks)
@@ -145,6 +174,17 @@ class _Clone:
 
     def check(self) -> Run:
         copy_record(self._saved, self._root)
+        return self._check()
+
+    def pull_and_check(self) -> Run:
+        shutil.rmtree(self._root)
+        shutil.copytree(self._root.with_name("fresh"), self._root)
+        return self.pull_and_check_again()
+
+    def pull_and_check_again(self) -> Run:
+        return added(auwai(self._root, "pull", problems=[]), self._check())
+
+    def _check(self) -> Run:
         command = "check --base origin/main --head HEAD"
         done = auwai(self._root, command, passed=True, units=_CHANGED, reviewed_units=_CHANGED)
         expect(len(done.json()["remarks"]), self._remarks)

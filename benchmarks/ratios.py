@@ -13,7 +13,7 @@ from benchmarks import synthetic
 from benchmarks.bulk import copy_record
 from benchmarks.changes import commit, git
 from benchmarks.growth import Version
-from benchmarks.timing import AUWAI, Run, expect, in_turn, run
+from benchmarks.timing import AUWAI, Run, added, expect, in_turn, run
 
 Row = dict[str, Any]
 
@@ -120,12 +120,7 @@ def twins(folder: Path, quick: bool) -> Iterator[Row]:
         restore(folder / f"saved-{size}", root)
         read = auwai(root, "read --base HEAD~ .", units=size)
         status = auwai(root, "status --base HEAD~", reviewed_units=size, percent=100)
-        return Run(
-            read.seconds + status.seconds,
-            read.cpu_seconds + status.cpu_seconds,
-            max(read.megabytes, status.megabytes),
-            status.output,
-        )
+        return added(read, status)
 
     rivals = {f"{size:,} identical new functions": partial(review, size) for size in sizes}
     yield ratio("read --base, then status --base", 1 if quick else 5, rivals, 10)

@@ -108,11 +108,17 @@ def _transfer(folder: Path, reads: int, runs: int) -> Iterator[Figure]:
     _git(folder, "init", "--bare", remote)
     _git(remote, "config", "receive.unpackLimit", "1")  # so that each push stays a pack to weigh
     _auwai(writer, "read", ".", chunks=reads)
+    with store.Ledger(writer) as ledger:  # marks wait until their files are committed
+        for path in {writer / chunk.path for chunk in ledger.chunks()}:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.touch()
+    _git(writer, "add", ".")
+    _git(writer, "commit", "-m", "The files")
     backup = shutil.copy(run([AUWAI, "events", "--json"], writer).output, folder / "backup.jsonl")
     subject, pushed = f"{reads:,} reads", []
     for work in ("first push", "push of one more read"):
         before = set(remote.glob("objects/pack/*.pack"))
-        done = _auwai(writer, "push", remote, problems=[])
+        done = _auwai(writer, "push", remote, problems=[], waiting=0)
         (pack,) = set(remote.glob("objects/pack/*.pack")) - before
         pushed.append(pack.stat().st_size)
         yield summarise(subject, f"{work}, {pushed[-1]:,} bytes", "auwai", [done])

@@ -117,6 +117,12 @@ def summarise(subject: str, work: str, tool: str, done: list[Run]) -> Figure:
     return figure
 
 
+def added(first: Run, second: Run) -> Run:
+    """Two commands as one."""
+    times = first.seconds + second.seconds, first.cpu_seconds + second.cpu_seconds
+    return Run(*times, max(first.megabytes, second.megabytes), second.output)
+
+
 def expect(actual: object, expected: object) -> None:
     if actual != expected:
         raise RuntimeError(f"wrong result: {actual!r}, not {expected!r}")

@@ -12,7 +12,7 @@ from auwai.ledger.log.events import FINDINGS, MARKS
 from auwai.pushing import marks
 from auwai.pushing.findings import Unsent
 from auwai.pushing.objections import Objections
-from auwai.pushing.plan import REASONS, Item, Plan, own_rows
+from auwai.pushing.plan import OBJECTION, REASONS, Item, Plan, own_rows
 from auwai.pushing.public import Public
 from auwai.sharing import fetching, folder, held
 from auwai.sharing.held import FETCHED, Clone
@@ -39,8 +39,9 @@ class Pushed:
         said = [f"{'Would send' if self.dry_run else 'Sent'} {what} to {self.remote}."]
         for reason, number in self.reasons.items():
             said.append(f"{number:,} {'waits' if number == 1 else 'wait'}, {REASONS[reason]}.")
-        if self.kept_findings and "finding_kept" not in self.reasons:
-            said.append(f"Kept {count(self.kept_findings, 'finding')}, for want of --findings.")
+        if self.kept_findings and OBJECTION not in self.reasons:
+            stay = "stays" if self.kept_findings == 1 else "stay"
+            said.append(f"{count(self.kept_findings, 'finding')} {stay} here without --findings.")
         return " ".join(said)
 
 
