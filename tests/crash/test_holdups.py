@@ -13,7 +13,7 @@ from auwai import store
 from auwai.errors import AuwaiError, BusyError
 from auwai.git import command
 from auwai.ledger.db import database, streaming
-from auwai.sharing import remote
+from auwai.sharing import held
 from tests.sharing.support import bare_remote, function
 from tests.support import chunk, wait_for
 
@@ -58,7 +58,7 @@ def test_a_pull_that_waits_says_for_whom(ann, monkeypatch):
         said.append(message)
         lock.release()
 
-    monkeypatch.setattr(remote, "QUIET_SECONDS", 0.01)
+    monkeypatch.setattr(held, "QUIET_SECONDS", 0.01)
     bare_remote(ann)
     # Taken by another thread, as filelock refuses to wait for one's own.
     said, lock = [], FileLock(ann.root / ".git/auwai/transfer.lock", thread_local=False)

@@ -166,7 +166,7 @@ def test_our_own_report_brings_whole_findings_to_a_clone(project, sha):
     other.call("index")
     id = project.call("record", "a.py:2-4", "{0} [x](y)", title="T", also=["a.py:9"]).id
     found = project.call("comment", id, "Seen.")
-    take(other, json.loads(project.call("report", "sarif")))
+    take(other, json.loads(project.call("report", "sarif", comments=True)))
     assert only(other) == found
 
 

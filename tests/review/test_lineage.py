@@ -59,11 +59,13 @@ def test_a_clone_that_comes_late_gives_the_same_answers(read):
     read.write("m.py", function("a", 2))
     read.commit()
     read.git("push", "origin", "main")
-    read.write("draft.py", function("draft"))  # git never has this text
+    read.write("draft.py", function("draft"))  # the remote never has this text
+    read.commit()
     read.call("read", "draft.py")
     (read.root / "draft.py").unlink()
     read.call("read", "draft.py", removed=True)
     read.call("push")
+    read.git("reset", "--hard", "HEAD~")
     late = clone(remote, "late")
     late.call("pull")
     for query in (["status"], ["diff", "."], ["activity"]):

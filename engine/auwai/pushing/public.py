@@ -14,6 +14,7 @@ from auwai.indexer.survey import spelling
 from auwai.ledger.db.database import among, pages
 from auwai.ledger.index.producer import is_own_index
 from auwai.ledger.log.event_types import Version
+from auwai.ledger.marks import anchors
 from auwai.lineage import old_text
 from auwai.workspace import Workspace
 
@@ -32,7 +33,25 @@ class Public:
 
     def among(self, texts: Collection[Version]) -> set[Version]:
         """Those that are public in their place. Of one without a hash, only the names need be."""
-        left = set(texts) - self._indexed(texts)
+        found = self._in_place(texts)
+        # An edit may first be committed under a later name of its file.
+        later = {each: self._later(each) for each in texts if each.hash and each not in found}
+        names = {each: each._replace(hash="") for each in later if later[each]}
+        known = self._in_place(
+            [*names.values(), *(each for some in later.values() for each in some)]
+        )
+        return found | {each for each in names if names[each] in known and later[each] & known}
+
+    def _later(self, text: Version) -> set[Version]:
+        db = self._work.db
+        paths = {
+            anchors.present_path(db, text.path),
+            *db.column("SELECT path FROM chunks WHERE hash = ? LIMIT 10", text.hash),
+        }
+        return {text._replace(path=path) for path in paths - {text.path}}
+
+    def _in_place(self, texts: Collection[Version]) -> set[Version]:
+        left = set(texts) - self._indexed(texts) if texts else set()
         for look in (self._on_disk, self._in_head, self._in_history):
             if left:
                 left -= set(look(left))

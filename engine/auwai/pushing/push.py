@@ -48,8 +48,8 @@ class Pushed:
 def push(work: Workspace, named: str | None, *, findings: bool, dry_run: bool) -> Pushed:
     if os.environ.get(PUSHING):
         return Pushed(named or "")
-    # Renames travel too, so look for them.
-    freshness.ensure(work, freshness.Extent.MARKED)
+    # The index helps to tell what is public, so none of it may be another branch's.
+    freshness.ensure(work, freshness.Extent.EVERYTHING)
     work.save_log()
     if folder.count_unsaved(work.db, work.repo):
         raise LedgerError("git's folder cannot be written from here, so nothing was pushed")
