@@ -29,6 +29,7 @@ from auwai.workspace import Workspace
 if TYPE_CHECKING:
     from datetime import datetime
 
+    from auwai.adapters.adapter import Recipient
     from auwai.calls.listing import Call
     from auwai.exchange.backfill import Backfilled
     from auwai.exchange.importing import Imported
@@ -132,6 +133,11 @@ Row = TypeVar("Row")
 DEFAULT_BUDGET = 20_000
 DEFAULT_LEASE = 1800
 _FEW_FILES = 100
+# Agents set these in the shells that they run commands in.
+_AGENTS = (
+    *("CLAUDECODE", "CODEX_THREAD_ID", "CODEX_SANDBOX"),
+    *("COPILOT_CLI", "CURSOR_AGENT", "GEMINI_CLI"),
+)
 REPORT_FORMATS = ("html", "markdown", "sarif", "lcov")
 
 
@@ -170,10 +176,8 @@ def verify(repo: StrPath, *, head: str | None = None) -> Verdict:
 
 
 def _is_agent() -> bool:
-    """Agents mark the shells that they run commands in."""
-    marks = ("CLAUDECODE", "CODEX_THREAD_ID", "CODEX_SANDBOX", "GEMINI_CLI", "CURSOR_AGENT")
     said = os.environ.get("AUWAI_AGENT")
-    return said.lower() not in ("0", "false") if said else any(map(os.environ.get, marks))
+    return said.lower() not in ("0", "false") if said else any(map(os.environ.get, _AGENTS))
 
 
 def _listed(names: Paths) -> Sequence[str]:
@@ -190,7 +194,8 @@ class Ledger:
     """One repository's ledger, for one thread. Every method first syncs if an input changed.
 
     `repo` is any folder in the repository; relative targets start there. `session` and `turn` say
-    who acts, and `agent` whether that is one; by default the environment tells.
+    who acts, and `agent` whether that is one; by default the environment tells, as it does of
+    the `recipient`: how much of a result reaches the agent.
     `timeout` is how many seconds to wait for another writer, for ever by default.
     `processes` lets a large index or read use worker processes, which import your main module
     again.
@@ -203,6 +208,7 @@ class Ledger:
         session: str | None = None,
         turn: int | str | None = None,
         agent: bool | None = None,
+        recipient: Recipient | None = None,
         create: bool = True,
         timeout: float | None = None,
         warn: Callable[[str], None] | None = _log_warning,
@@ -212,13 +218,24 @@ class Ledger:
             raise InputError("the turn must be text, or a number from 0 to 2^53")
         actor = Actor(session or None, turn, _is_agent() if agent is None else agent)
         self._work = Workspace(
-            repo, actor, create=create, patience=timeout, warn=warn, processes=processes
+            repo,
+            actor,
+            create=create,
+            patience=timeout,
+            warn=warn,
+            processes=processes,
+            recipient=recipient,
         )
         self._path = self._work.repo.database
 
     @property
     def root(self) -> Path:
         return self._work.repo.root
+
+    @property
+    def max_bytes(self) -> int | None:
+        """The largest result that reaches the agent whole; None for a person."""
+        return self._work.recipient.max_bytes if self._work.actor.agent else None
 
     def close(self) -> None:
         with database.explained(self._path):
@@ -505,6 +522,13 @@ class Ledger:
         with self._subject(base, readers) as subject:
             return subject.calls(target, callees)
 
+    def forget_shown(self) -> None:
+        """What this object gave did not reach the agent whole, so `read` must hand it out again."""
+        from auwai.viewing import receipts
+
+        with self._working() as work:
+            receipts.take_back(work)
+
     def activity(
         self, *, since: datetime | str | None = None, by: Sequence[str] = ()
     ) -> list[Activity]:
@@ -536,10 +560,13 @@ class Ledger:
         removed: bool = False,
         readers: Readers = ANYONE,
         progress: Progress | None = None,
+        max_bytes: int | None = None,
+        measure: Callable[[ReadResult], int] | None = None,
     ) -> ReadResult:
         """With a `base`, mark units as reviewed. `layout` accepts only what changed in layout, and
         `removed` the removal of read code; without targets, these two take the whole repository.
-        `undo` cancels the marks of these `readers`."""
+        `undo` cancels the marks of these `readers`. An agent marks only what it was handed, and
+        the result hands it more: see `next` for `max_bytes` and `measure`."""
         if undo + layout + removed > 1 or (removed and base is not None):
             raise InputError(
                 "undo, layout and removed exclude each other, and removed takes no base"
@@ -552,6 +579,10 @@ class Ledger:
                 return removals(subject.work, names)
             if layout:
                 return subject.accept_layout(names)
+            if subject.work.actor.agent and not undo:
+                from auwai.subject import agent_reading
+
+                return agent_reading.read(subject, names, max_bytes, measure)
             return subject.undo(names, readers) if undo else subject.mark(names, progress)
 
     def sitting(

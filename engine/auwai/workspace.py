@@ -25,6 +25,7 @@ from auwai.sharing import folder
 from auwai.trace import trace
 
 if TYPE_CHECKING:
+    from auwai.adapters.adapter import Recipient
     from auwai.ledger.journal import Journal
     from auwai.sharing.signatures import Signatures
 
@@ -77,6 +78,7 @@ class Workspace:
         patience: float | None,
         warn: Callable[[str], None] | None,
         processes: bool,
+        recipient: Recipient | None = None,
     ) -> None:
         self.repo = find_repo(start)
         self.base = Path(os.path.realpath(start))  # relative targets start here
@@ -84,6 +86,8 @@ class Workspace:
         self.patience = patience
         self.processes = processes  # whether a large index may use worker processes
         self.author = cache(partial(checkout.author, self.repo.root))
+        self._recipient = recipient
+        self.new_receipts: list[int] = []  # see `viewing/receipts.py`
         self._warn = warn
         self._warned: set[str] = set()
         self._create = create
@@ -95,6 +99,13 @@ class Workspace:
     @cached_property
     def db(self) -> database.Database:
         return _open_database(self.repo, self._create, self.patience, self.warn)
+
+    @cached_property
+    def recipient(self) -> Recipient:
+        """How results reach whoever acts."""
+        from auwai.adapters import recipients
+
+        return self._recipient or (recipients.of_shell() if self.actor.agent else recipients.PERSON)
 
     @cached_property
     def cache(self) -> Cache:

@@ -102,7 +102,7 @@ def cut(random, text):
 
 
 def call_of(payload):
-    return [next(call for adapter in ADAPTERS if (call := adapter.call(payload)))]
+    return next(calls for adapter in ADAPTERS if (calls := adapter.calls(payload)))
 
 
 @pytest.mark.parametrize("agent", payloads.SHELLS)

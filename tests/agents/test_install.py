@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import sysconfig
 import tomllib
+from pathlib import Path
 
 import pytest
 import yaml
@@ -21,7 +22,9 @@ FILES = {
     "gemini": [".gemini/settings.json", ".gemini/settings.json", ".gemini/skills/auwai/SKILL.md"],
     "copilot": [".github/mcp.json", ".github/hooks/auwai.json", ".github/skills/auwai/SKILL.md"],
 }
-PASSED_ON = ["AUWAI_SESSION", "AUWAI_AUTHOR", "AOUO_HOME", "XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL"]
+PASSED_ON = ["AUWAI_SESSION", "AUWAI_AUTHOR", "AOUO_HOME", "CODEX_HOME"]
+PASSED_ON += ["XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL"]
+PERSONAL = ".claude/settings.local.json"
 
 
 def load(project, name):
@@ -42,7 +45,8 @@ def test_what_is_installed_runs_without_auwai_on_the_path(indexed, agent):
     assert "+" in indexed.run("install", agent, "--dry-run").stdout
     assert not any((indexed.root / name).exists() for name in FILES[agent])
     rows = indexed.json("install", agent, cwd="src", env={"PATH": os.defpath})
-    assert {row["path"]: row["action"] for row in rows} == dict.fromkeys(FILES[agent], "created")
+    names = FILES[agent] + [PERSONAL] * (agent == "claude")
+    assert {row["path"]: row["action"] for row in rows} == dict.fromkeys(names, "created")
     assert set_up(indexed, agent) == ["unchanged"] * len(rows)
 
     servers, hooks, skill = FILES[agent]
@@ -77,7 +81,7 @@ def test_json_settings_keep_their_content_layout_and_mode(project):
     path.chmod(0o600)
     project.write(".mcp.json", "")
     project.write(".claude/skills/auwai/SKILL.md", "mine")
-    assert set_up(project, "claude") == ["updated", "updated", "kept"]
+    assert set_up(project, "claude") == ["updated", "updated", "created", "kept"]
     after = load(project, ".claude/settings.json")
     ours = after["hooks"]["PostToolUse"].pop()
     assert ours["matcher"] == "Read|Bash|PowerShell"
@@ -104,10 +108,12 @@ def test_codex_keeps_comments_and_hooks_stay_in_one_file(project, servers, event
     assert set_up(project, "codex", ["auwai"]) == ["updated", "created"]
     assert set_up(project, "codex") == ["unchanged"] * 2
     after = load(project, ".codex/config.toml")
-    passed_on, serve = {"env_vars": PASSED_ON}, ["mcp", "--numbered", "--max-bytes", "40000"]
+    passed_on = {"env_vars": PASSED_ON, "required": True, "startup_timeout_sec": 60}
+    serve = ["mcp", "--numbered", "--max-bytes", "40000"]
     assert after["mcp_servers"].pop("auwai") == {"command": "auwai", "args": serve} | passed_on
-    assert after["hooks"]["PostToolUse"].pop()["hooks"][0]["command"] == "auwai hook"
-    assert after == before | {"hooks": {"PostToolUse": []} | before["hooks"]}
+    events = ("PreToolUse", "PostToolUse", "Stop", "SubagentStop")
+    assert {after["hooks"][each].pop()["hooks"][0]["command"] for each in events} == {"auwai hook"}
+    assert after == before | {"hooks": {each: [] for each in events} | before["hooks"]}
     assert path.read_text().startswith("# mine\n")
     set_up(project, "codex", ["uvx", "auwai"])
     after = load(project, ".codex/config.toml")
@@ -140,10 +146,10 @@ def test_toml_that_would_change_its_meaning_is_refused(project):
 
 def test_a_chosen_command_stays_and_one_that_is_gone_is_replaced(project):
     project.run("install", "claude", "--command", "uv run auwai")
-    assert set_up(project, "claude") == ["unchanged"] * 3
+    assert set_up(project, "claude") == ["unchanged"] * 4
     assert load(project, ".mcp.json")["mcpServers"]["auwai"]["args"][:3] == ["run", "auwai", "mcp"]
     set_up(project, "claude", ["/moved away/auwai"])
-    assert set_up(project, "claude") == ["updated", "updated", "unchanged"]
+    assert set_up(project, "claude") == ["updated"] * 3 + ["unchanged"]
     [group] = load(project, ".claude/settings.json")["hooks"]["PostToolUse"]
     assert "moved" not in group["hooks"][0]["command"]
 
@@ -194,7 +200,7 @@ def test_uninstalling_one_agent_leaves_the_others_and_then_nothing(project):
         take_out(project, agent)
         assert files_of(project) == states.pop()
     rows = project.json("install", "claude", "--uninstall")
-    assert [row["action"] for row in rows] == ["unchanged"] * 3
+    assert [row["action"] for row in rows] == ["unchanged"] * 4
 
 
 @pytest.mark.parametrize(
@@ -230,7 +236,8 @@ def test_an_earlier_set_up_gains_what_is_new(project):
     for agent in ("claude", "codex", "gemini"):
         set_up(project, agent)
     groups = [{"matcher": "Read|Bash|PowerShell", "hooks": [handler]}]
-    assert list(load(project, ".claude/settings.json")["hooks"].values()) == [groups, groups]
+    for name in (".claude/settings.json", PERSONAL):
+        assert list(load(project, name)["hooks"].values()) == [groups, groups]
     assert load(project, FILES["codex"][0])["mcp_servers"]["auwai"]["env_vars"][1:] == PASSED_ON
     passed_on = load(project, FILES["gemini"][0])["mcpServers"]["auwai"]["env"]
     assert (passed_on["AUWAI_SESSION"], passed_on["AUWAI_AUTHOR"]) == ("me", "${AUWAI_AUTHOR}")
@@ -241,3 +248,22 @@ def test_codex_is_told_which_folder_holds_the_log(indexed):
     advice = tomllib.loads(indexed.run("install", "codex").stderr.partition("config.toml:")[2])
     [folder] = advice["sandbox_workspace_write"]["writable_roots"]
     assert "marks" in os.listdir(folder)
+
+
+def test_claudes_personal_settings_stay_out_of_git(indexed):
+    for _ in range(2):
+        indexed.run("install", "claude")
+    untracked = indexed.git("ls-files", "--others", "--exclude-standard", ".claude").split()
+    assert untracked == FILES["claude"][1:]
+    assert (indexed.root / ".git/info/exclude").read_text().count(PERSONAL) == 1
+
+
+def test_gemini_can_be_set_up_for_every_folder(indexed):
+    assert "--user" in indexed.run("install", "gemini").stderr
+    file = Path.home() / ".gemini/settings.json"
+    assert not file.exists()
+    indexed.run("install", "gemini", "--user")
+    assert json.loads(file.read_text()) == load(indexed, ".gemini/settings.json")
+    indexed.run("install", "gemini", "--user", "--uninstall")
+    assert not file.parent.exists()
+    assert "leave out --user" in indexed.run("install", "codex", "--user", code=1).stderr

@@ -9,13 +9,12 @@ from tests.agents.support import function, module, symbols_read
 pytest.importorskip("mcp")
 
 from auwai.agents import ledger_server, replies
-from auwai.agents.replies import Client
 
 GREET = 'def greet():\n    return "{}"\n'
 
 
 def connect(project, max_bytes=30_000, numbered=True):
-    calls = ledger_server.Calls(project.root, None, Client(max_bytes, numbered))
+    calls = ledger_server.Calls(project.root, None, max_bytes, numbered)
 
     def use(tool, error=None, **arguments):
         reply = calls.reply(tool, arguments)

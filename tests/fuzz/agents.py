@@ -82,7 +82,7 @@ def _command(scene, data, in_powershell):
 
 def _payload(scene, data):
     try:
-        call = hook.call_of(data)
+        [call] = hook.calls_of(data) or [Call("", "", "", [])]
     except InputError:
         return False
     earned = scene.credited(call)

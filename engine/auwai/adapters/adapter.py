@@ -29,6 +29,7 @@ class Output(NamedTuple):
 
     commands: Sequence[Command]
     text: str
+    is_stripped: bool = False  # of the indentation of its first line
 
 
 Shown = FileText | Output
@@ -50,9 +51,29 @@ class Transcripts(NamedTuple):
     calls: Callable[[Iterable[Json], Path], Iterator[Call]]
 
 
+class Script(NamedTuple):
+    """A program that the model wrote, and that makes its calls. The model gets only what that
+    prints, and only once it has ended."""
+
+    id: str
+    has_shown: Callable[[str], bool]  # whether this text has reached the model by now
+
+
+class Recipient(NamedTuple):
+    """The agent that has run a command of ours, or called a tool."""
+
+    max_bytes: int  # the largest result that it shows its model whole
+    script: Script | None = None
+
+
 class Adapter(NamedTuple):
     name: str
     max_bytes: int  # the largest tool result that the agent shows its model whole, by default
-    call: Callable[[Json], Call | None]  # of a hook's payload; None for another agent's
+    # What a hook's payload tells of; None for another agent's.
+    calls: Callable[[Json], Sequence[Call] | None]
+    client: str = ""  # begins the name that it gives an MCP server
+    variable: str = ""  # that it sets in its shell
+    # If `max_bytes` does not say it all. It is given a request's `_meta`, or in a shell nothing.
+    recipient: Callable[[Json], Recipient] | None = None
     setup: Setup | None = None
     transcripts: Transcripts | None = None

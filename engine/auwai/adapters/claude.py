@@ -19,19 +19,20 @@ from auwai.adapters.setup import Hooks, Server, Setup
 from auwai.errors import InputError
 
 _SHELLS = ("Bash", "PowerShell")
+_EVENTS = ("PostToolUse", "PostToolUseFailure")
 _PREVIEW = 2000  # characters, of an output that was saved to a file
 _SAVED = r"(?s)<persisted-output>(?>.*?\nPreview [^\n]*\n)(.*?)\n(?:\.\.\.\n)?</persisted-output>"
 _ROW = r" *(\d{1,9})[\t→](.*)"
 
 
-def _of_payload(payload: Json) -> Call:
+def _of_payload(payload: Json) -> list[Call]:
     match payload:
         case {"tool_name": "Read", "tool_response": {"type": "text", "file": dict(file)}}:
-            return call_from(payload, _file_text(file))
+            return [call_from(payload, _file_text(file))]
         case {"tool_name": tool, "tool_input": {"command": str(script)}} if tool in _SHELLS:
             printed = field(payload, "error") or _printed(payload.get("tool_response"))
-            return call_from(payload, _output(tool, script, printed))
-    return call_from(payload)
+            return [call_from(payload, _output(tool, script, printed))]
+    return []
 
 
 def _file_text(file: Json) -> FileText:
@@ -109,15 +110,19 @@ def _rows(name: str, text: str) -> list[FileText]:
 ADAPTER = Adapter(
     "claude",
     max_bytes=50_000,
-    call=_of_payload,
+    calls=_of_payload,
+    client="claude-code",
+    variable="CLAUDECODE",
     setup=Setup(
         Server(".mcp.json"),
         Hooks(
             ".claude/settings.json",
-            ("PostToolUse", "PostToolUseFailure"),
+            _EVENTS,
             {"type": "command", "timeout": 30},
-            matcher="Read|Bash|PowerShell",
+            matchers=dict.fromkeys(_EVENTS, "Read|Bash|PowerShell"),
             earlier_matchers=("Read|Bash",),
+            # After a start in a subfolder, it reads this one alone.
+            personal_file=".claude/settings.local.json",
         ),
         ".claude/skills",
         "start Claude Code here, and approve the auwai server when it asks",

@@ -5,7 +5,7 @@ from auwai.adapters.payloads import as_object, field, local_path
 from auwai.adapters.setup import VARIABLES, Hooks, Server, Setup
 
 
-def _of_payload(payload: Json) -> Call | None:
+def _of_payload(payload: Json) -> list[Call] | None:
     if not {"cursor_version", "conversation_id"} & payload.keys():
         return None
     cwd, given = field(payload, "cwd"), as_object(payload.get("tool_input"))
@@ -20,13 +20,15 @@ def _of_payload(payload: Json) -> Call | None:
     session, id = field(payload, "conversation_id", "session_id"), field(payload, "tool_use_id")
     shown = [Output([command], text)] if is_shown else []
     turn = field(payload, "generation_id")
-    return Call(session, id, local_path(cwd) or command.folder, shown, turn)
+    return [Call(session, id, local_path(cwd) or command.folder, shown, turn)]
 
 
 ADAPTER: Adapter = Adapter(
     "cursor",
     max_bytes=40_000,
-    call=_of_payload,
+    calls=_of_payload,
+    client="cursor",
+    variable="CURSOR_AGENT",
     setup=Setup(
         Server(".cursor/mcp.json", more={"env": {name: f"${{env:{name}}}" for name in VARIABLES}}),
         Hooks(

@@ -16,9 +16,11 @@ _OPENING = 3  # so many lines tell where a block starts
 _DIFFERENT = "\n"  # equals no line, so the chunk that holds it earns nothing
 
 
-def sightings(blocks: list[Block], output: str) -> list[Sighting]:
+def sightings(blocks: list[Block], output: str, *, is_stripped: bool = False) -> list[Sighting]:
     blocks = [_trimmed(block) for block in blocks]
     shown = [line.removeprefix("\ufeff").rstrip() for line in output.split("\n")]
+    if is_stripped and (first := next((each[0].printed.rstrip() for each in blocks if each), "")):
+        shown[0] = first if shown[0] == first.lstrip() else shown[0]
     for block in blocks[:-1]:
         _part_joined_line(block, shown)
     own = {line.printed.rstrip() for block in blocks for line in block}

@@ -17,9 +17,11 @@ class Hooks(NamedTuple):
     file: str
     events: tuple[str, ...]
     handler: Mapping[str, Any]  # beside the command
-    matcher: str | None = None  # if handlers stand in groups, each under a matcher
+    # By event, if handlers stand in groups. The groups of other events have no matcher.
+    matchers: Mapping[str, str] | None = None
     header: Mapping[str, Any] = {}  # beside "hooks"
     earlier_matchers: tuple[str, ...] = ()  # which `install` wrote once, and now replaces
+    personal_file: str | None = None  # that gets them too, and stays out of git
 
 
 class Setup(NamedTuple):
@@ -27,3 +29,5 @@ class Setup(NamedTuple):
     hooks: Hooks
     skills: str  # the folder
     approval: str  # what the user does next
+    # If a start in a subfolder finds only the settings in the home folder: what may name that.
+    home_variable: str | None = None

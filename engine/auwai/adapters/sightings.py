@@ -57,7 +57,7 @@ def _of_output(shown: Output, cwd: Path, places: Places, shifts: Shifts | None) 
         return []
     from auwai.adapters import matching
 
-    found = matching.sightings(blocks, shown.text)
+    found = matching.sightings(blocks, shown.text, is_stripped=shown.is_stripped)
     if not shifts:
         return found
     pieces = matching.uncut_pieces(blocks, _lines(shown.text))

@@ -1,6 +1,7 @@
-"""Crediting what an agent's tool call showed it, from a post-tool-use payload."""
+"""Crediting what an agent's tool call showed it, from a hook's payload."""
 
 import os
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -18,14 +19,17 @@ _PATIENCE = 0.2
 _COUNTS = ("chunks", "tokens", "partial")
 _NOTHING = dict.fromkeys(_COUNTS, 0) | {"spooled": False}
 # An agent that runs another's hooks spells their events in its own way.
-_EVENTS = {event.lower() for setup in SETUPS.values() for event in setup.hooks.events}
+_AFTER_A_CALL = ("posttooluse", "posttoolusefailure", "aftertool")
 
 
 def credit(content: bytes, session: str | None = None) -> dict[str, int]:
+    results = [_credit(call, session) for call in calls_of(content) if call.shown]
+    sums = {name: sum(each[name] for each in results) for name in _COUNTS}
+    return sums | {"spooled": any(each["spooled"] for each in results)}
+
+
+def _credit(call: Call, session: str | None) -> dict[str, int]:
     """Record the read, or spool it if the ledger is busy or not yet indexed."""
-    call = call_of(content)
-    if not call.shown:
-        return _NOTHING
     cwd = Path(call.cwd or ".")
     if not os.path.isdir(cwd):
         raise InputError(f"the payload's cwd, {call.cwd!a:.200}, is not a folder")
@@ -63,7 +67,7 @@ def credit(content: bytes, session: str | None = None) -> dict[str, int]:
     return _NOTHING | {"spooled": True}
 
 
-def call_of(content: bytes) -> Call:
+def calls_of(content: bytes) -> Sequence[Call]:
     try:
         payload = orjson.loads(content.decode("utf-8-sig", "replace").encode())
     except ValueError as error:
@@ -71,6 +75,7 @@ def call_of(content: bytes) -> Call:
     if not isinstance(payload, dict):
         raise InputError("the payload must be a JSON object")
     event = field(payload, "hook_event_name", "hookEventName")
-    if event and event.lower() not in _EVENTS:
+    is_for_scripts = event in SETUPS["codex"].hooks.events and "turn_id" in payload
+    if event and event.lower() not in _AFTER_A_CALL and not is_for_scripts:
         raise InputError(f"it belongs on the event PostToolUse, not {event!a}")
-    return next(call for adapter in ADAPTERS if (call := adapter.call(payload)))
+    return next(calls for each in ADAPTERS if (calls := each.calls(payload)) is not None)

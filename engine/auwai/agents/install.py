@@ -20,7 +20,9 @@ from tomlkit.items import InlineTable
 from auwai.adapters import ADAPTERS, SETUPS
 from auwai.adapters.setup import Hooks, Server, Setup
 from auwai.agents.settings import Change, Edit, Settings, edited, member, read
-from auwai.repo import Repo
+from auwai.errors import InputError
+from auwai.git import checkout
+from auwai.repo import Config, Repo
 
 _OUR_HOOK = re.compile(r"""\bauwai(\.exe)?['"]?\s(.*\s)?hook\b""")
 
@@ -52,15 +54,37 @@ def changes(repo: Repo, agent: str, command: list[str] | None) -> list[Change]:
     limit = next(each.max_bytes for each in ADAPTERS if each.name == agent)
     options = [["--numbered"], ["--max-bytes", str(limit)]]
     edits[setup.server.file].append(partial(_add_server, setup.server, command, options))
-    edits[_hooks_file(repo, setup)].append(partial(_add_hook, setup.hooks, command))
+    spellings: list[str] = []
+    for name in filter(None, (_hooks_file(repo, setup), setup.hooks.personal_file)):
+        edits[name].append(partial(_add_hook, setup.hooks, command, spellings))
     return [*(edited(repo, *each) for each in edits.items()), _skill(repo, setup, wanted=True)]
+
+
+def home_of(agent: str) -> Repo:
+    """The user's own settings lie there as a project's do."""
+    if not (variable := SETUPS[agent].home_variable):
+        raise InputError(f"{agent} finds the project's settings from any folder; leave out --user")
+    return Repo(Path(os.path.realpath(os.environ.get(variable) or Path.home())), Config())
+
+
+def keep_out_of_git(repo: Repo, agent: str) -> None:
+    """The agent will save the user's own choices in that file."""
+    name = SETUPS[agent].hooks.personal_file
+    top = checkout.around(repo.root)
+    if name and top and checkout.is_sound(git := checkout.common_folder(top)):
+        file, line = git / "info/exclude", f"**/{name}".encode()
+        before = file.read_bytes() if file.exists() else b""
+        if line not in before.splitlines():
+            file.parent.mkdir(exist_ok=True)
+            file.write_bytes(b"\n".join([*before.splitlines(), line, b""]))
 
 
 def removals(repo: Repo, agent: str, command: list[str] | None) -> list[Change]:
     """The changes that take out what `changes` put in."""
     setup = SETUPS[agent]
     edits: dict[str, list[Edit]] = {setup.server.file: [partial(_remove_server, setup.server)]}
-    for name in {setup.hooks.file, _hooks_file(repo, setup)}:
+    names = setup.hooks.file, _hooks_file(repo, setup), setup.hooks.personal_file
+    for name in dict.fromkeys(filter(None, names)):
         edits.setdefault(name, []).append(partial(_remove_hook, setup.hooks, _hook_line(command)))
     return [*(edited(repo, *each) for each in edits.items()), _skill(repo, setup, wanted=False)]
 
@@ -125,25 +149,32 @@ def _hook_line(command: list[str] | None) -> str:
     return shlex.join([*(command or launcher()), "hook"])
 
 
-def _add_hook(hooks: Hooks, command: list[str] | None, settings: Settings) -> None:
-    line = _hook_line(command)
+def _add_hook(
+    hooks: Hooks, command: list[str] | None, spellings: list[str], settings: Settings
+) -> None:
+    """The user's own spelling of the command, once met, serves the other events and files too."""
     settings.update({key: value for key, value in hooks.header.items() if key not in settings})
     events = member(settings, "hooks", dict)
+    usual = _hook_line(command)
+    for handler, _ in (each for name in hooks.events for each in _ours(events.get(name), usual)):
+        if command or not _runs(shlex.split(handler["command"])[0]):
+            handler["command"] = usual
+        spellings.append(handler["command"])
+    line = spellings[0] if spellings else usual
     for event in hooks.events:
+        matcher = (hooks.matchers or {}).get(event)
         entries = member(events, event, list) if event in events else []
-        for handler, group in (ours := _ours(entries, line)):
-            if command or not _runs(shlex.split(handler["command"])[0]):
-                handler["command"] = line
-            line = handler["command"]  # the user's own spelling serves the other events too
+        for _, group in (ours := _ours(entries, usual)):
             if (
                 group
                 and len(group["hooks"]) == 1
                 and group.get("matcher") in hooks.earlier_matchers
             ):
-                group["matcher"] = hooks.matcher
+                group["matcher"] = matcher
         if not ours:
             entry = {"command": line, **hooks.handler}
-            entry = {"matcher": hooks.matcher, "hooks": [entry]} if hooks.matcher else entry
+            if hooks.matchers:
+                entry = {"matcher": matcher, "hooks": [entry]} if matcher else {"hooks": [entry]}
             if event in events:
                 events[event].append(entry)
             else:

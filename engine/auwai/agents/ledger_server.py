@@ -11,17 +11,19 @@ from typing import Any
 from mcp import types
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 
+from auwai.adapters.adapter import Recipient, Script
 from auwai.agents import finding_tools, replies, tools, transport
 from auwai.agents.replies import Client, Reply
 from auwai.errors import AuwaiError, InputError, TargetError, as_refusal
 from auwai.git import checkout
 from auwai.repo import find_root
 from auwai.store import Ledger
+from auwai.viewing.receipts import NOT_SHOWN
 
 Tool = Callable[..., Reply]
 
 _PATIENCE = 45  # seconds: a reply that says "busy" is better than the client's own timeout
-_MAX_BYTES = 30_000
+_MAX_BYTES = 30_000  # for a client that we do not know
 _INSTRUCTIONS = (
     "Auwai tracks which code in this repository has been read, and what was found. To read all of "
     "it: call plan once, then next, record and done in turn until next has no segment, then "
@@ -46,33 +48,59 @@ _TOOLS = {tool.__name__: tool for tool in _LOOKING + _ACTING}
 class Calls:
     """The tool calls of one client."""
 
-    def __init__(self, folder: Path, session: str | None, client: Client) -> None:
-        self._folder, self._client = folder, client
+    def __init__(
+        self, folder: Path, session: str | None, max_bytes: int | None, numbered: bool
+    ) -> None:
+        self._folder, self._max_bytes, self._numbered = folder, max_bytes, numbered
         self._session, self._is_named = session or f"mcp-{os.urandom(4).hex()}", bool(session)
         self._models = {name: _arguments(tool) for name, tool in _TOOLS.items()}
         self._readers: list[str] = []  # the sessions that have called `next`, the latest first
+        self._stopped: dict[str, Reply] = {}  # scripts, by id, and why
         self._lock = threading.Lock()
 
-    def described(self) -> list[types.Tool]:
-        return [_described(name, model, self._client) for name, model in self._models.items()]
+    def described(self, recipient: Recipient | None = None) -> list[types.Tool]:
+        client = self._client(recipient, {})
+        return [_described(name, model, client) for name, model in self._models.items()]
 
-    def reply(self, name: str, given: dict[str, Any]) -> Reply:
+    def reply(self, name: str, given: dict[str, Any], recipient: Recipient | None = None) -> Reply:
+        client, script = self._client(recipient, given), recipient.script if recipient else None
+        if script and script.id in self._stopped:
+            return self._stopped[script.id]  # or a loop of `next` and `done` would never end
         warnings: list[str] = []
         try:
-            reply = self._call(name, given, warnings.append)
+            reply = self._call(name, given, client, script, warnings.append)
         except Exception as error:
             refusal = as_refusal(error)
             reply = {"error": str(refusal).replace("--session", "session"), "code": refusal.code}
-        reply = replies.within(reply, self._client.room)
-        return replies.with_warnings(reply, warnings, self._client.max_bytes)
+            if script and refusal.code == NOT_SHOWN:
+                self._stopped[script.id] = reply
+        return replies.with_warnings(replies.within(reply, client.room), warnings, client.max_bytes)
 
-    def _call(self, name: str, given: dict[str, Any], warn: Callable[[str], None]) -> Reply:
+    def _client(self, recipient: Recipient | None, given: dict[str, Any]) -> Client:
+        limits = filter(None, (self._max_bytes, recipient and recipient.max_bytes))
+        limit, numbered = min(limits, default=_MAX_BYTES), given.get("numbered")
+        if (
+            recipient
+            and recipient.script
+            and not (self._numbered if numbered is None else numbered)
+        ):
+            limit //= 3  # it may print both forms of an object, and one with its escapes doubled
+        return Client(limit, self._numbered)
+
+    def _call(
+        self,
+        name: str,
+        given: dict[str, Any],
+        client: Client,
+        script: Script | None,
+        warn: Callable[[str], None],
+    ) -> Reply:
         if name not in _TOOLS:
             raise InputError(f"no tool is named {name!r}; use one of {', '.join(_TOOLS)}")
         tool, arguments = _TOOLS[name], _checked(name, self._models[name], given)
         named = arguments.pop("session", None)
         if "client" in inspect.signature(tool).parameters:
-            arguments["client"] = self._client
+            arguments["client"] = client
         if tool is tools.next:
             with self._lock:
                 self._readers = list(dict.fromkeys([named or self._session, *self._readers]))
@@ -83,7 +111,13 @@ class Calls:
 
         def as_session(session: str) -> Reply:
             with Ledger(
-                root, session=session, agent=True, create=create, timeout=_PATIENCE, warn=warn
+                root,
+                session=session,
+                agent=True,
+                recipient=Recipient(client.room, script),
+                create=create,
+                timeout=_PATIENCE,
+                warn=warn,
             ) as ledger:
                 return tool(ledger, **arguments)
 
@@ -110,7 +144,7 @@ class Calls:
 
 def serve(session: str | None = None, max_bytes: int | None = None, numbered: bool = False) -> None:
     """Serve until the client hangs up."""
-    calls = Calls(Path.cwd(), session, Client(max_bytes or _MAX_BYTES, numbered))
+    calls = Calls(Path.cwd(), session, max_bytes, numbered)
     try:
         transport.serve("auwai", _INSTRUCTIONS, calls.described, calls.reply, structured=True)
     finally:

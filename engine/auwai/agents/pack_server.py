@@ -19,10 +19,10 @@ def serve(name: str, session: str | None = None, max_bytes: int | None = None) -
     pack.tools()  # a pack that cannot load fails here, where a person sees the message
     tools = {"persist": pack.persist, "memory": pack.memory}
 
-    def described() -> list[types.Tool]:
+    def described(_recipient: object) -> list[types.Tool]:
         return [types.Tool.model_validate(each | {"annotations": _HINTS}) for each in pack.tools()]
 
-    def call(tool: str, arguments: replies.Json) -> replies.Reply:
+    def call(tool: str, arguments: replies.Json, _recipient: object) -> replies.Reply:
         try:
             if tool not in tools:
                 raise InputError(f"no tool is named {tool!r}; use persist or memory")

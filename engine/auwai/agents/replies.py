@@ -17,7 +17,7 @@ _CUT = " [cut short]"
 
 
 class Client(NamedTuple):
-    """What the client asked of the server when it started it."""
+    """How the client takes its results."""
 
     max_bytes: int
     numbered: bool  # source comes as text with line numbers, unless a call says otherwise

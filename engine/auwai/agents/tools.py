@@ -11,7 +11,7 @@ from auwai.agents import numbered as plain
 from auwai.agents.arguments import Base, Numbered, Offset, Place, Target
 from auwai.agents.replies import Client, Json, Reply
 from auwai.errors import TargetError
-from auwai.store import Chunk, Excerpt, Handed, Ledger, Segment
+from auwai.store import Chunk, Excerpt, Handed, Ledger, ReadResult, Segment
 
 _BYTES_PER_TOKEN = 6  # with line numbers and room to spare, so that most segments fit one result
 _MAP_ROWS = 100
@@ -49,7 +49,7 @@ def map(
 ) -> Reply:
     """The folders and files under a path, each with its size and how much of it is read. Large
     trees show only their top levels: pass a folder as `path` to look inside."""
-    names = ("path", "kind", "tokens", "percent", "findings")
+    names = ("path", "kind", "tokens", "percent", "human_tokens", "agent_tokens", "findings")
     rows = [_pick(each, names) for each in ledger.map(path, rows=_MAP_ROWS, base=base)]
     return replies.page(client, "partitions", rows, offset)
 
@@ -116,8 +116,8 @@ def show(
 def _show_units(ledger: Ledger, client: Client, target: str, offset: int, base: str) -> Reply:
     units = ledger.show_units(base, target, remember=False)
     shown, reply = replies.page_of_texts(client, "units", units, offset, asdict)
-    if ended := [each.id for each in shown if not each.chars_after]:
-        ledger.show_units(base, *ended)
+    if whole := [each.id for each in shown if not (each.chars_before or each.chars_after)]:
+        ledger.show_units(base, *whole)
     return reply
 
 
@@ -200,15 +200,28 @@ def done(
 
 def read(
     ledger: Ledger,
+    client: Client,
     targets: Annotated[list[Target], Field(min_length=1)],
     undo: Annotated[bool, Field(description="Mark them unread instead.")] = False,
     base: Base = None,
     layout: Annotated[bool, Field(description="Accept only a formatter's changes.")] = False,
+    numbered: Numbered = None,
 ) -> Reply:
-    """Mark code as read that you read in full outside a plan. Prefer chunk ids from `show`: they
-    are refused if the code has changed since. A line range counts only those lines. With `base`,
-    mark units as reviewed, by their ids."""
-    return asdict(ledger.read(*targets, undo=undo, base=base, layout=layout))
+    """Mark code as read outside a plan; with `base`, units as reviewed. Only what you were handed
+    can be marked: the rest comes back in `handed`, as much as fits, and you must read it. While
+    any is `left`, make the same call again. A line range counts only those lines."""
+    as_text = client.numbered if numbered is None else numbered
+
+    def render(result: ReadResult) -> Reply:
+        if not (as_text and result.handed):
+            return asdict(result)
+        marked = result.chunks if base is None else result.units
+        return plain.text(f"Marked {marked}. {result.hint}", result.handed)
+
+    def measure(result: ReadResult) -> int:
+        return replies.size(render(result))
+
+    return render(ledger.read(*targets, undo=undo, base=base, layout=layout, measure=measure))
 
 
 def label(

@@ -9,24 +9,28 @@ from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
 from auwai import __version__
+from auwai.adapters import recipients
+from auwai.adapters.adapter import Recipient
 from auwai.agents.replies import Json, Reply, as_text
 
 
 def serve(
     name: str,
     instructions: str,
-    tools: Callable[[], list[types.Tool]],
-    call: Callable[[str, Json], Reply],
+    tools: Callable[[Recipient | None], list[types.Tool]],
+    call: Callable[[str, Json, Recipient | None], Reply],
     *,
     structured: bool,
 ) -> None:
     """Until the client hangs up. With `structured`, an object is sent as such, beside its text."""
 
-    async def list_tools(_context: Any, _params: Any) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=await asyncio.to_thread(tools))
+    async def list_tools(context: Any, _params: Any) -> types.ListToolsResult:
+        return types.ListToolsResult(tools=await asyncio.to_thread(tools, _recipient(context)))
 
-    async def call_tool(_context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
-        reply = await asyncio.to_thread(call, params.name, params.arguments or {})
+    async def call_tool(context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
+        reply = await asyncio.to_thread(
+            call, params.name, params.arguments or {}, _recipient(context)
+        )
         result = types.CallToolResult(content=[types.TextContent(type="text", text=as_text(reply))])
         # Text goes alone: given structured content, clients show only that.
         if isinstance(reply, dict):
@@ -49,3 +53,8 @@ def serve(
             await server.run(incoming, outgoing, server.create_initialization_options())
 
     asyncio.run(run())
+
+
+def _recipient(context: Any) -> Recipient | None:
+    said = context.session.client_params
+    return recipients.of_client(said.client_info.name if said else "", dict(context.meta or {}))

@@ -17,6 +17,7 @@ _NO_SDK = "the MCP server needs the mcp extra: pip install 'auwai[mcp]'"
 @command("install", "auwai install claude --dry-run")
 @click.argument("agent", type=click.Choice(sorted(SETUPS), case_sensitive=False))
 @click.option("--uninstall", is_flag=True, help="Take them out again.")
+@click.option("--user", is_flag=True, help="In your home folder, for a start in any subfolder.")
 @click.option("--dry-run", is_flag=True, help="Show the changes, and write nothing.")
 @click.option(
     "--command",
@@ -25,12 +26,12 @@ _NO_SDK = "the MCP server needs the mcp extra: pip install 'auwai[mcp]'"
     help="How the agent starts auwai; by default, this one.",
 )
 def install(
-    agent: str, uninstall: bool, dry_run: bool, launcher: str | None, as_json: bool
+    agent: str, uninstall: bool, user: bool, dry_run: bool, launcher: str | None, as_json: bool
 ) -> None:
     """Add the MCP server, the hook and the skill to this project."""
     from difflib import unified_diff
 
-    from auwai.agents.install import changes, removals
+    from auwai.agents.install import changes, home_of, keep_out_of_git, removals
     from auwai.agents.settings import apply
     from auwai.cli import views
 
@@ -38,7 +39,7 @@ def install(
         words = shlex.split(launcher) if launcher else None
     except ValueError as error:
         raise click.BadParameter(str(error), param_hint="--command") from None
-    repo = find_repo(".")
+    repo = home_of(agent) if user else find_repo(".")
     for change in (removals if uninstall else changes)(repo, agent, words):
         if not dry_run:
             apply(repo, change)
@@ -57,10 +58,13 @@ def install(
         return
     if not launcher and not find_spec("mcp"):
         output.warning(_NO_SDK)
-    if not repo.database.exists():
+    if not (user or repo.database.exists()):
         output.note("Nothing is indexed yet: run `auwai index`.")
     if not dry_run:
+        keep_out_of_git(repo, agent)
         output.note(f"Next: {SETUPS[agent].approval}.")
+        if SETUPS[agent].home_variable and not user:
+            output.note(f"To start it in a subfolder too: `auwai install {agent} --user`.")
         if agent == "codex":
             _explain_sandbox(repo)
 
@@ -104,7 +108,7 @@ def backfill(files: tuple[str, ...], as_json: bool) -> None:
 @command("mcp", "auwai mcp --session reviewer")
 @click.option("--pack", metavar="NAME", help="Serve this pack's tools instead of the ledger's.")
 @session_option("Who acts; by default, a new name.")
-@max_bytes_option("The most that a result holds; 30,000, or for a pack all.")
+@max_bytes_option("The most that a result holds, if the client shows that much.")
 @click.option("--numbered", is_flag=True, help="Give source as text with line numbers, not JSON.")
 def mcp(
     pack: str | None, session: str | None, max_bytes: int | None, numbered: bool, as_json: bool

@@ -101,15 +101,18 @@ def map_(
         output.json_lines(tree)
     elif tree:
         done = "read" if base is None else "reviewed"
-        heading = [paint(word, dim=True) for word in ("", "tokens", "", done, "")]
-        output.table([heading, *(_row(part, ledger.root.name) for part in tree)], right={1, 3})
+        has_agents = any(part.agent_tokens for part in tree)
+        whom = ("people", "only agents") if has_agents else ()
+        heading = [paint(word, dim=True) for word in ("", "tokens", "", done, *whom, "")]
+        body = (_row(part, ledger.root.name, has_agents) for part in tree)
+        output.table([heading, *body], right={1, *range(3, len(heading) - 1)})
     elif base is not None:
         output.note("Nothing has changed.")
     else:
         output.note("No chunk here is in a scope that counts; `auwai chunks` lists every scope.")
 
 
-def _row(part: Partition, root_name: str) -> list[str]:
+def _row(part: Partition, root_name: str, has_agents: bool) -> list[str]:
     name = (part.path.rpartition("/")[2] if part.depth else part.path) or root_name
     notes = [
         part.changed_chunks and f"{part.changed_chunks:,} changed",
@@ -120,8 +123,9 @@ def _row(part: Partition, root_name: str) -> list[str]:
     return [
         paint(indented + "/", bold=True) if part.kind == "folder" else indented,
         f"{part.tokens:,}",
-        views.bar(part.percent, 10),
+        views.bar(part, 10),
         views.share(part.percent),
+        *(views.shares_by_whom(part) if has_agents else ()),
         paint(", ".join(note for note in notes if note), fg="yellow"),
     ]
 

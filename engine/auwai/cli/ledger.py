@@ -70,6 +70,7 @@ def ledger_command(
             # A change needs no earlier set-up, so that a fresh clone can be gated.
             for_change = arguments.get("base") is not None and checkout.around(Path.cwd())
             with open_ledger(session, turn, create=create or bool(for_change)) as ledger:
+                output.Printed.bytes = 0
                 try:
                     function(ledger, **arguments)
                 except BrokenPipeError:
@@ -77,6 +78,9 @@ def ledger_command(
                         raise
                     output.discard()
                     function(ledger, **arguments)  # a gate owes its verdict, even to `| head`
+                finally:
+                    if output.Printed.bytes > (ledger.max_bytes or output.Printed.bytes):
+                        ledger.forget_shown()
                 output.flush()  # if that fails, the ledger can still say what it has kept
 
         declared = command(name, example)(actor_options(opened))

@@ -15,6 +15,12 @@ from auwai.formats.phrases import spelt_out
 from auwai.trace import Progress
 
 
+class Printed:
+    """So far, in lines and warnings. An agent's shell cuts what is too long."""
+
+    bytes = 0
+
+
 class Styled(str):
     """Text that is already safe to print, and may hold our own colour codes."""
 
@@ -39,7 +45,13 @@ def joined(*parts: str) -> Styled:
 
 
 def line(*parts: str) -> None:
-    sys.stdout.write(joined(*parts) + "\n")
+    sys.stdout.write((text := joined(*parts)) + "\n")
+    Printed.bytes += size([text])
+
+
+def size(lines: Iterable[str]) -> int:
+    """In bytes, as they are printed."""
+    return sum(len(plain(each).encode(errors="replace")) + len(os.linesep) for each in lines)
 
 
 def text_lines(body: str, indent: str = "") -> list[str]:
@@ -73,7 +85,8 @@ def _width(cell: str) -> int:
 
 def json(value: object) -> None:
     """Print one line of JSON; dataclasses become objects."""
-    sys.stdout.buffer.write(orjson.dumps(value, option=orjson.OPT_APPEND_NEWLINE))
+    sys.stdout.buffer.write(encoded := orjson.dumps(value, option=orjson.OPT_APPEND_NEWLINE))
+    Printed.bytes += len(encoded)
 
 
 def json_lines(values: Iterable[object]) -> None:
@@ -133,7 +146,8 @@ def refusal(message: str, code: str, *, as_json: bool) -> None:
 def _complain(label: str, colour: str, message: str) -> None:
     if has_colour(sys.stderr):
         label = click.style(label, fg=colour, bold=True)
-    print(f"{label}: {plain(message)}", file=sys.stderr)
+    print(text := f"{label}: {plain(message)}", file=sys.stderr)
+    Printed.bytes += size([text])
 
 
 @contextmanager

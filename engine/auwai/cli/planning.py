@@ -1,10 +1,8 @@
-import os
 from typing import TYPE_CHECKING
 
 import click
-import orjson
 
-from auwai.cli import output, views
+from auwai.cli import handing, output
 from auwai.cli.ledger import base_option, ledger_command, paths_argument, reader_options
 from auwai.cli.options import max_bytes_option
 from auwai.cli.output import count, paint
@@ -15,7 +13,6 @@ if TYPE_CHECKING:
 
 # Agents' shells cut what is longer, Copilot's from 20,480 bytes, and `done` would credit it all.
 _PRINTED_BYTES = 20_000
-_WARNING_BYTES = 130  # of one that a file is not UTF-8, without its path
 
 
 @ledger_command("plan", "auwai plan src --budget 8000")
@@ -62,7 +59,7 @@ def plan(
     default=DEFAULT_LEASE,
     help=f"How long until another reader may have it; {DEFAULT_LEASE:,}.",
 )
-@max_bytes_option(f"Hand out no more than this; {_PRINTED_BYTES:,}, or with --json all.")
+@max_bytes_option(f"Hand out no more than this; {_PRINTED_BYTES:,}, or a person's --json all.")
 @base_option
 def next_(
     ledger: Ledger, lease: float, max_bytes: int | None, base: str | None, as_json: bool
@@ -70,7 +67,7 @@ def next_(
     """Lease the next segment of the plan, and print it."""
     segment = ledger.next(
         lease=lease,
-        max_bytes=max_bytes or (None if as_json else _PRINTED_BYTES),
+        max_bytes=handing.limit(ledger, max_bytes or (None if as_json else _PRINTED_BYTES)),
         measure=lambda segment: _size(segment, as_json),
         base=base,
     )
@@ -92,8 +89,7 @@ def _lines(segment: "Segment") -> list[str]:
     size = f"{count(len(segment.chunks), noun)}, {count(segment.tokens, 'token')}"
     over = ", over the budget" if segment.oversized else ""
     title = f"Segment {segment.segment} ({segment.kind}, {segment.partition}): {size}{over}"
-    pieces = (line for each in segment.chunks for line in ["", *views.handed_lines(each)])
-    return [paint(title, bold=True), *pieces]
+    return [paint(title, bold=True), *handing.lines(segment.chunks)]
 
 
 def _advice(segment: "Segment") -> str:
@@ -102,15 +98,9 @@ def _advice(segment: "Segment") -> str:
 
 
 def _size(segment: "Segment", as_json: bool) -> int:
-    """With standard error, which a shell shows in the same space."""
-    from auwai.viewing.handed import NOT_UTF8
-
-    garbled = {each.path for each in segment.chunks if NOT_UTF8 in (each.note or "")}
-    warnings = sum(_WARNING_BYTES + len(output.plain(path).encode()) for path in garbled)
-    if as_json:
-        return warnings + len(orjson.dumps(segment)) + 1
-    lines = (*_lines(segment), _advice(segment))
-    return warnings + sum(len(output.plain(line).encode()) + len(os.linesep) for line in lines)
+    return handing.size(
+        segment.chunks, segment if as_json else [*_lines(segment), _advice(segment)]
+    )
 
 
 @ledger_command("done", "auwai done 3 --session reader-1")

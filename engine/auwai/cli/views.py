@@ -15,7 +15,17 @@ from auwai.formats.phrases import share as share
 from auwai.ledger.judge.readers import ANYONE, Readers
 
 if TYPE_CHECKING:
-    from auwai.store import ChangeStatus, Chunk, Detail, Finding, Handed, Ruling, Status, SyncResult
+    from auwai.store import (
+        ChangeStatus,
+        Chunk,
+        Detail,
+        Finding,
+        Handed,
+        Partition,
+        Ruling,
+        Status,
+        SyncResult,
+    )
 
 _HOLES_SHOWN = 5
 _NOT_AT_HAND = "(the source is not at hand, or differs from the index)"
@@ -159,14 +169,33 @@ def diff(text: str) -> None:
         output.line(_diff_line(line))
 
 
-def bar(percent: float, width: int) -> Styled:
-    full, empty = "█░" if (sys.stdout.encoding or "").lower() == "utf-8" else "#."
-    filled = int(percent * width / 100)
-    return Styled(paint(full * filled, fg="green") + paint(empty * (width - filled), dim=True))
+def bar(sums: Status | ChangeStatus | Partition, width: int) -> Styled:
+    """What only agents have read is shaded, and in a colour of its own."""
+    full, shaded, empty = "█▒░" if (sys.stdout.encoding or "").lower() == "utf-8" else "#+."
+    filled = int(sums.percent * width / 100)
+    # Rounded up, so that a solid bar means that no part rests on agents alone.
+    agents = min(-(-sums.agent_tokens * width // (sums.tokens or 1)), filled)
+    solid = paint(full * (filled - agents), fg="green")
+    rest = paint(empty * (width - filled), dim=True)
+    return Styled(solid + paint(shaded * agents, fg="blue") + rest)
 
 
-def _headline(name: str, percent: float, done: str, readers: Readers) -> None:
-    output.line(paint(name, bold=True), bar(percent, 30), share(percent), done, readers.in_words())
+def shares_by_whom(sums: Status | ChangeStatus | Partition) -> list[str]:
+    """That of people, and that of agents alone."""
+    return [
+        share(100 * part / (sums.tokens or 1)) for part in (sums.human_tokens, sums.agent_tokens)
+    ]
+
+
+def _by_whom(status: Status | ChangeStatus) -> str:
+    return (
+        "people {}, only agents {}".format(*shares_by_whom(status)) if status.agent_tokens else ""
+    )
+
+
+def _headline(name: str, status: Status | ChangeStatus, done: str, readers: Readers) -> None:
+    figure = share(status.percent)
+    output.line(paint(name, bold=True), bar(status, 30), figure, done, readers.in_words())
 
 
 def _open_findings(status: Status | ChangeStatus) -> str:
@@ -182,10 +211,11 @@ def _facts(rows: dict[str, str | int], warnings: dict[str, list[str]]) -> None:
 
 
 def change_coverage(name: str, status: ChangeStatus, readers: Readers) -> None:
-    _headline(f"{name}, since {status.base}", status.percent, "reviewed", readers)
+    _headline(f"{name}, since {status.base}", status, "reviewed", readers)
     left = ", ".join(f"{number:,} {kind}" for kind, number in status.unreviewed_kinds.items())
     units = f"{status.reviewed_units:,} of {status.units:,}, in {count(status.files, 'file')}"
     rows: dict[str, str | int] = {
+        "by": _by_whom(status),
         "units": units if status.units else "none: nothing has changed",
         "tokens": status.units and f"{status.reviewed_tokens:,} of {status.tokens:,}",
         "lines": status.lines and f"{status.reviewed_lines:,} of {status.lines:,}",
@@ -196,7 +226,7 @@ def change_coverage(name: str, status: ChangeStatus, readers: Readers) -> None:
 
 
 def coverage(name: str, status: Status, readers: Readers = ANYONE) -> None:
-    _headline(name, status.percent, "read", readers)
+    _headline(name, status, "read", readers)
     apart = {
         "regressed": status.regressed_findings,
         "withdrawn": status.withdrawn_findings,
@@ -208,6 +238,7 @@ def coverage(name: str, status: Status, readers: Readers = ANYONE) -> None:
     if status.holes > len(holes):
         holes.append(f"and {status.holes - len(holes):,} more")
     rows: dict[str, str | int] = {
+        "by": _by_whom(status),
         "tokens": f"{status.read_tokens:,} of {status.tokens:,}",
         "lines": status.lines and f"{status.read_lines:,} of {status.lines:,}",
         "chunks": f"{status.read_chunks:,} of {status.chunks:,}",

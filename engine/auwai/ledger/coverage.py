@@ -11,7 +11,7 @@ from auwai.ledger.db.database import Database, among, pages
 from auwai.ledger.index import fulltext
 from auwai.ledger.index.queries import UNIT
 from auwai.ledger.judge import read_queries
-from auwai.ledger.judge.judge import Judge
+from auwai.ledger.judge.judge import Judge, ReadBy
 from auwai.ledger.judge.read_counts import Read
 from auwai.ledger.marks import reads
 
@@ -24,6 +24,7 @@ class _Tally(NamedTuple):
     times: int
     imported: int  # of those
     turn: Any  # the last
+    by: ReadBy
 
 
 class _State(NamedTuple):
@@ -33,12 +34,13 @@ class _State(NamedTuple):
     read_count: int
     imported: int
     last_turn: Any
+    read_by: ReadBy
     mapped: bool = False
     finding: bool = False
     stale: bool = False
 
 
-_UNREAD = _Tally(0, 0, None)
+_UNREAD = _Tally(0, 0, None, None)
 _STATE = f"({', '.join(_State._fields)})"
 
 
@@ -87,7 +89,8 @@ def _update(db: Database, files: list[str]) -> None:
     states, described = defaultdict[_State, list[int]](list), []
     for group in read_queries.in_groups(db, _CHUNKS, "json_group_array(c.key)", paths):
         counts = judge.count(group.reads, group.lines)
-        sums = _Tally(*counts, _last_turn(judge.weighed(group.reads)))
+        by = judge.read_by(group.reads, group.lines)
+        sums = _Tally(*counts, _last_turn(judge.weighed(group.reads)), by)
         keys = orjson.loads(group.sums[0])
         tallies.update(dict.fromkeys(tallies.keys() & keys, sums))
         states[_State(sums.times > 0, *sums)] += [key for key in keys if key not in tallies]
@@ -100,9 +103,9 @@ def _update(db: Database, files: list[str]) -> None:
         if label != old_label or purpose != old_purpose:
             described.append((label, purpose, fulltext.words(path, symbol, label, purpose), key))
     db.executemany(
-        f"""UPDATE coverage SET {_STATE} = (?, ?, ?, ?, ?, ?, ?)
+        f"""UPDATE coverage SET {_STATE} = (?, ?, ?, ?, ?, ?, ?, ?)
             WHERE chunk IN (SELECT value FROM json_each(?))
-              AND {_STATE} IS NOT (?1, ?2, ?3, ?4, ?5, ?6, ?7)""",
+              AND {_STATE} IS NOT (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)""",
         [(*state, among(keys)) for state, keys in states.items()],
     )
     if described:

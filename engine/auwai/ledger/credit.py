@@ -51,7 +51,7 @@ def credit(
     """Log the reads. `repeatable` says that other ledgers may come by the same evidence: then the
     content is the identity, and it counts once when they merge. Without `settle`, coverage is
     added up once, as the transaction ends."""
-    for entries in batches(entry for each in evidence for entry in _entries(each)):
+    for entries in batches(entry for each in evidence for entry in entries_of(each)):
         body = Reads(entries, via, call, segment)
         identity = _identity(body) if repeatable else None
         journal.append(READ, body, time=time, by=by, identity=identity)
@@ -69,7 +69,7 @@ def was_credited(db: Database, call: str | None) -> bool:
     return bool(db.row("SELECT 1 FROM calls WHERE call = ?", call))
 
 
-def _entries(evidence: Evidence) -> list[ReadEntry]:
+def entries_of(evidence: Evidence) -> list[ReadEntry]:
     """Each span takes in the blank lines beside it, so that adding spans up needs no source."""
     if evidence.spans is None:
         return [evidence.entry]

@@ -33,11 +33,15 @@ def _from_version_1(db: Database) -> None:
 def _from_version_2(db: Database) -> None:
     for column in ("lines", "read_lines"):
         db.execute(f"ALTER TABLE totals ADD COLUMN {column} INTEGER NOT NULL DEFAULT 0")
-    partitions.update(db, db.column("SELECT id FROM partitions WHERE kind = 'file'"))
 
 
 def _from_version_4(db: Database) -> None:
     db.execute("ALTER TABLE files ADD COLUMN words INTEGER")
+    db.execute("ALTER TABLE coverage ADD COLUMN read_by TEXT")
+    for column in ("human_tokens", "agent_tokens"):
+        db.execute(f"ALTER TABLE totals ADD COLUMN {column} INTEGER NOT NULL DEFAULT 0")
+    # This needs every column of `totals`, so it stands in the last step that adds one.
+    partitions.update(db, db.column("SELECT id FROM partitions WHERE kind = 'file'"))
 
 
 # STEPS[n] takes a ledger from version n to n + 1. New tables and projections need no step.

@@ -52,6 +52,8 @@ class Status:
     lines: int = 0  # of chunks, so without the blank ones between
     read_lines: int = 0
     regressed_findings: int = 0  # fixed, and their code is back
+    human_tokens: int = 0  # of those that are read, by a person,
+    agent_tokens: int = 0  # and only by agents
 
 
 @dataclass(frozen=True)
@@ -73,6 +75,8 @@ class ChangeStatus:
     reviewed_lines: int
     unreviewed_kinds: dict[str, int] = field(default_factory=dict, hash=False)  # the most first
     doubts: list[str] = field(default_factory=list, hash=False)
+    human_tokens: int = 0  # of those that are reviewed, by a person,
+    agent_tokens: int = 0  # and only by agents
 
 
 @dataclass(frozen=True)
@@ -96,6 +100,8 @@ class Partition:
     stale_findings: int
     lines: int = 0
     read_lines: int = 0
+    human_tokens: int = 0
+    agent_tokens: int = 0
 
     def order(self) -> list[str]:
         """Sorts parents before their children."""
@@ -114,6 +120,8 @@ class _Sums(NamedTuple):
     imported_reads: int = 0
     lines: int = 0
     read_lines: int = 0
+    human_tokens: int = 0
+    agent_tokens: int = 0
 
     def plus(self, other: partitions.Sums | None) -> "_Sums":
         return _Sums(*map(add, self, other)) if other else self
@@ -126,6 +134,32 @@ class _Sums(NamedTuple):
         if self.tokens:
             return percent_of(self.read_tokens, self.tokens)
         return percent_of(self.read_chunks, self.chunks)
+
+
+class _Difference(NamedTuple):
+    """What a choice of readers makes of a chunk that is read: each is -1, 0 or 1."""
+
+    read: int
+    human: int
+    agent: int
+
+    @staticmethod
+    def between(anyone: Judge, chosen: Judge, group: read_queries.Group) -> "_Difference":
+        was, now = (judge.read_by(group.reads, group.lines) for judge in (anyone, chosen))
+        return _Difference(
+            chosen.is_read(group.reads, group.lines) - 1,
+            (now == "person") - (was == "person"),
+            (now == "agent") - (was == "agent"),
+        )
+
+    def of(self, chunks: int, tokens: int, lines: int) -> _Sums:
+        return _Sums(
+            read_chunks=self.read * chunks,
+            read_tokens=self.read * tokens,
+            read_lines=self.read * lines,
+            human_tokens=self.human * tokens,
+            agent_tokens=self.agent * tokens,
+        )
 
 
 def percent_of(part: int, whole: int) -> float:
@@ -150,18 +184,17 @@ def corrections(
         for chunk in renamed
         if chunk.scope in scopes and not chunk.changed
     ]
-    is_read: dict[str | None, bool] = {}
+    anyone, differences = judge.by(ANYONE), dict[str | None, _Difference]()
     for place in places if judge.readers != ANYONE else ():
         inside, bounds = under("c.path", place)
         chunks = f"""chunks c CROSS JOIN coverage v ON v.chunk = c.key
                      WHERE {inside} AND v.read AND +c.scope IN (SELECT value FROM json_each(?))"""
-        sums = f"c.path, -count(*), -sum({partitions.TOKENS}), -sum({partitions.LINES})"
+        sums = f"c.path, count(*), sum({partitions.TOKENS}), sum({partitions.LINES})"
         for group in read_queries.in_groups(db, chunks, sums, *bounds, among(scopes), by="c.path"):
-            if group.signature not in is_read:
-                is_read[group.signature] = judge.is_read(group.reads, group.lines)
-            if not is_read[group.signature]:
-                path, count, tokens, lines = group.sums
-                changes.append((path, _Sums(0, 0, count, tokens, read_lines=lines)))
+            if group.signature not in differences:
+                differences[group.signature] = _Difference.between(anyone, judge, group)
+            if any(difference := differences[group.signature]):
+                changes.append((group.sums[0], difference.of(*group.sums[1:])))
     files: dict[tuple[str, str], partitions.Sums] = {}
     for path, change in changes:
         files[path, ""] = change.plus(files.get((path, "")))

@@ -88,5 +88,25 @@ def lease_of(segment: int, expires: str, offers: Sequence[Offer], pieces: list[H
     return Lease(segment, expires, chunks, units, part)
 
 
+def still_offered(lease: Lease, offers: Sequence[Offer]) -> dict[str, str]:
+    """By id, each text as it was handed out, unless it has changed since."""
+    texts, part = {}, lease.part
+    leased = [*map(_gist, lease.chunks), *map(_gist, lease.units)]
+    for offer in offers:
+        id, text = offer.handed.id, offer.handed.text or ""
+        if part and part.digest == _digest(offer):
+            texts[id] = text[part.start : part.resume or None]
+        elif _gist(offer.earns) in leased:
+            texts[id] = text
+    return texts
+
+
+def _gist(earns: ReadEntry | HandedUnit) -> object:
+    """Without what only places it among its neighbours, which may change."""
+    if isinstance(earns, ReadEntry):
+        return earns._replace(at=earns.at._replace(after=""))
+    return earns.id, earns.step.old, earns.step.new, list(earns.step.hunks)
+
+
 def _digest(offer: Offer) -> str:
     return digest(orjson.dumps([offer.handed.text, codec.encode(offer.earns)]))

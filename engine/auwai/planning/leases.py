@@ -17,7 +17,7 @@ from auwai.planning import handouts, plans
 from auwai.planning.plans import Plan
 from auwai.subject.base import Offer, Outdated, Subject
 from auwai.subject.opening import open_subject
-from auwai.viewing import fitting
+from auwai.viewing import fitting, receipts
 from auwai.viewing.handed import Handed
 from auwai.workspace import Workspace
 
@@ -170,13 +170,20 @@ def done(work: Workspace, id: int, base: str | None = None) -> Done:
         holder, lease, already = handout = handouts.to_finish(db, id, session)
         if already:
             return Done(id, 0, 0, 0)
+        ids = handout.ids()
+        if work.recipient.script:  # only a text that is still at hand can be looked for
+            texts = handouts.still_offered(lease, subject.offers(subject.present(ids)))
+            receipts.require_shown(work, texts.values())
+            ids &= texts.keys()
         if holder.session != session:
             journal.actor = holder
         if lease.part and lease.part.resume:
             # Nobody else could go on from here, so the reader keeps the segment.
             journal.append(types.DONE, Finish(id, holder.session, stays_leased=True))
             return Done(id, 0, 0, 0, unfinished=True)
-        marked = subject.credit(journal, [*lease.chunks, *lease.units], id)
+        reads = [each for each in lease.chunks if each.at.id in ids]
+        marked = subject.credit(journal, [*reads, *(u for u in lease.units if u.id in ids)], id)
+        changed = marked.changed + len(handout.ids() - ids)
         planned, is_anothers = db.row(
             "SELECT chunk_ids, status = 'leased' AND session IS NOT ? FROM segments WHERE id = ?",
             *(holder.session, id),
@@ -185,7 +192,7 @@ def done(work: Workspace, id: int, base: str | None = None) -> Done:
         journal.append(types.DONE, Finish(id, holder.session, bool(left and is_anothers)))
         if left and not is_anothers:
             journal.append(types.RELEASED, SegmentId(id))
-        return Done(id, marked.chunks, marked.tokens, marked.changed, marked.units)
+        return Done(id, marked.chunks, marked.tokens, changed, marked.units)
 
 
 def release(work: Workspace, id: int | None) -> list[int]:

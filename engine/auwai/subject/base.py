@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator, Sequence, Set
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import compress
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from auwai.calls.listing import Call, Listing
     from auwai.findings.filters import Filter
     from auwai.formats.blanked import Blanked
-    from auwai.ledger.index.queries import Chunk
+    from auwai.ledger.index.queries import Chunk, Span
     from auwai.ledger.index.sources import Sources
     from auwai.ledger.journal import Journal
     from auwai.ledger.log.event_types import HandedUnit, ReadEntry
@@ -35,6 +35,7 @@ if TYPE_CHECKING:
 
 Places = Sequence[str]  # files and folders from the root, none inside another
 EVERYWHERE = ("",)
+_NOBODY = Readers(at_least=2**31)
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,10 @@ class ReadResult:
     partial: int = 0  # of those, how many still have unread lines
     changed: int = 0  # more were named, but changed after this session was shown them
     units: int = 0  # of a change
+    # Only for an agent, which marks nothing that it was not handed:
+    handed: list[Handed] = field(default_factory=list, hash=False)  # what it had not seen
+    left: int = 0  # so many were named, and wait for another call
+    hint: str = ""  # what it should do now
 
 
 class Items(NamedTuple):
@@ -158,6 +163,16 @@ class Subject(ABC):
         is_for_anyone = self.readers == ANYONE
         return left if is_for_anyone else self._not_done(left, self.work.as_reader(self.readers))
 
+    def present(self, ids: Collection[str]) -> list[str]:
+        """Those that still exist."""
+        return self._not_done(ids, _NOBODY)
+
+    def new_to_actor(self, ids: Collection[str]) -> list[str]:
+        """Those that whoever acts has not done: as this session, or as this author."""
+        choices = {self.work.own_marks(), self.work.as_reader(Readers(at_least=2))}
+        left = {id for readers in choices for id in self._not_done(ids, readers)}
+        return [id for id in ids if id in left]
+
     @abstractmethod
     def _place(self, path: str) -> str: ...
 
@@ -188,6 +203,10 @@ class Subject(ABC):
     @abstractmethod
     def select(self, names: Sequence[str]) -> list[str]:
         """The ids that these targets name."""
+
+    def to_mark(self, names: Sequence[str]) -> dict[str, list[Span]]:
+        """As `select`; each with the ranges of it that are named, as offsets, unless all is."""
+        return {id: [] for id in self.select(names)}
 
     @abstractmethod
     def offers(self, ids: Sequence[str], *, whole: bool = False) -> list[Offer]:

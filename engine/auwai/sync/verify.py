@@ -32,7 +32,7 @@ _WITHOUT_LOCAL_KEYS = "reads reviews calls labels findings partitions plans segm
 _TABLES = {
     "chunks": f"SELECT {', '.join(chunk_lines.COLUMNS)}, words, label, purpose FROM chunks",
     "coverage": """SELECT chunk_id, (SELECT id FROM chunks WHERE key = chunk) AS chunk, indexed,
-                          mapped, read, read_count, imported, finding, stale, last_turn
+                          mapped, read, read_count, imported, finding, stale, last_turn, read_by
                    FROM coverage""",
     "anchors": f"""SELECT key, {anchors.COLUMNS}, in_doubt,
                           (SELECT id FROM chunks WHERE key = chunk) AS chunk FROM anchors a""",

@@ -86,7 +86,7 @@ def update(
     """Replace the views of these files. What comes into the `folders` later is not taken on trust.
     A change has views of its own, under the commit that it is `since`."""
     # If they cannot be written, nobody can mark anything here either.
-    with suppress(apsw.ReadOnlyError, apsw.CantOpenError), _opened(work) as db, db.writing():
+    with suppress(apsw.ReadOnlyError, apsw.CantOpenError), opened(work) as db, db.writing():
         old = _load(work, db, paths, since)
         new = {path: updated(path, old.get(path)) for path in paths}
         for path, view in (new | {f"{each}/": View([], {}, []) for each in folders}).items():
@@ -157,7 +157,7 @@ def _viewer(work: Workspace, since: str) -> str:
 def views(work: Workspace, paths: Collection[str], since: str = "") -> dict[str, View]:
     if not paths or not work.repo.file(NAME).exists():
         return {}
-    with _opened(work) as db:
+    with opened(work) as db:
         return _load(work, db, paths, since)
 
 
@@ -211,14 +211,16 @@ def _before_a_rename(work: Workspace, path: str, gone: dict[str, View]) -> View 
 
 
 @contextmanager
-def _opened(work: Workspace) -> Iterator[Database]:
+def opened(work: Workspace) -> Iterator[Database]:
     path, flags = work.repo.file(NAME), apsw.SQLITE_OPEN_READWRITE | apsw.SQLITE_OPEN_CREATE
     try:
         with closing(Database(path, flags, _PATIENCE)) as db:
             db.execute(
                 """PRAGMA synchronous = OFF;
                    CREATE TABLE IF NOT EXISTS views
-                       (session, path, view, PRIMARY KEY (session, path))"""
+                       (session, path, view, PRIMARY KEY (session, path));
+                   CREATE TABLE IF NOT EXISTS receipts
+                       (session, id, digest, UNIQUE (session, id, digest))"""
             )
             yield db
     except (apsw.CorruptError, apsw.NotADBError):

@@ -320,7 +320,8 @@ CREATE TABLE coverage (
     imported   INTEGER NOT NULL DEFAULT 0,   -- how much of read_count came from chunks.jsonl
     finding    INTEGER NOT NULL DEFAULT 0,   -- has an open finding
     stale      INTEGER NOT NULL DEFAULT 0,   -- changed since it was read
-    last_turn
+    last_turn,
+    read_by    TEXT                          -- person; else agent; NULL if unread, or not known
 );
 
 -- The tree of folders and files that have chunks. A folder's id ends in "/"; the root's is "/".
@@ -347,6 +348,8 @@ CREATE TABLE totals (
     imported_reads INTEGER NOT NULL,
     lines          INTEGER NOT NULL DEFAULT 0,
     read_lines     INTEGER NOT NULL DEFAULT 0,
+    human_tokens   INTEGER NOT NULL DEFAULT 0,  -- of read_tokens, those that a person read,
+    agent_tokens   INTEGER NOT NULL DEFAULT 0,  -- and those that only agents did
     PRIMARY KEY (partition, scope)
 ) WITHOUT ROWID;
 CREATE INDEX totals_scope ON totals (scope);

@@ -14,6 +14,7 @@ ROOT = "/"
 SUMS = (
     *("chunks", "tokens", "read_chunks", "read_tokens"),
     *("changed_chunks", "changed_tokens", "imported_reads", "lines", "read_lines"),
+    *("human_tokens", "agent_tokens"),
 )
 _FILES_AT_ONCE = 1000
 _ZEROS = (0,) * len(SUMS)
@@ -79,7 +80,7 @@ class Sizes:
         sums: dict[tuple[str, str], Sums] = {}
         languages: dict[str, str] = {}
         for (path, scope, language), (chunks, tokens, lines) in sorted(self._files.items()):
-            own = (chunks, tokens, 0, 0, 0, 0, 0, lines, 0)
+            own = (chunks, tokens, 0, 0, 0, 0, 0, lines, 0, 0, 0)
             sums[path, scope] = tuple(map(add, own, sums.get((path, scope), _ZEROS)))
             languages[path] = max(language, languages.get(path, ""))
         return _change(sums, languages)
@@ -117,7 +118,9 @@ def _update(db: Database, files: str) -> None:
     languages: dict[str, str] = {}
     query = f"""SELECT c.path, c.scope, max(c.language), count(*), sum({TOKENS}),
                        sum(v.read), sum(v.read * {TOKENS}), sum(v.stale), sum(v.stale * {TOKENS}),
-                       sum(min(v.imported, {_CAP})), sum({LINES}), sum(v.read * {LINES})
+                       sum(min(v.imported, {_CAP})), sum({LINES}), sum(v.read * {LINES}),
+                       sum((v.read_by IS 'person') * {TOKENS}),
+                       sum((v.read_by IS 'agent') * {TOKENS})
                 FROM chunks c JOIN coverage v ON v.chunk = c.key
                 WHERE c.path IN (SELECT value FROM json_each(?)) GROUP BY c.path, c.scope"""
     for path, scope, language, *sums in db.execute(query, (files,)):

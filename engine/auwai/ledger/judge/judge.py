@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, partial
-from typing import NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 from auwai.ledger.db.database import Database, pages
 from auwai.ledger.index.queries import Chunk
@@ -20,6 +20,7 @@ from auwai.ledger.judge.review_queries import Past, Review
 from auwai.ledger.log.event_types import ReviewEntry, Start, Version
 
 Arrivals = dict[Version, list[Review]]  # by the text that they lead to
+ReadBy = Literal["person", "agent"] | None  # "agent" if no person has
 
 _CHUNKS_AT_ONCE = 2000
 _NO_PAST = Past()
@@ -102,6 +103,19 @@ class Judge:
 
     def is_read(self, reads: Sequence[Read], lines: int | None = None) -> bool:
         return self.count(reads, lines).times > 0
+
+    def read_by(self, reads: Sequence[Read], lines: int | None = None) -> ReadBy:
+        """None if it is unread, or if its reads do not say."""
+        if not self.is_read(reads, lines):
+            return None
+        if self.of_people().is_read(reads, lines):
+            return "person"
+        standing = (read for read in self.weighed(reads) if not (read.undone or read.claimed))
+        return "agent" if any(read.agent for read in standing) else None
+
+    def of_people(self) -> "Judge":
+        """The judge of whether any person among these readers did it."""
+        return self.by(replace(self.readers, human=True, at_least=1, claims=False))
 
     def authors(self, reads: Sequence[Read], lines: int | None = None) -> set[str]:
         """Those who each read all of it; "" stands for all who have no name."""

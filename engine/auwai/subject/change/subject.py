@@ -23,7 +23,9 @@ from auwai.subject.change import division, found, marking, seen, steps, summary,
 from auwai.subject.change.steps import Step
 from auwai.subject.change.summary import Judged
 from auwai.subject.change.units import Unit
+from auwai.viewing import receipts
 from auwai.viewing.handed import Handed
+from auwai.viewing.receipts import Receipt
 from auwai.workspace import Workspace
 
 
@@ -44,7 +46,11 @@ class Change(Subject):
 
     def judged(self, places: Places) -> list[Judged]:
         judge, on = self.judge(), found.by_difference(self.work, self.division)
-        return [Judged(d, judge.is_reviewed(d), on[d]) for d in self.division.under(places)]
+        people = judge.of_people()
+        return [
+            Judged(d, reviewed := judge.is_reviewed(d), on[d], reviewed and people.is_reviewed(d))
+            for d in self.division.under(places)
+        ]
 
     def overlaps(self, places: Places) -> list[Difference]:
         change = self.division
@@ -99,6 +105,7 @@ class Change(Subject):
 
     def remember_patch(self, places: Places) -> None:
         seen.remember(self.work, self.division, list(self._offered.values()), places)
+        receipts.add(self.work, (Receipt.of_text(id, s.text) for id, s in self._offered.items()))
 
     def waiting(self, places: Places) -> Iterator[Items]:
         ids = self._not_done([each.id for each in self.division.under(places)], self.readers)
@@ -135,6 +142,7 @@ class Change(Subject):
     def remember(self, pieces: Sequence[Handed]) -> None:
         ended = [self._offered[each.id] for each in pieces if not each.chars_after]
         seen.remember(self.work, self.division, ended)
+        receipts.add(self.work, map(Receipt.of, pieces))
 
     def credit(
         self, journal: Journal, earned: Sequence[ReadEntry | HandedUnit], segment: int | None = None

@@ -19,6 +19,7 @@ class Judged(NamedTuple):
     difference: Difference
     reviewed: bool
     findings: list[Finding]
+    by_person: bool = False  # it is reviewed, and not only by agents
 
 
 class _Sums(NamedTuple):
@@ -31,6 +32,8 @@ class _Sums(NamedTuple):
     stale_findings: int
     lines: int  # that the units add or remove
     reviewed_lines: int
+    human_tokens: int
+    agent_tokens: int
 
 
 def _sums(units: Sequence[Judged]) -> _Sums:
@@ -41,7 +44,9 @@ def _sums(units: Sequence[Judged]) -> _Sums:
     lines = [each.difference.count_lines() for each in units]
     lines_done = sum(n for n, each in zip(lines, units, strict=True) if each.reviewed)
     sizes = (len(units), len(done), tokens, sum(done))
-    return _Sums(*sizes, percent, len(stale), sum(stale.values()), sum(lines), lines_done)
+    human = sum(compress(each_size, (each.by_person for each in units)))
+    findings, by_whom = (len(stale), sum(stale.values())), (human, sum(done) - human)
+    return _Sums(*sizes, percent, *findings, sum(lines), lines_done, *by_whom)
 
 
 def status(
@@ -50,7 +55,8 @@ def status(
     left = Counter[str](each.difference.kind for each in units if not each.reviewed)
     files = len({each.difference.path for each in units})
     return ChangeStatus(
-        *(commonpath(places), change.base, change.commit, files, *_sums(units)),
+        *(commonpath(places), change.base, change.commit, files),
+        **_sums(units)._asdict(),
         unreviewed_kinds=dict(left.most_common()),
         doubts=doubts,
     )
@@ -78,12 +84,7 @@ def tree(
             kind, language = ("folder", None) if id.endswith("/") else ("file", language_of(id))
             place = (id, partitions.parent_of(id), id.removesuffix("/"), kind, language or None)
             sizes = (sums.units, sums.tokens, sums.reviewed_units, sums.reviewed_tokens, 0, 0)
-            state = (
-                sums.percent,
-                sums.findings,
-                sums.stale_findings,
-                sums.lines,
-                sums.reviewed_lines,
-            )
-            rows.append(Partition(*place, level, *sizes, *state))
+            state = (sums.percent, sums.findings, sums.stale_findings)
+            more = (sums.lines, sums.reviewed_lines, sums.human_tokens, sums.agent_tokens)
+            rows.append(Partition(*place, level, *sizes, *state, *more))
     return sorted(rows, key=Partition.order)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from auwai import freshness
+from auwai.errors import InputError
 from auwai.ledger.journal import batches
 from auwai.ledger.log.event_types import REVIEWED, ReviewEntry, Reviews
 from auwai.lineage import lost, reformatted
@@ -23,6 +24,8 @@ def new_layout(work: Workspace, names: Sequence[str]) -> ReadResult:
 
 
 def removals(work: Workspace, names: Sequence[str]) -> ReadResult:
+    if work.actor.agent:
+        raise InputError("an agent must see a removal to accept it; use `auwai read --base REV`")
     with freshness.writing(work, freshness.Extent.MARKED) as journal:
         named = [targets.parse(work, name) for name in names]
         found = [

@@ -26,7 +26,7 @@ from auwai.lineage.diffs import Text
 from auwai.lineage.since_marked import Lineage
 from auwai.subject.base import Items, Offer, Outdated, Places, ReadResult
 from auwai.subject.tree import overview
-from auwai.viewing import shown
+from auwai.viewing import receipts, shown
 from auwai.viewing.handed import NOT_UTF8, Handed, encoding_note
 from auwai.workspace import Workspace
 
@@ -139,6 +139,7 @@ def remember(work: Workspace, pieces: Sequence[Handed]) -> None:
         # Of an unfinished text, only note where it stands, so that a line number is checked.
         parts |= {chunk: []} if chunk.id in unfinished else shown.whole([chunk])
     shown.remember(work, parts)
+    receipts.add(work, map(receipts.Receipt.of, pieces))
 
 
 def credit_offers(
@@ -151,7 +152,9 @@ def credit_offers(
     credit.credit(journal, map(Evidence, earned), via="plan" if segment else None, segment=segment)
     anchored = "c.key IN (SELECT chunk FROM anchors WHERE id = ? AND hash IS ?) AND v.read"
     read = {c for each in earned for c in queries.chunks(db, anchored, each.at.id, each.at.hash)}
-    return ReadResult(len(read), sum(c.tokens for c in read), changed=len(offered) - len(read))
+    begun = {current[e.at.id] for e in earned if e.part and e.at.id in current} - read
+    changed = len({each.at.id for each in offered}) - len(read | begun)
+    return ReadResult(len(read | begun), sum(c.tokens for c in read | begun), len(begun), changed)
 
 
 def _as_shown(entry: ReadEntry, chunk: Chunk | None, sources: Sources) -> bool:

@@ -22,8 +22,9 @@ from auwai.ledger.marks.finding_queries import Finding
 from auwai.subject.base import ReadResult
 from auwai.subject.tree import file_reads, overview
 from auwai.trace import Progress
-from auwai.viewing import shown, targets
+from auwai.viewing import receipts, shown, targets
 from auwai.viewing.handed import encoding_note
+from auwai.viewing.receipts import Receipt
 from auwai.workspace import Workspace
 
 MAX_LABEL = 4096
@@ -65,6 +66,7 @@ def remember_shown(work: Workspace, excerpts: Sequence[Excerpt], folder: str | N
         last = end if each.text is None else first + each.text.count("\n")
         parts[each.chunk] = [(first, last)]
     shown.remember(work, parts, folder)
+    receipts.add(work, (Receipt.of_text(each.chunk.id, each.text) for each in excerpts))
 
 
 def read(work: Workspace, names: Sequence[str], progress: Progress | None = None) -> ReadResult:
@@ -108,6 +110,16 @@ def _named(work: Workspace, names: Sequence[str]) -> _Named:
         if selection.is_id:
             named.by_id.update(selection.chunks)
     return named
+
+
+def ranges(work: Workspace, names: Sequence[str]) -> dict[str, list[Span]]:
+    freshness.ensure(work, targets.paths(work, names))
+    named: dict[Chunk, list[Span]] = {}
+    for selection in (targets.to_mark(work, name) for name in names):
+        for chunk in selection.chunks:
+            span = credit.overlap(chunk.start_line, chunk.end_line, selection.span)
+            named[chunk] = credit.joined([*named.get(chunk, ()), span])
+    return {c.id: [] if spans == [(0, c.lines - 1)] else spans for c, spans in named.items()}
 
 
 def _size(files: dict[str, Size], but: list[Chunk]) -> Size:

@@ -12,7 +12,7 @@ from auwai.formats import mailmap
 from auwai.freshness import Extent
 from auwai.git import checkout
 from auwai.ledger.index import queries
-from auwai.ledger.index.queries import Chunk
+from auwai.ledger.index.queries import Chunk, Span
 from auwai.ledger.judge.judge import Judge
 from auwai.ledger.judge.readers import Readers
 from auwai.ledger.log.event_types import HandedUnit, ReadEntry
@@ -70,6 +70,11 @@ class Tree(Subject):
     def select(self, names: Sequence[str]) -> list[str]:
         freshness.ensure(self.work, targets.paths(self.work, names))
         return [chunk.id for name in names for chunk in targets.select(self.work, name).chunks]
+
+    def to_mark(self, names: Sequence[str]) -> dict[str, list[Span]]:
+        from auwai.subject.tree import reading
+
+        return reading.ranges(self.work, names)
 
     def offers(self, ids: Sequence[str], *, whole: bool = False) -> list[Offer]:
         from auwai.subject.tree import handing
