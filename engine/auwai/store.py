@@ -46,6 +46,7 @@ if TYPE_CHECKING:
     from auwai.planning.leases import Done, Segment
     from auwai.planning.plans import Plan
     from auwai.pushing.push import Pushed
+    from auwai.reports.edition import Edition
     from auwai.reports.export import Exported
     from auwai.review.activity import Activity
     from auwai.review.diff import Diff
@@ -68,6 +69,7 @@ __all__ = [
     "Detail",
     "Diff",
     "Done",
+    "Edition",
     "Event",
     "Excerpt",
     "Exported",
@@ -115,6 +117,7 @@ _LATE_TYPES = {
     "ledger.summaries": ("ChangeStatus", "Partition", "Status"),
     "planning.leases": ("Done", "Segment"),
     "planning.plans": ("Plan",),
+    "reports.edition": ("Edition",),
     "reports.export": ("Exported",),
     "review.activity": ("Activity",),
     "review.diff": ("Diff",),
@@ -138,7 +141,7 @@ _AGENTS = (
     *("CLAUDECODE", "CODEX_THREAD_ID", "CODEX_SANDBOX"),
     *("COPILOT_CLI", "CURSOR_AGENT", "GEMINI_CLI"),
 )
-REPORT_FORMATS = ("html", "markdown", "sarif", "lcov")
+REPORT_FORMATS = ("html", "markdown", "printable", "sarif", "lcov")
 
 
 def __getattr__(name: str) -> object:
@@ -730,7 +733,8 @@ class Ledger:
             return comment(work, id, text)
 
     def resolve(self, id: str, status: str, *, reason: str | None = None) -> Finding:
-        """Close a finding as fixed or dismissed, or reopen it. The reason joins its comments."""
+        """Close a finding as fixed, dismissed or acknowledged, or reopen it. The reason joins
+        its comments."""
         from auwai.findings.recording import resolve
 
         with self._working() as work:
@@ -775,21 +779,18 @@ class Ledger:
         base: str | None = None,
         readers: Readers = ANYONE,
         remember: bool = True,
-        comments: bool = False,
+        comments: bool | None = None,
+        edition: Edition | None = None,
     ) -> bytes:
-        """An HTML page, Markdown, a SARIF log or an LCOV tracefile: of the tree, or a change. One
-        that is remembered is no part of a change if it is saved in the repository."""
+        """A report of the tree, or of a change. One that is remembered keeps the numbers that it
+        gives to findings, and is no part of a change if it is saved in the repository."""
         if format not in REPORT_FORMATS:
             raise InputError(f"the format must be one of {', '.join(REPORT_FORMATS)}")
-        from auwai.subject.change import own_output
+        from auwai.reports import rendering
 
-        with self._subject(base, readers) as subject:
-            with subject.viewing(thorough=True):
-                asked = {"comments": comments} if format == "sarif" else {}
-                content: bytes = import_module(f"auwai.reports.{format}").render(subject, **asked)
-            if remember:
-                own_output.remember(subject.work, content)
-            return content
+        edition = rendering.edition_for(self._work, format, edition, base, comments)
+        with self._subject(edition.commit if edition.fix_review else base, readers) as subject:
+            return rendering.render(subject, format, edition, remember=remember)
 
     def push(
         self, remote: str | None = None, *, findings: bool = False, dry_run: bool = False

@@ -114,7 +114,7 @@ def test_every_tool_and_its_errors(project):
             await use("read", targets=["a.py"], undoo=True, error="are: targets, undo, base")
             await use("show", target="a.py::a1x", error="did you mean")
             await use("show", target="../x", error="outside the repository")
-            await use("resolve", id="x", status="closed", error="'fixed', 'dismissed' or 'open'")
+            await use("resolve", id="x", status="closed", error="'acknowledged' or 'open'")
             await use("grep", error="use one of check")
 
             symbols, offset = [], 0

@@ -134,6 +134,7 @@ def test_the_life_of_a_finding(indexed):
     assert "+    value = combine(value, 'a1 leap 1'" in use("diff", target=id)["diffs"][0]["diff"]
     assert texts(stale=True) == ["No upper bound."]
     assert not use("reanchor", id=id)["stale"]
+    assert use("resolve", id=id, status="acknowledged")["status"] == "acknowledged"
     assert use("resolve", id=id, status="dismissed", reason="By design.")["reason"] == "By design."
     detail = use("show", target=id)
     assert "a1 leap 1" in detail["code"][0]["text"] and len(detail["history"]) > 3

@@ -46,6 +46,11 @@ def test_a_remark_is_listed_and_passes(edited):
     assert (found.passed, places(found.remarks)) == (True, _OPEN)
 
 
+def test_its_recorder_may_accept_the_risk(edited, id):
+    edited.do(BOB, "resolve", id, "acknowledged")
+    assert edited.check().passed
+
+
 @pytest.mark.parametrize("closer", [BOB, CAT])
 def test_the_recorder_or_a_bystander_closes_it_by_the_command_given(edited, id, closer):
     reason = edited.only_reason()
@@ -135,12 +140,13 @@ def test_one_on_a_removal_blocks(started):
     ("method", "arguments", "options"),
     [
         ("resolve", ["dismissed"], {}),
+        ("resolve", ["acknowledged"], {}),
         ("resolve", ["fixed"], {}),
         ("edit", [], {"severity": "low"}),
         ("edit", [], {"target": "n.py:3"}),
         ("reanchor", ["n.py:3"], {}),
     ],
-    ids=["dismissed", "fixed", "softened", "retargeted", "reanchored"],
+    ids=["dismissed", "acknowledged", "fixed", "softened", "retargeted", "reanchored"],
 )
 def test_the_authors_word_does_not_shed_it(edited, id, method, arguments, options):
     edited.call("index")
@@ -221,7 +227,9 @@ def test_a_line_that_adds_a_finding_is_no_unit_and_blocks_with_no_log(edited, id
     assert clone.why("main", "origin/topic") == [("unreviewed", "m.py", 9), *_OPEN]
 
 
-@pytest.mark.parametrize("revision", [{"status": "dismissed"}, {"severity": "low"}, None])
+@pytest.mark.parametrize(
+    "revision", [{"status": "dismissed"}, {"status": "acknowledged"}, {"severity": "low"}, None]
+)
 def test_a_line_that_closes_or_softens_or_is_deleted_is_a_unit(started, revision):
     started.git("switch", "main")
     started.call("index")

@@ -62,7 +62,8 @@ def ask(project, tmp_path, frozen):
     assert after == before
     answers = json.loads(done.stdout)
     assert answers["refusals"] == ["is read-only; it can be queried, verified and merged from"]
-    assert answers["problems"] == answers["warnings"] == []
+    unexpected = [each for each in answers["warnings"] if "numbers may differ" not in each]
+    assert answers["problems"] == unexpected == []
     return answers
 
 

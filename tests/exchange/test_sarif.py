@@ -216,3 +216,18 @@ def test_a_flow_becomes_the_places(project, sha):
     assert one.text == "Leak\nStep at web.py:2: It enters."
     project.write("web.py", TWO)
     assert only(project).stale
+
+
+def test_an_accepted_risk_raises_no_alert_and_reaches_a_clone(project, sha):
+    other = Project(project.root.parent / "other")
+    other.git("clone", str(project.root), ".")
+    other.call("index")
+    id = project.call("record", "a.py:9", "Leak").id
+    project.call("resolve", id, "acknowledged")
+    assert project.call("findings") == []
+    ours = json.loads(project.call("report", "sarif"))
+    assert ours["runs"][0]["results"] == []
+    (accepted,) = ours["runs"][0]["properties"]["auwai/acknowledged"]
+    take(other, ours)
+    take(other, log(result(2, suppressions=accepted["suppressions"])))
+    assert [f.status for f in other.call("findings", all=True)] == ["acknowledged"] * 2

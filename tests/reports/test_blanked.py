@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from auwai.store import REPORT_FORMATS
+from auwai.store import REPORT_FORMATS, Edition
 from tests.exchange.support import at, log, quoting, result, take
 from tests.findings.support import only
 from tests.support import Project
@@ -22,6 +22,10 @@ def published(project, base=None):
         for format in REPORT_FORMATS
         for since in {None, base}
     }
+    if base:
+        found["fixes"] = project.call(
+            "report", "markdown", base=base, edition=Edition(fix_review=True)
+        ).decode()
     exported = project.call("export", project.root.parent / "out")
     for name in exported.files:
         found[name] = (project.root.parent / "out" / name).read_bytes().decode(errors="replace")

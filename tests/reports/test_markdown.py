@@ -14,14 +14,14 @@ from tests.support import AUWAI
 
 AWKWARD = [
     "<script>alert(1)</script> <!-- &amp;",
-    "# a | b \\| `c` ``d`` **e** _f_ ~~g~~ [h](i) ![j](k) $l$ \\",
+    "# a | b \\| `c **e** _f_ ~~g~~ [h](i) ![j](k) $l$ \\",
     "- item",
     "1. item",
     "===",
     "> quote",
-    "```",
+    "~~~",
     "[^1]: note",
-    "`@team`|<b>",
+    "`@team|<b>",
 ]
 
 
@@ -80,7 +80,27 @@ def test_odd_paths_and_hidden_characters_show_as_they_are(shop):
     assert f"<td><code>{html.escape(name)}:2</code></td>" in page
     assert "\\u202eadmin" in page
     assert "end\\u200f" in page
-    assert "Steps:\n    run()\n</code>" in page
+    assert "Steps:<br />\n\xa0\xa0\xa0\xa0run()</p>" in page
+
+
+@pytest.mark.parametrize(
+    ("typed", "shown"),
+    [
+        ("Call `a | *b*` or ``c`d``.", "Call <code>a | *b*</code> or <code>c`d</code>."),
+        ("@a`b`#1 \\`c`", "<code>@ab#1</code> \\<code>c</code>"),
+        (
+            "Run:\n```py\nif a:\n\n\t<b>\n```\n*x*",
+            '"language-python">if a:\n\n\t&lt;b&gt;\n</code></pre>\n<p>*x*',
+        ),
+        ("````mermaid\n```\n````", '"language-text">```\n</code>'),
+        ("Left open:\n```\n# x", '"language-text"># x\n</code></pre>\n<p><code>a.py:2'),
+    ],
+)
+def test_backticks_and_fences_are_code(shop, typed, shown):
+    shop.call("record", "a.py:2", typed, title="In `a|b`")
+    page = rendered(shop)
+    assert shown in page
+    assert "<td>In <code>a|b</code></td>" in page
 
 
 def test_it_says_what_the_total_leaves_out(shop):

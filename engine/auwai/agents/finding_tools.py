@@ -115,10 +115,10 @@ def comment(ledger: Ledger, id: Id, text: str) -> Reply:
 def resolve(
     ledger: Ledger,
     id: Id,
-    status: Literal["fixed", "dismissed", "open"],
+    status: Literal["fixed", "dismissed", "acknowledged", "open"],
     reason: Annotated[str | None, Field(description="Why; it joins the comments.")] = None,
 ) -> Reply:
-    """Close a finding as fixed or dismissed, or open it again."""
+    """Close a finding as fixed, dismissed or acknowledged (an accepted risk), or reopen it."""
     return listed(ledger.resolve(id, status, reason=reason))
 
 

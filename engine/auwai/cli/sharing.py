@@ -5,13 +5,14 @@ from typing import TYPE_CHECKING
 import click
 
 from auwai.cli import output, views
+from auwai.cli.editions import edition_options
 from auwai.cli.ledger import base_option, ledger_command, reader_options
 from auwai.cli.output import count
 from auwai.store import REPORT_FORMATS, Ledger, Readers
 
 if TYPE_CHECKING:
     from auwai.pushing.plan import Item
-    from auwai.store import Imported, Merged, Pushed, Transfer
+    from auwai.store import Edition, Imported, Merged, Pushed, Transfer
 
 
 @ledger_command("push", "auwai push --findings")
@@ -67,20 +68,26 @@ def export(ledger: Ledger, to: str | None, force: bool, as_json: bool) -> None:
 @click.option(
     "-o", "--output", "file", metavar="FILE", type=click.Path(dir_okay=False), help="Else stdout."
 )
-@click.option("--comments", is_flag=True, help="Put comments, authors and sessions in SARIF too.")
+@click.option(
+    "--comments/--no-comments",
+    default=None,
+    help="Add comments, authors and sessions to SARIF; or take comments out of the written report.",
+)
+@edition_options
 @base_option
 @reader_options
 def report(
     ledger: Ledger,
     format: str,
-    comments: bool,
+    comments: bool | None,
     file: str | None,
+    edition: "Edition",
     base: str | None,
     readers: Readers,
     as_json: bool,
 ) -> None:
     """Write a report as HTML, Markdown, SARIF or LCOV."""
-    content = ledger.report(format, base=base, readers=readers, comments=comments)
+    content = ledger.report(format, base=base, readers=readers, comments=comments, edition=edition)
     summary = {"format": format, "bytes": len(content)}
     if file not in (None, "-"):
         Path(str(file)).write_bytes(content)

@@ -25,11 +25,17 @@ from auwai.workspace import Workspace
 _OPTIONAL = ("author", "commit", "brought", "title", "recommendation", "also", "gone")
 
 
-def find(db: Database, id: str) -> Finding:
-    """The finding with this id, or the only one whose id starts with it."""
-    found = finding_queries.findings(db, "id = ?", id) or finding_queries.findings(
-        db, "id >= ? AND id < ?", id, id + "\U0010ffff"
+def named(db: Database, name: str) -> list[Finding]:
+    """The finding with this id; else those whose id starts with it, or that have this number."""
+    return (
+        finding_queries.findings(db, "id = ?", name)
+        or finding_queries.findings(db, "id >= ? AND id < ?", name, name + "\U0010ffff")
+        or finding_queries.with_number(db, name)
     )
+
+
+def find(db: Database, id: str) -> Finding:
+    found = named(db, id)
     if not found or not id:
         raise TargetError(f"no finding has the id {id}; `auwai findings --all` lists them")
     if len(found) > 1:

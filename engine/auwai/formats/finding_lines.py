@@ -12,7 +12,7 @@ from auwai.formats import revisions
 from auwai.formats.source import digest
 
 NAME = "findings.jsonl"
-STATUSES = ("open", "fixed", "dismissed")
+STATUSES = ("open", "fixed", "dismissed", "acknowledged")
 UNFINISHED = "left as unfinished, for now"
 MAX_BYTES = 1024 * 1024
 KEYS = (
@@ -21,7 +21,8 @@ KEYS = (
 )
 # Ours too, but younger than lines in which other programs may have used these names freely.
 _WRITTEN_KEYS = (
-    *("end_line", "also", "title", "recommendation", "comments", "gone", "unit", "blanked"),
+    *("end_line", "also", "title", "recommendation", "comments", "gone", "unit"),
+    *("blanked", "numbered"),
 )
 LATER_KEYS = ("twins", "after", "author", "commit", "imported", *_WRITTEN_KEYS, "stamps", "brought")
 

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import orjson
 
-from auwai.formats import blanked
+from auwai.formats import blanked, finding_numbers
 from auwai.formats.fields import Fields, time_order
 from auwai.formats.source import digest
 
@@ -181,13 +181,17 @@ def comments(line: Fields) -> list[dict[str, Any]]:
     return [each for each in shaped if isinstance(each.get("text"), str)]
 
 
+def _lasting(lines: Sequence[Fields]) -> Fields:
+    """What holds even if the latest revision was made without knowing of it."""
+    digests = sorted(set().union(*map(blanked.in_finding, lines)))
+    return {blanked.FIELD: digests, finding_numbers.FIELD: finding_numbers.latest(lines)}
+
+
 def merged(lines: Sequence[Fields]) -> Fields:
     """Of two values that are as late, the one from the later of these lines holds."""
     latest = max(reversed(lines), key=lambda line: time_order(line.get("time", "")))
-    kept_secret = set().union(*map(blanked.in_finding, lines))
-    if kept_secret != blanked.in_finding(latest):
-        lines = [line | {blanked.FIELD: sorted(kept_secret)} for line in lines]
-        return merged(lines)
+    if lasting := {k: v for k, v in _lasting(lines).items() if v and v != latest.get(k)}:
+        return merged([line | lasting for line in lines])
     if len(lines) == 1 or not any(map(_current_stamps, lines)):
         return latest
     values = list(map(_values, lines))

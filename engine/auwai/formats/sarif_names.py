@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 FINGERPRINT = "auwai/v1"  # a result's partial fingerprint: the finding's id
 FINDING = "auwai/finding"  # a result's property: the finding's line of `findings.jsonl`
+ACKNOWLEDGED = "auwai/acknowledged"  # a run's property: more results, which are suppressed
+STATUS = "auwai/status"  # a suppression's property: "acknowledged", which SARIF has no word for
 SCORE = "security-severity"  # a rule's property, from 0 to 10
 
 

@@ -357,6 +357,7 @@ _FILES = {
     "yaml": ".yaml .yml",
     "zig": ".zig",
 }
+LANGUAGES = tuple(_FILES)
 _LANGUAGES = {key: language for language, keys in _FILES.items() for key in keys.split()}
 
 

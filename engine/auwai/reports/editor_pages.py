@@ -6,7 +6,7 @@ from itertools import groupby
 from auwai.ledger.index import queries
 from auwai.ledger.marks import finding_queries
 from auwai.ledger.marks.finding_queries import Finding
-from auwai.reports.markdown_syntax import code, page, table, text
+from auwai.reports.markdown_syntax import code, page, prose, table, text
 from auwai.subject.base import EVERYWHERE
 from auwai.subject.opening import open_subject
 from auwai.workspace import Workspace
@@ -51,11 +51,11 @@ def _by_file(found: list[Finding], heading: str) -> Iterator[str]:
             state = "regressed" * finding.regressed
             marks = ", ".join(filter(None, [finding.severity, *finding.tags, state]))
             about = " ".join(filter(None, [*place, marks and f"({text(marks)})"]))
-            said = text(finding.text)
+            said = prose(finding.text)
             if finding.title and finding.title != finding.text:
-                said = f"{text(finding.title)}: {said}"
+                said = f"{prose(finding.title)}: {said}"
             if finding.purpose:
-                said += f" Purpose: {text(finding.purpose)}"
+                said += f" Purpose: {prose(finding.purpose)}"
             yield f"- {code(finding.id)} {about}: {said.lstrip()}"
 
 

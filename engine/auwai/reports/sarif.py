@@ -7,7 +7,8 @@ import orjson
 
 from auwai import __version__
 from auwai.findings.filters import Filter
-from auwai.formats import severities
+from auwai.formats import sarif_names, severities
+from auwai.ledger.marks.finding_queries import Finding
 from auwai.reports import sarif_results
 from auwai.subject.base import EVERYWHERE, Subject
 
@@ -26,7 +27,8 @@ _LEFT_OUT = (
 
 def render(subject: Subject, *, comments: bool = False) -> bytes:
     """It is made to be uploaded, so without `comments` it does not say who said what."""
-    found = subject.blanked.hide(subject.findings(EVERYWHERE, Filter()))
+    every = subject.findings(EVERYWHERE, Filter(all=True))
+    found = subject.blanked.hide(list(filter(_is_unmended, every)))
     results = subject.blanked.hide(sarif_results.of(subject.work, found, comments=comments))
     coverage = subject.status(EVERYWHERE)
     gravest = sorted(range(len(found)), key=lambda n: severities.rank(found[n].severity))
@@ -46,9 +48,18 @@ def render(subject: Subject, *, comments: bool = False) -> bytes:
     return content
 
 
+def _is_unmended(finding: Finding) -> bool:
+    return finding.status in ("open", "acknowledged") or finding.regressed
+
+
 def _log(results: list[dict[str, Any]], coverage: object, left_out: str) -> bytes:
     driver = {"name": "auwai", "version": __version__, "rules": sarif_results.RULES}
-    run = {"tool": {"driver": driver}, "results": results, "properties": {"coverage": coverage}}
+    properties = {"coverage": coverage}
+    # GitHub ignores suppressions, and would keep an alert open for each.
+    if accepted := [each for each in results if "suppressions" in each]:
+        results = [each for each in results if "suppressions" not in each]
+        properties[sarif_names.ACKNOWLEDGED] = accepted
+    run = {"tool": {"driver": driver}, "results": results, "properties": properties}
     if left_out:
         notice = {"level": "warning", "message": {"text": left_out}}
         run["invocations"] = [{"executionSuccessful": True, "toolExecutionNotifications": [notice]}]

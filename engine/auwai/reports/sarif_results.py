@@ -97,6 +97,9 @@ def of(work: Workspace, found: list[Finding], *, comments: bool) -> list[dict[st
         }
         if others:
             result["relatedLocations"] = [{"id": n} | _location(p) for n, p in enumerate(others, 1)]
+        if finding.status == "acknowledged":
+            why = {sarif_names.STATUS: finding.status}
+            result["suppressions"] = [{"kind": "external", "status": "accepted", "properties": why}]
         results.append(result)
     return results
 

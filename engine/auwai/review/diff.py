@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from auwai import freshness
 from auwai.errors import TargetError
-from auwai.findings import triage
+from auwai.findings import recording, triage
 from auwai.freshness import Extent
 from auwai.ledger.index import queries
 from auwai.ledger.index.queries import Chunk
@@ -40,7 +40,7 @@ def of(work: Workspace, name: str) -> list[Diff]:
         try:
             chunks = targets.select(work, name).chunks
         except TargetError:
-            if not db.row("SELECT 1 FROM findings WHERE substr(id, 1, length(?1)) = ?1", name):
+            if not recording.named(db, name):
                 if removed := _since_read(Lineage(work), name, []):
                     return removed
                 raise

@@ -237,8 +237,11 @@ def _members(chunks: Iterable[Chunk], named: Named) -> list[Chunk]:
 
 
 def _by_name(work: Workspace, name: str) -> list[Chunk]:
-    """The only definition of that name in the repository. A file of that name goes first."""
-    if os.path.lexists(os.path.join(work.base, name)):
+    """The only definition of that name in the repository. A file of that name goes first, and so
+    does a finding with that number, which a report has as a heading."""
+    from auwai.ledger.marks.finding_queries import with_number
+
+    if os.path.lexists(os.path.join(work.base, name)) or with_number(work.db, name):
         return []
     named = only_one(name, definitions(name, queries.chunks_named(work.db, [name])))
     return _members(queries.chunks_in(work.db, [named.path]), named) if named else []

@@ -30,7 +30,8 @@ def _run(run: Fields) -> Marks:
     if not isinstance(results, list):
         raise ValueError("results must be a list")
     marks = Marks(places.commit, [], folder=places.working_folder, errors=list(_errors(run, tool)))
-    for index, result in enumerate(results):
+    accepted = objects(child(run, "properties"), sarif_names.ACKNOWLEDGED)
+    for index, result in enumerate([*results, *accepted]):
         try:
             _take(child({"a result": result}, "a result"), tool, places, marks)
         except ValueError as error:
@@ -112,9 +113,12 @@ def _cut(words: str) -> str:
 def _status(result: Fields) -> str:
     if text(result, "baselineState").lower() == "absent":
         return "fixed"
+    suppressions = objects(result, "suppressions")
     # Drafts of the standard said `state`, and some tools still do.
     verdicts = {
-        (text(each, "status") or text(each, "state") or "accepted").lower()
-        for each in objects(result, "suppressions")
+        (text(each, "status") or text(each, "state") or "accepted").lower() for each in suppressions
     }
-    return "dismissed" if verdicts == {"accepted"} else "open"
+    if verdicts != {"accepted"}:
+        return "open"
+    said = (child(each, "properties").get(sarif_names.STATUS) for each in suppressions)
+    return "acknowledged" if "acknowledged" in said else "dismissed"

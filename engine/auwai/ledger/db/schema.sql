@@ -275,7 +275,7 @@ CREATE TABLE findings (
     tags        TEXT NOT NULL,     -- JSON
     time        TEXT,
     stale       INTEGER NOT NULL,
-    status      TEXT NOT NULL,     -- open, fixed, dismissed, withdrawn or elsewhere
+    status      TEXT NOT NULL,     -- open, fixed, dismissed, acknowledged, withdrawn or elsewhere
     severity    TEXT,
     session     TEXT,
     anchor      INTEGER,           -- NULL until a line without a hash is bound

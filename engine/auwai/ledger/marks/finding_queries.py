@@ -42,7 +42,7 @@ class Finding:
     text: str
     purpose: str | None
     time: str | None
-    status: str  # open, fixed, dismissed, withdrawn or elsewhere
+    status: str  # open, fixed, dismissed, acknowledged, withdrawn or elsewhere
     severity: str | None
     session: str | None
     tags: list[str]
@@ -110,6 +110,12 @@ def findings_that_may_say(db: Database, word: str) -> list[Finding]:
     Text beyond ASCII may fold to it, and so is kept."""
     has_it = "(instr(lower(record), ?) OR length(record) < octet_length(record))"
     return findings(db, f"{STANDING} AND {has_it}", word)
+
+
+def with_number(db: Database, name: str) -> list[Finding]:
+    """That of the written report, such as H-1."""
+    condition = "record ->> '$.numbered.as' = ? AND status <> 'withdrawn'"
+    return findings(db, condition, name.upper()) if name[1:2] == "-" else []
 
 
 def blanked(db: Database) -> Blanked:

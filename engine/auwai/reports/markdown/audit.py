@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import groupby
 
 from auwai.formats.phrases import count, share
+from auwai.git.snapshot import is_within
 from auwai.ledger.db.database import Database
 from auwai.ledger.index import partitions
 from auwai.ledger.index.queries import Chunk
@@ -14,44 +15,55 @@ from auwai.ledger.judge.judge import Judge
 from auwai.ledger.judge.read_counts import Read
 from auwai.ledger.judge.readers import Readers
 from auwai.ledger.summaries import Status, percent_of
+from auwai.reports.edition import Edition
 from auwai.reports.markdown import findings, scope
 from auwai.reports.markdown_syntax import Lines, code, heading, table, text
-from auwai.subject.base import EVERYWHERE, Subject
+from auwai.subject.base import Places, Subject
 from auwai.subject.tree import overview
 
 _FOLDER_ROWS = 40
 _UNREAD_FILES = 100
-_MOST_NAMED = 10  # ranges of a file, or files with one reason
 
 Reading = list[tuple[Chunk, set[str]]]  # chunks, each with those who read all of it
 
 
-def report(subject: Subject) -> Lines:
-    work = subject.work
-    status = overview.status(work, EVERYWHERE, subject.readers, as_gate=True)
-    found, chunks = findings.in_order(subject), list(subject.counted_chunks())
-    yield from heading(1, f"Audit of {text(work.repo.root.name.encode(errors='replace').decode())}")
+def report(subject: Subject, edition: Edition) -> Lines:
+    places = subject.places(edition.scope or ())
+    status = overview.status(subject.work, places, subject.readers, as_gate=True)
+    chunks = [each for each in subject.counted_chunks() if is_within(each.path, set(places))]
+    entries, dismissed = findings.by_number(subject, edition)
+    yield from scope.opening(subject, edition, "Audit of")
+    yield from ("", findings.summary(entries))
     read = f"{status.read_lines:,} of {count(status.lines, 'line')}"
-    yield ""
     yield f"**{share(status.percent)}** of the code, by amount of text, has been read: {read}."
     if status.holes:
         yield f"Not in that total: {count(status.holes, 'source file')} that could not be opened."
-    yield findings.summary(found)
+    if entries:
+        yield from findings.overview(entries)
     yield from heading(2, "Scope")
     files = count(len({chunk.path for chunk in chunks}), "file")
-    kinds = ", ".join(work.repo.config.counted_scopes)
-    first = {"Commit": scope.commit(subject), "Code": f"{files}, of these kinds: {kinds}"}
+    where = f" in {', '.join(map(code, places))}" * any(places)
+    kinds = ", ".join(subject.work.repo.config.counted_scopes)
+    first = _commits(subject, edition) | {"Code": f"{files}{where}, of these kinds: {kinds}"}
     yield from scope.facts(subject, first, status.doubts)
-    yield from _read(subject, status, chunks)
+    if entries:
+        yield from heading(2, "Findings")
+    for entry in entries:
+        yield from findings.in_full(subject, 3, entry)
+    yield from findings.dismissed(dismissed)
+    yield from _read(subject, places, status, chunks)
     yield from _unread(status, chunks)
-    yield from _left_out(subject)
-    yield from heading(2, "Findings")
-    yield from findings.overview(found) if found else ("", "None.")
-    for number, finding in enumerate(found, 1):
-        yield from findings.in_full(subject, 3, number, finding)
+    yield from _left_out(subject, places)
 
 
-def _read(subject: Subject, status: Status, chunks: list[Chunk]) -> Lines:
+def _commits(subject: Subject, edition: Edition) -> dict[str, str]:
+    now = scope.commit(subject)
+    if not edition.commit or now == code(edition.commit):
+        return {"Commit": now}
+    return {"Audited commit": code(edition.commit), "Lines and figures are those of": now}
+
+
+def _read(subject: Subject, places: Places, status: Status, chunks: list[Chunk]) -> Lines:
     yield from heading(2, "What was read")
     yield ""
     yield "Code counts as read if someone recorded reading it, and it has not changed since."
@@ -64,11 +76,12 @@ def _read(subject: Subject, status: Status, chunks: list[Chunk]) -> Lines:
         authors = {author for _, names in in_file for author in names}
         for id in (path, *partitions.ancestors(path)):
             within[id] |= authors
-    tree = subject.map(EVERYWHERE, None, _FOLDER_ROWS)
+    tree = subject.map(places, None, _FOLDER_ROWS)
     parents = {part.parent for part in tree}
     rows = []
     for part in tree:
-        if part.id not in parents:
+        is_unread_file = not part.read_tokens and not part.id.endswith("/")  # the next table has it
+        if part.id not in parents and not is_unread_file:
             names = ", ".join(map(scope.name_of, sorted(within[part.id])))
             rows.append([code(part.id), f"{part.lines:,}", share(part.percent), names])
     if rows:
@@ -141,23 +154,19 @@ def _unread(status: Status, chunks: list[Chunk]) -> Lines:
 def _ranges(file: Sequence[Chunk]) -> str:
     runs = [list(run) for is_read, run in groupby(file, lambda chunk: chunk.read) if not is_read]
     spans = [(run[0].start_line, max(chunk.end_line for chunk in run)) for run in runs]
-    return _some([f"{first}-{last}" if last > first else str(first) for first, last in spans])
+    return scope.some([f"{first}-{last}" if last > first else str(first) for first, last in spans])
 
 
-def _some(names: Sequence[str]) -> str:
-    more = len(names) - _MOST_NAMED
-    return ", ".join(names[:_MOST_NAMED]) + f" and {more:,} more" * (more > 0)
-
-
-def _left_out(subject: Subject) -> Lines:
-    yield from heading(2, "What is left out of the count")
+def _left_out(subject: Subject, places: Places) -> Lines:
     by_reason = defaultdict(list)
-    for file in overview.left_out(subject.work, "", as_gate=True):
+    for file in (f for p in places for f in overview.left_out(subject.work, p, as_gate=True)):
         reason = str(file.reason).removeprefix("scope ")
         why = f"source that could not be opened: {reason}" if file.hole else reason
         by_reason[why].append(file)
     rows = [
-        [text(reason), f"{len(files):,}", _some([code(file.path) for file in files])]
+        [text(reason), f"{len(files):,}", scope.some([code(file.path) for file in files])]
         for reason, files in sorted(by_reason.items(), key=lambda each: not each[1][0].hole)
     ]
-    yield from table(["Why", "Files", "Which"], rows, right={1}) if rows else ("", "No file.")
+    if rows:
+        yield from heading(2, "What is left out of the count")
+        yield from table(["Why", "Files", "Which"], rows, right={1})

@@ -5,10 +5,11 @@ from collections.abc import Iterable, Sequence
 
 from auwai.formats.blanked import Blanked
 from auwai.formats.phrases import count, place, share
-from auwai.ledger.marks.finding_queries import Finding
 from auwai.lineage.differences import Difference
+from auwai.reports.edition import Edition
 from auwai.reports.markdown import findings, scope
-from auwai.reports.markdown_syntax import Lines, code, heading, table, text
+from auwai.reports.markdown.findings import Entry
+from auwai.reports.markdown_syntax import Lines, code, heading, paragraphs, prose, table, text
 from auwai.subject.base import EVERYWHERE, Subject
 from auwai.subject.change.subject import Change
 
@@ -17,10 +18,13 @@ _TABLE_CHARACTERS = 15_000
 _MOST_ROWS = 50
 
 
-def report(subject: Change) -> list[str]:
-    status, found = subject.status(EVERYWHERE), findings.in_order(subject)
+def report(subject: Change, edition: Edition) -> list[str]:
+    status, found = subject.status(EVERYWHERE), findings.by_urgency(subject, edition)
     base = code(status.base)
-    lines = [*heading(2, f"Review of the change since {base}"), ""]
+    lines = list(heading(2, prose(edition.title or "") or f"Review of the change since {base}"))
+    if edition.client:
+        lines += ("", f"Prepared for {text(edition.client)}")
+    lines += (*paragraphs(edition.summary or ""), "")
     if status.units:
         units = f"{status.reviewed_units:,} of {count(status.units, 'unit')}"
         done = f"{units}, in {count(status.files, 'file')}"
@@ -75,16 +79,19 @@ def _row(unit: Difference, blanked: Blanked) -> list[str]:
     return [unit.kind, where, " ".join(filter(None, what))]
 
 
-def _findings(subject: Subject, found: Sequence[Finding], base: str, room: int) -> Lines:
+def _findings(subject: Subject, found: Sequence[Entry], base: str, room: int) -> Lines:
     listed, shown = _fitting(findings.overview(found[:_MOST_ROWS]))
     lines = [*heading(3, "Findings"), *listed]
     command = f"auwai findings --base {base} --all"
     lines += scope.rest(len(found), shown, "finding", command)
     yield from lines
     room -= _size(lines)
-    for number, finding in enumerate(found[:shown], 1):
-        in_full = list(findings.in_full(subject, 4, number, finding))
+    for entry in found[:shown]:
+        in_full = list(findings.in_full(subject, 4, entry))
         if (room := room - _size(in_full)) < 0:
-            yield from ("", f"From no. {number} on there is no room here; see {code(command)}.")
+            yield from (
+                "",
+                f"From no. {entry.number} on there is no room here; see {code(command)}.",
+            )
             return
         yield from in_full

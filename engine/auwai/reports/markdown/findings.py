@@ -2,42 +2,83 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from textwrap import shorten
+from typing import NamedTuple
 
 from auwai.findings import detail
 from auwai.findings.filters import Filter
-from auwai.formats import severities
+from auwai.formats import finding_numbers, severities
 from auwai.formats.phrases import count, place
 from auwai.indexer.languages import language_of
 from auwai.ledger.marks.finding_queries import Finding
-from auwai.reports.markdown_syntax import Lines, block, code, heading, paragraphs, table, text
+from auwai.reports import numbering
+from auwai.reports.edition import Edition
+from auwai.reports.markdown_syntax import (
+    Lines,
+    block,
+    code,
+    heading,
+    paragraphs,
+    prose,
+    table,
+    text,
+)
 from auwai.subject.base import EVERYWHERE, Subject
 
-_STATES = {"open": 0, "regressed": 0, "fixed": 1, "dismissed": 2}  # the lowest are listed first
+# The lowest are listed first.
+_STATES = {"open": 0, "regressed": 0, "acknowledged": 1, "fixed": 2, "dismissed": 3}
 _TITLE_LENGTH = 80
 _MOST_CODE_LINES = 60
+_MOST_DISMISSED = 100
 
 
-def in_order(subject: Subject) -> list[Finding]:
-    """What still stands comes first, and of that the worst."""
+class Entry(NamedTuple):
+    number: str
+    finding: Finding
+
+
+class Listing(NamedTuple):
+    entries: list[Entry]
+    dismissed: list[Finding]  # before they had a number
+
+
+def _reported(subject: Subject, edition: Edition) -> list[Finding]:
     every = subject.blanked.hide(subject.findings(EVERYWHERE, Filter(all=True)))
-    found = [each for each in every if _state(each) in _STATES]
-    return sorted(found, key=lambda f: (_STATES[_state(f)], severities.rank(f.severity)))
+    found = [each for each in every if state(each) in _STATES]
+    if edition.comments is False:
+        return [replace(f, comments=[c for c in f.comments if c.status]) for f in found]
+    return found
 
 
-def _state(finding: Finding) -> str:
+def by_urgency(subject: Subject, edition: Edition) -> list[Entry]:
+    """What still stands comes first, and of that the worst."""
+    found = _reported(subject, edition)
+    found.sort(key=lambda each: (_STATES[state(each)], severities.rank(each.severity)))
+    return [Entry(str(number), each) for number, each in enumerate(found, 1)]
+
+
+def by_number(tree: Subject, edition: Edition) -> Listing:
+    found, numbers = _reported(tree, edition), numbering.numbers(tree.work.db)
+    numbered = sorted((f for f in found if f.id in numbers), key=lambda f: numbers[f.id].order)
+    entries = [Entry(str(numbers[each.id]), each) for each in numbered]
+    return Listing(entries, [each for each in found if each.id not in numbers])
+
+
+def state(finding: Finding) -> str:
     return "regressed" if finding.regressed else finding.status
 
 
-def summary(found: Sequence[Finding]) -> str:
+def summary(entries: Sequence[Entry]) -> str:
     """Such as "3 findings: 2 open (1 high, 1 low), 1 fixed." """
+    found = sorted((each for _, each in entries), key=lambda f: severities.rank(f.severity))
     parts = []
-    for state in _STATES:
-        if these := [each for each in found if _state(each) == state]:
+    for name in _STATES:
+        if these := [each for each in found if state(each) == name]:
             rated = Counter(severities.key(each.severity) or "not rated" for each in these)
-            detailed = state in ("regressed", "open") and any(each.severity for each in these)
-            words = ", ".join(f"{number:,} {text(name)}" for name, number in rated.items())
-            parts.append(f"{len(these):,} {state}" + f" ({words})" * detailed)
+            detailed = name != "dismissed" and any(each.severity for each in these)
+            words = ", ".join(f"{number:,} {text(word)}" for word, number in rated.items())
+            parts.append(f"{len(these):,} {name}" + f" ({words})" * detailed)
     return f"{count(len(found), 'finding')}: {', '.join(parts)}." if found else "No findings."
 
 
@@ -54,18 +95,37 @@ def _severity(finding: Finding) -> str:
     return text(severities.key(finding.severity).capitalize())
 
 
-def overview(found: Sequence[Finding]) -> Lines:
-    rows = (
-        [
-            str(number),
-            _severity(each),
-            text(_title(each)[: 2 * _TITLE_LENGTH]),
-            code(place(each.path, each.line, each.end_line)),
-            _state(each).capitalize() + ", code changed" * (each.stale and each.status == "open"),
-        ]
-        for number, each in enumerate(found, 1)
-    )
-    return table(["No.", "Severity", "Finding", "Where", "Status"], rows, right={0})
+def _where(finding: Finding) -> str:
+    return code(place(finding.path, finding.line, finding.end_line))
+
+
+def first_cells(entry: Entry) -> list[str]:
+    """Its number, severity and title."""
+    return [entry.number, _severity(entry.finding), _short_title(entry.finding)]
+
+
+def _short_title(finding: Finding) -> str:
+    return prose(_title(finding)[: 2 * _TITLE_LENGTH])
+
+
+def short_status(finding: Finding) -> str:
+    is_unchecked = finding.stale and finding.status in ("open", "acknowledged")
+    return state(finding).capitalize() + ", code changed" * is_unchecked
+
+
+def overview(entries: Sequence[Entry]) -> Lines:
+    rows = ([*first_cells(e), _where(e.finding), short_status(e.finding)] for e in entries)
+    return table(["No.", "Severity", "Finding", "Where", "Status"], rows)
+
+
+def dismissed(found: Sequence[Finding]) -> Lines:
+    if not found:
+        return
+    yield from heading(2, "Considered and dismissed")
+    rows = ([_short_title(f), _where(f), prose(f.reason or "")] for f in found[:_MOST_DISMISSED])
+    yield from table(["What", "Where", "Why"], rows)
+    if len(found) > _MOST_DISMISSED:
+        yield from ("", f"And {len(found) - _MOST_DISMISSED:,} more.")
 
 
 def _status(finding: Finding) -> str:
@@ -73,13 +133,15 @@ def _status(finding: Finding) -> str:
         return "Regressed. It was fixed, and the faulty code is back."
     if finding.status == "open" and finding.stale:
         return "Open. The code has changed since, and nobody has checked whether this still holds."
-    if finding.status == "fixed" and not finding.stale:
-        return "Fixed. The lines below have not changed."
+    if finding.status == "acknowledged":
+        return "Acknowledged. The risk is accepted." + " The code has changed." * finding.stale
     return finding.status.capitalize()
 
 
-def in_full(subject: Subject, level: int, number: int, finding: Finding) -> Lines:
-    yield from heading(level, f"{number}. {text(_title(finding))}")
+def described(level: int, entry: Entry) -> Lines:
+    """Its heading, its facts and its text."""
+    number, finding = entry
+    yield from heading(level, f"{number}. {prose(_title(finding))}")
     places = (
         code(place(each.path, each.line, each.end_line))
         + (f" in {code(each.symbol)}" if each.symbol else "")
@@ -90,8 +152,10 @@ def in_full(subject: Subject, level: int, number: int, finding: Finding) -> Line
         f"on {text(finding.created[:10])}" if finding.created else "",
         f"at commit {code(finding.commit[:12])}" if finding.commit else "",
     ]
+    is_rerated = number[0].isalpha() and number[0] != finding_numbers.letter_of(finding.severity)
     facts = {
-        "Severity": _severity(finding),
+        "Severity": (_severity(finding) or "Not rated")
+        + " (changed since it was numbered)" * is_rerated,
         "Status": _status(finding),
         "Where": "; ".join(places) + ", which was removed" * (finding.unit == "removed"),
         "Tags": text(", ".join(finding.tags)),
@@ -102,11 +166,15 @@ def in_full(subject: Subject, level: int, number: int, finding: Finding) -> Line
     yield from (f"- **{name}:** {value}" for name, value in facts.items() if value)
     if finding.text and finding.text != _title(finding):
         yield from paragraphs(finding.text)
-    for each in detail.code_of(subject.work, subject.sources, finding):
-        yield from _code(subject.blanked.hide(each))
+
+
+def advice(finding: Finding) -> Lines:
     for name, said in (("Purpose", finding.purpose), ("Recommendation", finding.recommendation)):
         if said:
             yield from ("", f"**{name}**", *paragraphs(said))
+
+
+def discussion(finding: Finding) -> Lines:
     for comment in finding.comments:
         what = {"open": "Reopened", None: "Comment"}.get(comment.status)
         who = comment.author or comment.session
@@ -116,18 +184,35 @@ def in_full(subject: Subject, level: int, number: int, finding: Finding) -> Line
         yield from paragraphs(comment.text)
 
 
-def _code(shown: detail.Code) -> Lines:
+def in_full(subject: Subject, level: int, entry: Entry) -> Lines:
+    yield from described(level, entry)
+    yield from excerpts(subject, entry.finding)
+    yield from advice(entry.finding)
+    yield from discussion(entry.finding)
+
+
+def excerpts(subject: Subject, finding: Finding) -> Lines:
+    for each in subject.blanked.hide(detail.code_of(subject.work, subject.sources, finding)):
+        yield from _code(each, is_fixed=state(finding) == "fixed" and not finding.stale)
+
+
+def _code(shown: detail.Code, *, is_fixed: bool) -> Lines:
     where = code(place(shown.path, shown.line, shown.end_line))
     if shown.text is None:
         yield from ("", f"The code at {where} is not at hand.")
         return
     lines = shown.text.split("\n")
     width = len(str(shown.first_line + len(lines) - 1))
-    numbered = (
+    numbered = [
         f"{'>' if shown.line <= n <= shown.end_line else ' '} {n:>{width}}  {line}".rstrip()
-        for n, line in enumerate(lines[:_MOST_CODE_LINES], shown.first_line)
-    )
-    yield from ("", where + ":" if shown.current else f"{where}, as it was then:")
-    yield from block(numbered, language_of(shown.path) or "text")
-    if len(lines) > _MOST_CODE_LINES:
-        yield from ("", f"It goes on for {count(len(lines) - _MOST_CODE_LINES, 'more line')}.")
+        for n, line in enumerate(lines, shown.first_line)
+    ]
+    when = ", as it is now" * is_fixed if shown.current else ", as it was then"
+    yield from ("", f"{where}{when}:")
+    yield from at_most(_MOST_CODE_LINES, numbered, language_of(shown.path) or "text")
+
+
+def at_most(most: int, lines: Sequence[str], language: str) -> Lines:
+    yield from block(lines[:most], language)
+    if len(lines) > most:
+        yield from ("", f"It goes on for {count(len(lines) - most, 'more line')}.")

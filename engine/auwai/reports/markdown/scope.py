@@ -8,9 +8,21 @@ from auwai.formats.fields import now
 from auwai.formats.phrases import count
 from auwai.git import change, checkout
 from auwai.repo import FOLDER
-from auwai.reports.markdown_syntax import Lines, code, text
+from auwai.reports.edition import Edition
+from auwai.reports.markdown_syntax import Lines, code, heading, paragraphs, prose, text
 from auwai.subject.base import Subject
 from auwai.subject.change import own_output
+
+_MOST_NAMED = 10
+
+
+def opening(subject: Subject, edition: Edition, kind: str) -> Lines:
+    name = subject.work.repo.root.name.encode(errors="replace").decode()
+    yield from heading(1, prose(edition.title) if edition.title else f"{kind} {text(name)}")
+    if edition.client:
+        yield from ("", f"Prepared for {text(edition.client)}")
+    yield from heading(2, "Summary")
+    yield from paragraphs(edition.summary or "")
 
 
 def commit(subject: Subject) -> str:
@@ -45,6 +57,11 @@ def _verified(subject: Subject) -> str:
 
 def name_of(author: str) -> str:
     return code(author) if author else "(no name)"
+
+
+def some(names: Sequence[str]) -> str:
+    more = len(names) - _MOST_NAMED
+    return ", ".join(names[:_MOST_NAMED]) + f" and {more:,} more" * (more > 0)
 
 
 def rest(total: int, shown: int, noun: str, command: str) -> Lines:
