@@ -589,12 +589,21 @@ class Ledger:
             return subject.undo(names, readers) if undo else subject.mark(names, progress)
 
     def sitting(
-        self, path: Paths = None, *, base: str | None = None, readers: Readers = ANYONE
+        self,
+        path: Paths = None,
+        *,
+        base: str | None = None,
+        readers: Readers = ANYONE,
+        diffs: bool = False,
     ) -> Sitting:
-        """For a front end that takes a person through what is unread, or unreviewed."""
+        """For a front end that takes a person through what they have not read, or reviewed. With
+        `diffs`, a small edit to code that they read comes as a diff."""
         from auwai.review.sitting import Sitting
 
-        return Sitting(lambda: self._subject(base, readers), _listed(path))
+        if readers != ANYONE:
+            with self._subject(base, readers):  # which warns of a name that looks mistyped
+                pass
+        return Sitting(self._working, _listed(path), base, readers, diffs=diffs)
 
     def read_seen(self, sightings: Sequence[Sighting], *, call: str | None = None) -> ReadResult:
         """Credit lines that match the source. The same `call` counts once."""

@@ -63,9 +63,12 @@ def test_unread_chunks_without_a_base(abc, review):
     assert "Line, 9 to 14" in sitting.press("99\n")
     sitting.press("12\n")
     sitting.press("high\n")
-    assert [(f.line, f.severity, f.text) for f in abc.call("findings")] == [
-        (12, "high", "Unchecked.")
-    ]
+    sitting.press("No check\n")
+    sitting.press("r")
+    sitting.press("Or is it?\n")
+    [f] = abc.call("findings")
+    assert (f.line, f.severity, f.title, f.text) == (12, "high", "No check", "Unchecked.")
+    assert [each.text for each in f.comments] == ["Or is it?"]
     sitting.press("y")
     abc.replace("m.py", "check_c", "unseen")
     assert "changed meanwhile" in sitting.press("y") and "unseen" in sitting.screen
@@ -104,7 +107,7 @@ def test_the_whole_function_is_context_and_earns_nothing(branch, review, monkeyp
     branch.review()
     branch.replace("m.py", "step_201(", "second(")
     monkeypatch.setenv("AUWAI_AUTHOR", "lead")
-    sitting = review("--base", "main")
+    sitting = review("--base", "main", "--human")
     assert "def long" not in sitting.screen and "step_200" not in sitting.screen
     assert "def long" in sitting.press("w") and "step_40(" in sitting.press(" ")
     assert "Accept?" in sitting.press("x")
@@ -115,8 +118,9 @@ def test_the_whole_function_is_context_and_earns_nothing(branch, review, monkeyp
 def test_findings_on_a_removal_and_on_lines_that_shift(abc, review):
     abc.write("m.py", module("b", "c", b=2))
     sitting = review("--base", "main")
-    for keys in ("f", "\n", "f", "Still called.\n", "\n", "n", "f", "Unchecked.\n", "4\n"):
+    for keys in ("f", "\n", "f", "Still called.\n", "\n", "\n", "n", "f", "Unchecked.\n", "4\n"):
         sitting.press(keys)
+    sitting.press("\n")
     abc.replace("m.py", "def b", "import os\n\n\ndef b")
     sitting.press("\n")
     found = {f.text: (f.symbol, f.line, f.unit) for f in abc.call("findings")}
@@ -158,3 +162,24 @@ def test_it_refuses_without_a_terminal(abc):
     done = abc.run("review", "--base", "main", input="y\n", code=1)
     assert "needs a person at a terminal" in done.stderr and "plan --base main" in done.stderr
     assert not abc.passes()
+
+
+def test_files_callers_and_the_editor(branch, review, monkeypatch):
+    branch.start({}).put(
+        {"a_test.py": function("t"), "m.py": module("a", "b"), "n.py": module("c", "d")}
+    )
+    branch.replace("m.py", "check_b(", "c(")
+    branch.replace("m.py", "def a", "from n import c\n\n\ndef a")
+    monkeypatch.setenv("EDITOR", "sh -c 'echo editing $0 $1'")
+    sitting = review("--base", "main")
+    assert re.findall(r"\d (\S+) (\d)", sitting.press("l")) == [
+        ("m.py", "3"),
+        ("n.py", "2"),
+        ("a_test.py", "1"),
+    ]
+    assert "def c" in sitting.press("2\n") and "def d" not in sitting.screen
+    assert "unread m.py:15 b" in sitting.press("c")
+    assert f"editing +1 {branch.root}/n.py" in sitting.press("e")
+    assert "def d" in sitting.press("a") and "(1-2/6) Accept?" in sitting.screen
+    assert "from n import" in sitting.press("y")
+    assert symbols_left(branch) == ["t", "", "a", "b"]

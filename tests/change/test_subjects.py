@@ -103,6 +103,39 @@ def test_a_sitting_accepts_only_what_it_showed(branch, base):
         assert ledger.sitting(base=base).queue[-1] == second
 
 
+def test_a_sitting_leaves_out_only_what_you_marked_yourself(branch, base, monkeypatch):
+    for author, agent, path in (("bo", False, "x/a.py"), ("ann", True, "x"), ("ann", False, "y")):
+        monkeypatch.setenv("AUWAI_AUTHOR", author)
+        with branch.ledger(agent=agent, session="earlier") as ledger:
+            ledger.read(path, base=base)
+    with branch.ledger(session="now") as ledger:
+        sitting = ledger.sitting(["x", "y"], base=base)
+        assert [each.symbol for each in sitting.show_all(sitting.queue)] == ["a", "b"]
+        sitting.accept(*sitting.queue)
+        assert sitting.left() == []
+        sitting.undo(*sitting.queue)
+        assert sitting.left() == sitting.queue
+    assert done(branch, base) == (3, 4)
+
+
+def test_a_lone_brace_or_a_banner_is_no_step_of_its_own(branch, base):
+    methods = (
+        f"  m{n}() {{\n" + f"    work({n}, 'and some more');\n" * 40 + "  }\n" for n in range(4)
+    )
+    branch.write(
+        "z.js",
+        "// ==== Banner ====\n\n\nfunction f() {\n  g();\n}\n\nclass A {\n"
+        + "\n".join(methods)
+        + "}\n",
+    )
+    with branch.ledger() as ledger:
+        sitting, steps = ledger.sitting("z.js", base=base), []
+        while (at := sum(map(len, steps))) < len(sitting.queue):
+            steps.append([each.text for each in sitting.show_all(sitting.step(at))])
+    assert steps[0] == ["// ==== Banner ====", "function f() {\n  g();\n}"]
+    assert steps[-1][0].startswith("  m3") and steps[-1][1] == "}"
+
+
 def test_queries_that_do_not_remember_leave_no_trace(branch, base):
     def record():
         events = branch.sql("SELECT count(*) FROM events")

@@ -20,12 +20,12 @@ START = int(datetime(2024, 1, 1, tzinfo=UTC).timestamp() * 1000)
 
 def data(project):
     page = project.call("report", "html").decode()
-    return json.loads(re.search('<script id="data"[^>]*>(.*?)</script>', page)[1])
+    return json.loads(re.search('<script id="data"[^>]*>(.*?)</script>', page)[1])["report"]
 
 
 def omitted(project):
     files = data(project)["files"]
-    assert all((file["source"] is None) == bool(file["omitted"]) for file in files)
+    assert all((file["lines"] is None) == bool(file["omitted"]) for file in files)
     return {file["path"]: file["omitted"] for file in files}
 
 

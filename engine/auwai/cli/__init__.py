@@ -37,6 +37,7 @@ TASKS = {
         "activity": "coverage",
     },
     "Read": {
+        "serve": "serving",
         "review": "reviewing",
         "read": "reading",
         "label": "reading",

@@ -23,6 +23,13 @@ class Pager:
         return f"{output.count(self.left, 'more line')}: press space"
 
 
+def page(lines: Sequence[str]) -> None:
+    pager = Pager(["", *lines])
+    pager.print_next()
+    while pager.left and ask_key(f"{pager.more()} [any other key stops]") == " ":
+        pager.print_next()
+
+
 def _print_pages(lines: Sequence[str]) -> Iterator[int]:
     """Pauses at each full screen, with the number of lines left. A line that is longer than the
     screen is cut over several."""

@@ -4,25 +4,40 @@ import shutil
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
+from enum import Enum, auto
 from importlib import import_module
 
-from auwai.cli import output, views
+from auwai.cli import asides, output, views
 from auwai.cli.changes import layout_advice
 from auwai.cli.ledger import base_option, ledger_command, paths_argument, reader_options
 from auwai.cli.output import count, paint
-from auwai.cli.paging import Pager, ask_key
+from auwai.cli.paging import Pager, ask_key, page
 from auwai.errors import InputError, TargetError
+from auwai.review.neighbours import is_slight
 from auwai.store import Handed, Ledger, Readers, Sitting
 
 _KEYS = {
     "y": "accept: mark it as {done}",
     "n": "skip it for now",
+    "a": "see all that is left of this file, to accept it at once",
+    "l": "list the files that are left, and go to one",
     "b": "go back to the one before",
     "u": "undo: take back your mark",
     "w": "see the whole function, or the diff that a line stands for",
+    "c": "list its callers",
+    "e": "open it in your editor",
     "f": "record a finding",
+    "r": "reply to a finding",
     "q": "quit; what was accepted is kept",
 }
+
+
+class _Move(Enum):
+    ON = auto()
+    BACK = auto()
+    AGAIN = auto()  # at the same position, where something else may stand now
+    WHOLE_FILE = auto()
+    STOP = auto()
 
 
 @ledger_command("review", "auwai review --base main")
@@ -49,84 +64,87 @@ def review(
     output.line(f"{count(len(sitting.queue), sitting.noun)} to go.", paint(keys, dim=True))
     if advice := base and layout_advice(ledger.changes(base, paths), base):
         output.line(advice)
-    _go_through(sitting)
+    _go_through(ledger, sitting)
     left = len(sitting.left())
     rest = f"{left:,} left: run it again to go on" if left else "nothing is left for you"
     output.line()
     output.line(f"Marked {count(len(sitting.accepted), sitting.noun)} as {sitting.done}; {rest}.")
 
 
-def _go_through(sitting: Sitting) -> None:
-    at = 0
-    while at < len(sitting.queue):
+def _go_through(ledger: Ledger, sitting: Sitting) -> None:
+    at, move, passed = 0, _Move.ON, list[int]()
+    while at < len(sitting.queue) and move is not _Move.STOP:
         try:
-            move = _visit(sitting, at)
+            if move is _Move.WHOLE_FILE:
+                ids = sitting.bring_forward(sitting.path_of[sitting.queue[at]], at)
+            else:
+                ids = sitting.step(at)
+            move = _visit(ledger, sitting, at, ids)
         except TargetError:
             output.line(paint("That code has changed meanwhile; it is listed again.", fg="red"))
             sitting.relist(at)
-            continue
-        if move is None:
-            return
-        at += move
+            move = _Move.AGAIN
+        if move is _Move.ON:
+            passed.append(at)
+            at += len(ids)
+        elif move is _Move.BACK:
+            at = passed.pop()
         if at == len(sitting.queue):
             sitting.relist(at)  # a review may show that another step was dropped
 
 
-def _visit(sitting: Sitting, at: int) -> int | None:
-    """Returns how far to move; None to stop."""
-    id, progress = sitting.queue[at], f"{at + 1}/{len(sitting.queue)}"
-    shown = sitting.show(id)
-    pager = Pager(["", _rule(progress), *_lines([shown])])
+def _visit(ledger: Ledger, sitting: Sitting, at: int, ids: list[str]) -> _Move:
+    place = f"{at + 1}" + f"-{at + len(ids)}" * (len(ids) > 1)
+    progress, shown = f"{place}/{len(sitting.queue)}", sitting.show_all(ids)
+    main = next((each for each in shown if not is_slight(each)), shown[0])
+    pager = Pager(["", _rule(progress), *_lines(shown)])
     pager.print_next()
     while True:
-        is_accepted = id in sitting.accepted
+        is_accepted = sitting.accepted.issuperset(ids)
         question = f"Marked as {sitting.done}. Go on?" if is_accepted else "Accept?"
         keys = ",".join(key for key in (*_KEYS, "?") if key != "y" or not pager.left)
         key = ask_key(f"({progress}) {pager.more() if pager.left else question} [{keys}]")
         if key in (" ", "\r", "\n") or (key == "y" and pager.left):
             pager.print_next()
-        elif key == "y" and shown.text is None:
+        elif key == "y" and any(each.text is None for each in shown):
             output.line("Its source is not at hand, so it cannot be accepted here.")
         elif key == "y":
-            sitting.accept(id)
+            sitting.accept(*ids)
             output.line(paint(sitting.done, fg="green"))
-            return 1
+            return _Move.ON
         elif key == "n":
             if not is_accepted:
-                sitting.skip(id)
+                sitting.skip(*ids)
                 output.line(paint("skipped", fg="yellow"))
-            return 1
+            return _Move.ON
+        elif key == "a":
+            return _Move.WHOLE_FILE
+        elif key == "l":
+            if asides.choose_file(sitting, at):
+                return _Move.AGAIN
         elif key == "b" and at:
-            return -1
+            return _Move.BACK
         elif key == "b":
             output.line("This is the first.")
         elif key == "q":
-            return None
+            return _Move.STOP
         elif key == "u" and is_accepted:
-            sitting.undo(id)
+            sitting.undo(*ids)
             output.line(paint("undone", fg="yellow"))
         elif key == "u":
             output.line("You have not accepted this one; b goes back to one that you have.")
         elif key == "w":
-            _page(_lines(sitting.show_whole(id)))
+            page(_lines(sitting.show_whole(main.id)))
+        elif key == "c":
+            asides.list_callers(sitting, main)
+        elif key == "e":
+            asides.open_editor(ledger.root, main)
         elif key == "f":
-            _record(sitting, shown)
+            asides.record(sitting, shown, main)
+        elif key == "r":
+            asides.reply(ledger, shown)
         else:
             output.table([k, text.format(done=sitting.done)] for k, text in _KEYS.items())
-
-
-def _record(sitting: Sitting, shown: Handed) -> None:
-    try:
-        if not (text := _ask_line("Finding (nothing cancels): ")):
-            return
-        line, severity = _ask_line_number(shown), _ask_line("Severity (optional): ") or None
-    except KeyboardInterrupt:
-        output.line(" cancelled")
-        return
-    try:
-        views.finding(sitting.record(shown.id, text, line=line, severity=severity))
-    except (InputError, TargetError) as error:
-        output.error(f"{error}. Not recorded: {text}")
 
 
 def _rule(progress: str) -> str:
@@ -137,28 +155,3 @@ def _rule(progress: str) -> str:
 
 def _lines(shown: Sequence[Handed]) -> list[str]:
     return [line for each in shown for line in views.handed_lines(each, highlight=True)]
-
-
-def _page(lines: list[str]) -> None:
-    pager = Pager(["", *lines])
-    pager.print_next()
-    while pager.left and ask_key(f"{pager.more()} [any other key stops]") == " ":
-        pager.print_next()
-
-
-def _ask_line(prompt: str) -> str:
-    try:
-        return input(prompt).strip()
-    except EOFError:
-        output.line()
-        return ""
-
-
-def _ask_line_number(shown: Handed) -> int | None:
-    if shown.kind in ("removed", "file") or shown.start_line >= shown.end_line:
-        return None
-    lines = range(shown.start_line, shown.end_line + 1)
-    while answer := _ask_line(f"Line, {lines[0]} to {lines[-1]} (optional): "):
-        if answer.isdecimal() and len(answer) < 16 and int(answer) in lines:
-            return int(answer)
-    return None

@@ -96,7 +96,7 @@ def reanchor(work: Workspace, id: str, target: str | None) -> Finding:
             return finding
         replaced = 1 + len(placing.first_range(line)) if target else 0
         new = {
-            n: _followed(work, part, _required_successor(work, finding.id, n, part))
+            n: followed(work, part, _required_successor(work, finding.id, n, part))
             for n, part in enumerate(parts)
             if part.stale and n >= replaced
         }
@@ -104,7 +104,7 @@ def reanchor(work: Workspace, id: str, target: str | None) -> Finding:
         if target:
             first = placing.of_target(work, target)
             if not targets.select(work, target).line:
-                first = [_followed(work, parts[0], targets.one_chunk(work, target)[0])]
+                first = [followed(work, parts[0], targets.one_chunk(work, target)[0])]
             changes = placing.fields([*first, *changes.get("also", [])[replaced - 1 :]])
         return recording.revise(work, journal, finding.id, changes)
 
@@ -124,7 +124,7 @@ def _required_successor(work: Workspace, id: str, position: int, part: Part) -> 
     )
 
 
-def _followed(work: Workspace, part: Part, chunk: Chunk) -> Site:
+def followed(work: Workspace, part: Part, chunk: Chunk) -> Site:
     """The place that its lines have in `chunk`."""
     length = None if part.end_line is None else part.end_line - (part.line or 0)
     if part.offset is None:

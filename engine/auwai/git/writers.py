@@ -20,6 +20,7 @@ class Commit(NamedTuple):
     author: str
     date: str  # the author's
     writers: set[str]  # the addresses of its author, its co-authors and its committer
+    message: str
 
 
 def commits_of(root: Path, span: Span, most: int = -1) -> list[Commit]:
@@ -28,8 +29,8 @@ def commits_of(root: Path, span: Span, most: int = -1) -> list[Commit]:
     listed = command.run(root, "rev-list", f"--max-count={most}", fields, *ends, "--")
     parts = listed.decode(errors="replace").split("\0")[1:]
     return [
-        Commit(id, parents.split(), author, date, {author, committer, *_CO_AUTHOR.findall(body)})
-        for id, parents, author, date, committer, body, _ in zip(*[iter(parts)] * 7, strict=True)
+        Commit(id, above.split(), author, date, {author, by, *_CO_AUTHOR.findall(body)}, body)
+        for id, above, author, date, by, body, _ in zip(*[iter(parts)] * 7, strict=True)
     ]
 
 

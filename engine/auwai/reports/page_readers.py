@@ -55,6 +55,9 @@ class Roster:
         readership = Readership(tuple(latest_first), tuple(sorted(authors)))
         return self.readerships.setdefault(readership, len(self.readerships))
 
+    def listed(self) -> dict[str, object]:
+        return {"authors": sorted(self.authors.items()), "readerships": list(self.readerships)}
+
     def readings(
         self, deeds: Iterable[_Deed], describe: Callable[[list[_Deed]], Reading]
     ) -> Iterator[Reading]:

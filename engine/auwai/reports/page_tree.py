@@ -1,4 +1,4 @@
-"""The files of the HTML page, with their chunks and source. `page/source.js` reads this shape."""
+"""The files of the page, with their chunks and source. `page/pieces.js` reads this shape."""
 
 import os
 from bisect import bisect_left
@@ -14,17 +14,17 @@ from auwai.formats.fields import time_order
 from auwai.ledger.index import queries, uncounted
 from auwai.ledger.index.producer import is_own_index
 from auwai.ledger.index.queries import Chunk
-from auwai.ledger.index.sources import Sources
 from auwai.ledger.judge import read_queries
 from auwai.ledger.judge.judge import Judge
 from auwai.ledger.judge.read_counts import Read
+from auwai.ledger.judge.readers import Readers
 from auwai.ledger.marks.finding_queries import Finding
 from auwai.lineage.since_marked import Lineage
 from auwai.reports import page_readers
 from auwai.reports.page_findings import is_standing
 from auwai.reports.page_readers import Roster
 from auwai.reports.page_room import Room
-from auwai.subject.base import EVERYWHERE, Subject
+from auwai.subject.base import EVERYWHERE, Places, Subject
 from auwai.subject.tree import overview
 from auwai.workspace import Workspace
 
@@ -48,31 +48,35 @@ def collect(subject: Subject, found: list[Finding], room: Room, roster: Roster) 
     def priority(path: str) -> tuple[bool, bool, str]:
         return path not in flagged, not any(c.read or c.changed for c in files[path]), path
 
-    sources = work.sources() if is_own_index(work.db) else None
-    contents = {p: _source(work, sources, p, files[p], room) for p in sorted(files, key=priority)}
+    contents = {
+        path: text_of(work, path, files[path], room) for path in sorted(files, key=priority)
+    }
     for file in uncounted.skipped(work.db, "", work.repo.config.counted_scopes):
         if file.hole:
             contents[file.path] = _omitted("hole") | {"hole": file.reason}
-    reads = _Reads(subject, chunks, roster)
-    rows = [
-        {"path": path, "chunks": list(map(reads.row, counted.get(path, []))), **contents[path]}
-        for path in sorted(contents)
-    ]
+    reads = Reads(work, subject.readers, chunks, EVERYWHERE, roster)
+    rows = [reads.file(path, counted.get(path, [])) | contents[path] for path in sorted(contents)]
     return {"files": rows, "history": reads.history(), "histories": reads.histories()}
 
 
-class _Reads:
-    """Those of the subject's readers, on these chunks."""
+class Reads:
+    """Those of these readers, on the chunks of these places."""
 
-    def __init__(self, subject: Subject, chunks: list[Chunk], roster: Roster) -> None:
-        work, self._chunks, self._roster = subject.work, chunks, roster
-        self._judge, self._lineage = Judge(work.db, subject.readers), Lineage(work)
-        self._renamed = {c.id: old for c, old in overview.renamed(work, EVERYWHERE).items()}
+    def __init__(
+        self, work: Workspace, readers: Readers, chunks: list[Chunk], places: Places, roster: Roster
+    ) -> None:
+        self._chunks, self._roster = chunks, roster
+        self._judge, self._lineage = Judge(work.db, readers), Lineage(work)
+        self._renamed = {c.id: old for c, old in overview.renamed(work, places).items()}
         self._reads = read_queries.on_chunks(work.db, (chunk.id for chunk in chunks))
         # A chunk that lacks a second reader is unread, and its first reader is still to be named.
         self._authors = {c.id: self._judge.authors(self._reads[c.id], c.lines) for c in chunks}
 
-    def row(self, chunk: Chunk) -> list[Any]:
+    def file(self, path: str, chunks: list[Chunk]) -> dict[str, Any]:
+        scope = chunks[0].scope if chunks else None
+        return {"path": path, "scope": scope, "chunks": list(map(self._row, chunks))}
+
+    def _row(self, chunk: Chunk) -> list[Any]:
         """A list, cut short where it can be: with keys, a large index would triple in size."""
         judge, authors = self._judge, self._authors[chunk.id]
         state = 1 if chunk.read else 2 if chunk.changed else 0
@@ -103,33 +107,33 @@ class _Reads:
         return [(name, _growth(self._judge.alone(name), own)) for name, own in read.items()]
 
 
-def _source(
-    work: Workspace, sources: Sources | None, path: str, chunks: list[Chunk], room: Room
-) -> dict[str, Any]:
-    """A file's text, or why it is left out. Only our own index has a `tree` to check it by."""
-    root = work.repo.root
+def text_of(work: Workspace, path: str, chunks: list[Chunk], room: Room) -> dict[str, Any]:
+    """A file's lines, or why they are left out. Only our own index has hashes to check them by."""
+    root, is_ours = work.repo.root, is_own_index(work.db)
     if not chunks:
         return _omitted("unindexed" if os.path.lexists(root / path) else "deleted")
     size = os.path.getsize(root / path) if os.path.isfile(root / path) else 0
     saved = lines = None
-    if sources and source.is_notebook(path) and (saved := source.read_lines(root, path)):
+    if is_ours and source.is_notebook(path) and (saved := source.read_lines(root, path)):
         lines = source.counted(path, saved)
         size = sum(len(line) + 1 for line in lines)
     if refused := room.refusal(size):
         return _omitted(refused)
     if (lines := lines or source.read_lines(root, path)) is None:
         return _omitted("missing")
-    if sources and any(sources.text(chunk) is None for chunk in chunks):
+    texts = (b"\n".join(lines[chunk.start_line - 1 : chunk.end_line]) for chunk in chunks)
+    if is_ours and list(map(source.digest, texts)) != [chunk.hash for chunk in chunks]:
         return _omitted("differs")  # the margin would vouch for code that nobody read
     content = b"\n".join(lines)
     if refused := room.take(text := source.as_text(content)):
         return _omitted(refused)
     notes = {"not_utf8": not source.is_utf8(content), "notebook": saved not in (None, lines)}
-    return {"source": text, "omitted": None} | {name: True for name, so in notes.items() if so}
+    shown = {"lines": room.lines(path, text), "omitted": None}
+    return shown | {name: True for name, so in notes.items() if so}
 
 
 def _omitted(why: str) -> dict[str, Any]:
-    return {"source": None, "omitted": why}
+    return {"lines": None, "omitted": why}
 
 
 def _growth(judge: Judge, read: Iterable[tuple[Chunk, list[Read]]]) -> list[Point]:

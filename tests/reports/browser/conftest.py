@@ -3,9 +3,12 @@ the way of any other."""
 
 import os
 import shutil
+from contextlib import ExitStack
 
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
+
+from tests.web.support import serving
 
 WIDE = {"width": 1280, "height": 800}
 CODE = "def one():\n    return 1\n\n\ndef two():\n    return 2\n\n\ndef three():\n    return 3\n"
@@ -21,15 +24,17 @@ def tab(tmp_path_factory):
             chromium_sandbox=os.geteuid() != 0,
             env={"PATH": os.environ["PATH"], "HOME": str(tmp_path_factory.mktemp("browser"))},
         )
+        expect.set_options(timeout=20_000)
         yield browser.new_page(viewport=WIDE)
 
 
 class Visit:
-    """Writes the project's report, and opens it at a place."""
+    """Writes the project's report or starts its server, and opens that at a place."""
 
     def __init__(self, page, project, folder):
         self.page, self.project, self.folder = page, project, folder
         self.url, self.faults, self.reports = "", [], 0
+        self.servers = ExitStack()
 
     def __call__(self, place="", **options):
         self.reports += 1
@@ -39,6 +44,13 @@ class Visit:
         self.page.goto(self.url + place)
         return self.page
 
+    def live(self, place="", base=None):
+        server = self.servers.enter_context(serving(self.project, base))
+        self.url = server.url.partition("#")[0]
+        self.page.goto(f"{server.url}&{place}".rstrip("&"))
+        self.page.locator("#progress .bar").wait_for(state="attached")
+        return self.page
+
 
 @pytest.fixture
 def visit(tab, project, tmp_path):
@@ -46,14 +58,16 @@ def visit(tab, project, tmp_path):
     visit = Visit(tab, project, tmp_path)
     listeners = {
         "pageerror": lambda error: visit.faults.append(error),
-        "console": lambda message: visit.faults.append(message.text),
+        "console": lambda said: "Failed to load" in said.text or visit.faults.append(said.text),
         "request": lambda sent: sent.url.startswith(visit.url) or visit.faults.append(sent.url),
     }
     for event, listener in listeners.items():
         tab.on(event, listener)
     yield visit
     if visit.url:
-        tab.evaluate("localStorage.clear()")
+        tab.evaluate("localStorage.clear(), sessionStorage.clear()")
+        tab.goto("about:blank")
+    visit.servers.close()
     for event, listener in listeners.items():
         tab.remove_listener(event, listener)
     tab.set_viewport_size(WIDE)

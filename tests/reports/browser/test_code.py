@@ -32,12 +32,13 @@ def test_tiles_have_the_area_of_their_tokens_and_the_colours_of_their_state(proj
 
 def test_the_margin_shows_reads_and_findings(audited, visit):
     page = visit("#path=src/a.py")
-    states = {1: "read", 2: "read flagged", 3: "outside", 6: "changed", 9: "partly", 10: "unread"}
-    for line, state in states.items():
-        expect(page.locator(f"#line-{line}")).to_have_class(f"line {state}")
-    expect(page.locator(".chunk.read")).to_contain_text("first pass")
-    expect(page.locator("#line-2 + .finding")).to_contain_text("off by one")
-    expect(page.locator("#line-5 + .finding.stale")).to_contain_text("was at src/a.py:6")
+    for line, state in {1: "read", 6: "changed", 10: "unread"}.items():
+        expect(page.locator(f".step.{state} [data-line='{line}']")).to_be_visible()
+    expect(page.locator(".partly")).to_have_text("def three():")
+    expect(page.locator(".partly .k")).to_have_text("def")
+    expect(page.locator(".step.read .heading")).to_contain_text("first pass")
+    expect(page.locator("[data-line='2'] + .finding")).to_contain_text("off by one")
+    expect(page.locator("[data-line='6'] + .finding.stale")).to_contain_text("was at src/a.py:6")
 
 
 def test_the_history_can_be_stepped_through(project, visit):
@@ -62,12 +63,13 @@ def test_another_producers_odd_chunks_are_all_shown(project, visit):
     page = visit()
     expect(page.locator(".headline strong")).to_have_text("25%")
     page.get_by_role("link", name="a.py").click()
-    expect(page.locator(".line")).to_have_class(["line read", "line unread", "line read"])
-    expect(page.locator("li.chunk")).to_contain_text("lines unknown")
+    expect(page.locator(".read .line")).to_have_count(2)
+    expect(page.locator(".unread .line")).to_have_attribute("data-line", "2")
+    expect(page.locator(".heading", has_text="lines unknown")).to_be_visible()
     page.keyboard.press("Escape")
     page.get_by_role("link", name="gone.py").click()
     expect(page.locator("main")).to_contain_text("not at hand")
-    expect(page.locator(".chunk code")).to_have_text("gone")
+    expect(page.locator(".symbol")).to_have_text("gone")
     page.locator("#findings-tab").click()
     expect(page.locator(".finding")).to_contain_text("No known file")
 
@@ -97,8 +99,8 @@ def test_a_notebook_is_listed_as_its_cells(project, visit):
     project.call("index")
     project.call("read", project.call("chunks")[0].id)
     page = visit("#path=a.ipynb")
-    expect(page.locator(".line.read")).to_have_text(["[code cell]", "a = 1", "b = 2"])
-    expect(page.locator(".line:not(.read)")).to_have_text(["[code cell]", "c = 3"])
+    expect(page.locator(".read .line")).to_have_text(["[code cell]", "a = 1", "b = 2"])
+    expect(page.locator(".unread .line")).to_have_text(["[code cell]", "c = 3"])
     expect(page.locator(".notice")).to_contain_text("outputs")
 
 
@@ -119,10 +121,13 @@ def test_no_folder_with_a_hole_shows_100_percent(project, visit):
     page = visit()
     expect(page.locator(".headline strong")).to_have_text("99.9%")
     expect(page.locator(".caveats")).to_contain_text("26 source files could not be read")
-    for name, figure in {"src/": "99.9%", "whole/": "100%", "only/": "could not be read"}.items():
-        expect(page.locator(".entry", has_text=name)).to_contain_text(figure)
-    page.locator(".entry", has_text="src/").click()
-    page.locator(".entry", has_text="deep/").click()
+    for name, figure in {
+        "src/deep/": "99.9%",
+        "whole/": "100%",
+        "only/": "could not be read",
+    }.items():
+        expect(page.locator(f".entry[data-name='{name}'][title^='{figure}']")).to_be_visible()
+    page.locator(".entry", has_text="src/deep/").click()
     expect(page.locator(".trail")).to_contain_text("99.9% read")
     page.locator(".entry", has_text="wide.py").click()
     expect(page.locator("main .notice")).to_contain_text("UTF-16")
@@ -137,9 +142,7 @@ def test_folders_count_findings_on_deleted_and_vendored_files(project, visit):
         project.call("record", f"{path}:1", f"about {path}")
     (project.root / "src/gone.py").unlink()
     page = visit()
-    expect(page.locator(".entry .badge")).to_have_text("3")
-    page.locator(".entry").click()
-    expect(page.locator(".entry .badge")).to_have_text(["1"] * 3)
+    expect(page.locator(".entry .badge")).to_have_text(["3", "1", "1", "1", "1"])
     expect(page.locator(".entry", has_text="node_modules/")).to_contain_text("not counted")
     page.locator(".entry", has_text="deleted").click()
     expect(page.locator(".finding .text")).to_have_text("about src/gone.py")
@@ -158,6 +161,8 @@ def test_names_are_whole_and_every_view_fits_the_screen(project, visit, act_as, 
     visit.page.set_viewport_size({"width": width, "height": 700})
     for base in (None, "HEAD"):
         page = visit("#words=end", base=base)
+        if width < 800:
+            page.get_by_role("button", name="Files").click()
         shown = page.locator(".entry .name")
         expect(shown).to_contain_text(name)
         assert shown.evaluate("name => name.scrollWidth <= name.clientWidth")
@@ -165,9 +170,9 @@ def test_names_are_whole_and_every_view_fits_the_screen(project, visit, act_as, 
             (f"#path={path}", ".line"),
             ("#view=findings", "li.finding"),
             (f"#finding={id}", ".excerpt"),
-            ("#path=", ".entry"),
+            ("#path=", ".summary"),
         ]:
+            page.goto(visit.url + place)
+            expect(page.locator(part)).to_be_visible()
             assert page.evaluate("document.documentElement.scrollWidth") <= width, page.url
             expect(page.locator("#findings-tab")).to_be_in_viewport(ratio=1)
-            page.goto(visit.url + place)
-            expect(page.locator(part)).to_be_attached()

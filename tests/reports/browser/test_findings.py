@@ -15,6 +15,7 @@ def test_findings_are_filtered_and_lead_to_their_line(audited, visit):
         ("Status", "stale", ["magic number"]),
         ("Status", "all", ["off by one", "magic number", "unused"]),
         ("Severity", "low", ["magic number"]),
+        ("Severity", "high and above", ["off by one", "unused"]),
         ("Severity", "", ["off by one", "magic number", "unused"]),
         ("Tag", "bug", ["off by one"]),
         ("Tag", "", ["off by one", "magic number", "unused"]),
@@ -23,9 +24,15 @@ def test_findings_are_filtered_and_lead_to_their_line(audited, visit):
         expect(listed).to_have_text(texts)
     page.get_by_label("Filter findings").fill("ONE a.py")
     page.get_by_role("link", name="src/a.py:2").click()
-    expect(page.locator("#line-2")).to_be_focused()
+    expect(page.locator(".chosen")).to_have_attribute("data-line", "2")
     page.go_back()
     expect(listed).to_have_text(["off by one"])
+    page.locator("a.id").click()
+    page.locator(".excerpt").wait_for()
+    page.keyboard.press("Escape")
+    expect(page.get_by_label("Filter findings")).to_have_value("ONE a.py")
+    page.get_by_label("Filter findings").fill("nothing")
+    expect(page.locator("main")).to_contain_text("No finding matches")
 
 
 def test_a_finding_shows_all_its_fields_and_its_code(project, visit, act_as):
@@ -49,14 +56,14 @@ def test_a_finding_shows_all_its_fields_and_its_code(project, visit, act_as):
     }.items():
         expect(page.locator(f".finding {part}")).to_have_text(text)
     expect(page.locator(".comments")).to_contain_text("bo@example.com")
-    for fact in ("ann@example.com", commit[:10]):
-        expect(page.locator(".finding .about")).to_contain_text(fact)
+    expect(page.locator(".finding .about")).to_contain_text("ann@example.com")
     page.get_by_role("link", name=id).click()
+    expect(page.locator("main")).to_contain_text(commit[:10])
     flagged = ["fee = total // 100", "total += fee"]
     expect(page.locator(".excerpt .flagged")).to_have_text([*flagged, "rate = 100"])
     page.locator("a.place").first.click()
-    expect(page.locator(".source .flagged")).to_have_text(flagged)
-    expect(page.locator("#line-3 + .finding")).to_contain_text("Fees round down")
+    expect(page.locator(".file .flagged")).to_have_text(flagged)
+    expect(page.locator("[data-line='3'] + .finding")).to_contain_text("Fees round down")
 
 
 def test_a_stale_finding_says_where_its_code_is_and_what_to_do(project, visit):
@@ -75,8 +82,41 @@ def test_a_stale_finding_says_where_its_code_is_and_what_to_do(project, visit):
     commands = [f"auwai diff {moved}", f"auwai reanchor {moved}", resolve(moved)]
     expect(page.locator(".command")).to_have_text(commands)
     expect(page.locator(".excerpt .flagged")).to_have_text("fee = total // 100")
-    page.locator(".advice").get_by_role("link", name="a.py:4\u20137").click()
-    expect(page.locator(".chosen")).to_have_text("def pay(total):")
+    page.get_by_role("link", name="a.py:5").click()
+    expect(page.locator(".chosen")).to_have_text("fee = total // 50")
+    page.get_by_role("link", name="a.py:2").click()
+    expect(page.locator(".excerpt .flagged")).to_have_text("fee = total // 100")
+
+
+def test_a_stale_finding_stands_at_each_place_that_is_left(project, visit):
+    for name in "abc":
+        project.write(f"{name}.py", CODE.replace("pay", name).replace("fee", f"{name}_fee"))
+    project.commit()
+    project.write("c.py", "rate = 100\n")
+    project.call("index")
+    project.call("record", "c.py:1", "three places", also=["a.py:2", "b.py:3"])
+    project.write(
+        "a.py", "import os\n\n\n" + (project.root / "a.py").read_text().replace("100", "5")
+    )
+    (project.root / "c.py").unlink()
+    page = visit("#path=a.py")
+    expect(page.locator("[data-line='5'] + .finding .where")).to_have_text(
+        ["gone; was at c.py:1", "a.py:5 was at a.py:2 a", "b.py:3 b"]
+    )
+    expect(page.locator(".advice")).to_contain_text("1 of its places is gone")
+    page.get_by_role("link", name="b.py:3").click()
+    expect(page.locator("[data-line='3'] + .finding")).to_contain_text("three places")
+
+
+def test_the_printed_page_has_the_summary_and_each_finding_with_its_code(audited, visit):
+    page = visit("#path=b.py")
+    page.evaluate("dispatchEvent(new Event('beforeprint'))")
+    page.emulate_media(media="print")
+    expect(page.locator("#view")).to_be_hidden()
+    expect(page.locator("#paper .headline")).to_be_visible()
+    expect(page.locator("#paper td:last-child")).to_have_text(["open", "open, stale", "dismissed"])
+    expect(page.locator("#paper .flagged")).to_have_text(["return 1", "return 2", "b = 1"])
+    page.emulate_media(media="screen")
 
 
 def test_a_regressed_finding_is_among_the_open_ones(project, visit):
@@ -101,7 +141,11 @@ def test_the_severity_filter_ignores_case_and_names_the_lack_of_one(project, vis
         project.call("record", "a", text, severity=severity)
     page = visit("#view=findings&severity=hIgh")
     choice = page.get_by_label("Severity")
-    expect(choice.locator("option")).to_have_text(["any severity", "high", "(no severity)"])
+    assert choice.locator("option").all_inner_texts()[-3:] == [
+        "low and above",
+        "high",
+        "(no severity)",
+    ]
     expect(page.locator(".finding")).to_have_count(3)
     choice.select_option(label="(no severity)")
     expect(page.locator(".finding .text")).to_have_text("four")

@@ -30,7 +30,7 @@ def shown(status):
 def expect_figures(page, status):
     expect(page.locator(".headline strong")).to_have_text(shown(status))
     for state, chunks in {"read": status.read_chunks, "changed": status.changed_chunks}.items():
-        expect(page.locator(f"dl .{state} dd").last).to_contain_text(f"{chunks} chunk")
+        expect(page.locator(f"dl .{state} dd").first).to_contain_text(f"{chunks} chunk")
 
 
 def test_every_reader_is_named_with_how_much_they_read(team, visit):
@@ -41,7 +41,7 @@ def test_every_reader_is_named_with_how_much_they_read(team, visit):
     expect(page.locator(".reader.short")).to_have_css("border-style", "dashed")
     expect(page.locator(".reader.whole .who")).to_have_text(ANN)
     page.goto(f"{visit.url}#path=c.py")
-    expect(page.locator(".chunk.changed .reader.short")).to_contain_text(f"{ANN} an earlier text")
+    expect(page.locator(".step.changed .reader.short")).to_contain_text(f"{ANN} an earlier text")
 
 
 def test_the_filter_by_reader_agrees_with_status_and_lasts(project, team, visit):
@@ -52,9 +52,9 @@ def test_the_filter_by_reader_agrees_with_status_and_lasts(project, team, visit)
         expect(page.locator("output")).to_contain_text(f"{shown(status)} by")
     page.locator(".entry", has_text="b.py").click()
     expect(page.locator("#whose")).to_have_text(f"The figures are for {BO} alone.")
-    expect(page.locator(".chunk b")).to_have_text("unread, but for some lines")
+    expect(page.locator(".state")).to_have_text("unread, but for some lines")
     page.get_by_label("Read by").select_option("")
-    expect(page.locator(".chunk b")).to_have_text("read")
+    expect(page.locator(".state")).to_have_text("read")
     expect(page.locator("#whose")).to_be_hidden()
 
 
@@ -69,7 +69,7 @@ def test_the_readers_of_the_command_are_stated(project, team, visit, readers, wo
     page = visit(readers=readers)
     expect_figures(page, project.call("status", readers=readers))
     page.locator(".entry", has_text="b.py").click()
-    expect(page.locator(".chunk b")).to_have_text(verdict)
+    expect(page.locator(".state")).to_have_text(verdict)
     expect(page.locator("#whose")).to_have_text(f"This report counts only what was read {words}.")
     page.get_by_label("Read by").select_option(ALL[-1])
     expect(page.locator("#whose")).to_contain_text(words)

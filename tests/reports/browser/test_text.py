@@ -38,7 +38,7 @@ def test_markup_stays_text(project, visit):
     page.locator("a.place").click()
     shown = [MARKUP, "if admin \u2039U+202E\u203a"]
     expect(page.locator(".line")).to_have_text(shown)
-    for part in (".chunk code", ".chunk i", ".chunk .who", ".chip", ".tag"):
+    for part in (".symbol", ".heading i", ".heading .who", ".chip", ".tag"):
         expect(page.locator(part)).to_contain_text(MARKUP)
     expect(planted).to_have_count(0)
 
@@ -54,10 +54,11 @@ def test_markup_stays_text_in_a_change_and_in_every_field(project, visit, act_as
     id = project.call("record", f"{name}:1", "text", title=MARKUP, recommendation=MARKUP).id
     project.call("comment", id, MARKUP)
     page = visit(base=base)
+    assert shlex.split(page.locator(".command").inner_text()) == ["auwai", "serve", "--base", base]
+    page.keyboard.press("n")
     expect(page.locator(".line")).to_have_text([f"old {MARKUP}", f"new {MARKUP}"])
     for part in ("h3", ".field", ".comments .said", ".about"):
         expect(page.locator(f".finding {part}")).to_contain_text(MARKUP)
-    assert shlex.split(page.locator(".command").inner_text()) == ["auwai", "review", "--base", base]
     expect(page.locator("img, #made-up")).to_have_count(0)
 
 
@@ -82,7 +83,7 @@ def test_unseen_characters_are_spelt_out_everywhere(project, visit, act_as):
     for part in (".line", "h2", ".who", ".finding h3", ".text", ".tag", ".place"):
         expect(page.locator(f"main {part}")).to_contain_text(shown)
     assert not set(page.locator("body").inner_text() + page.title()) & set(unseen)
-    expect(visit(base="HEAD").locator(".line")).to_have_text(f"a{shown}b")
+    expect(visit(f"#path={word}.txt", base="HEAD").locator(".line")).to_have_text(f"a{shown}b")
 
 
 def test_right_to_left_words_do_not_reorder_the_code_around_them(project, visit):
@@ -100,4 +101,18 @@ def test_a_byte_order_mark_and_crlf_are_not_shown_as_oddities(project, visit):
     project.write("a.py", "\ufeffa = 1\r\nb = 2\r\n")
     project.call("index")
     expect(visit("#path=a.py").locator(".line")).to_have_text(["a = 1", "b = 2"])
-    expect(visit(base="HEAD").locator(".line")).to_have_text(["a = 1", "b = 1", "b = 2"])
+    expect(visit("#path=a.py", base="HEAD").locator(".line")).to_have_text(
+        ["a = 1", "b = 1", "b = 2"]
+    )
+
+
+def test_only_backticks_and_fences_are_markup(project, visit):
+    project.put_chunks(chunk("a"))
+    proof = "call(`x`)\n\n  <b>*y*</b>"
+    text = f"Use `a<b>` or ``x ` y``, not **this** ` one.\r\n```js\n{proof}\n```\nThen\n```\nopen"
+    project.call("record", "a", text)
+    said = visit("#view=findings").locator(".text")
+    expect(said.locator("code")).to_have_text(["a<b>", "x ` y"])
+    assert said.locator("pre").all_text_contents() == [proof, "open"]
+    expect(said).to_contain_text("not **this** ` one.")
+    expect(said.locator("b")).to_have_count(0)

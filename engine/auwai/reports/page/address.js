@@ -1,68 +1,53 @@
-// The address names the view and its filters. Back brings a view back just as it was left.
+// The address names the view and its filters. Each filter lasts until it is changed.
 
-const FIELDS = [
-  "view", "path", "line", "old", "unit", "finding", "by", "left", "words", "status", "severity",
-  "tag", "author",
-];
-const LASTING = ["by", "left"]; // these go along from one view to the next
-const VIEWS_KEPT = 20;
+const FINDING_FILTERS = ["words", "status", "severity", "tag", "author"];
+export const FIELDS = ["view", "path", "line", "to", "old", "unit", "finding", "by", "left", ...FINDING_FILTERS];
 
-const address = () => new URLSearchParams(location.hash.slice(1));
+export const address = () => new URLSearchParams(location.hash.slice(1));
+
+const filters = { files: {}, findings: {} };
+
+export function noteFilters() {
+  const now = address();
+  const some = (names) => Object.fromEntries(names.map((name) => [name, now.get(name)]));
+  if (now.get("view") === "findings") filters.findings = some(FINDING_FILTERS);
+  else if (!now.get("finding")) filters.files = some(["words"]);
+}
+
+export const fileFilter = () => filters.files.words ?? "";
 
 // A bare "#" would make the browser scroll.
 function hashOf(fields) {
-  const given = Object.entries(fields).filter(([, value]) => value);
-  return `#${new URLSearchParams(given.length ? given : { path: "" })}`.replaceAll("%2F", "/");
+  const chosen = Object.entries(fields).filter(([, value]) => value);
+  return `#${new URLSearchParams(chosen.length ? chosen : { path: "" })}`.replaceAll("%2F", "/");
 }
 
-function link(fields) {
-  const now = address();
-  return hashOf({ ...fields, ...Object.fromEntries(LASTING.map((name) => [name, now.get(name)])) });
+// Links are made without the filters, which `withFilters` adds when one is followed.
+export const link = (fields) => hashOf(fields);
+
+export function withFilters(hash) {
+  const [fields, now] = [Object.fromEntries(new URLSearchParams(hash.slice(1))), address()];
+  const isListed = fields.view === "findings";
+  const own = isListed ? (fields.status ? {} : filters.findings) : fields.finding ? {} : filters.files;
+  return hashOf({ ...fields, ...own, by: now.get("by"), left: now.get("left") });
 }
 
 // Changes the address of the view on show, without a step for Back.
-function amend(fields) {
+export function amend(fields) {
   history.replaceState(history.state, "", hashOf({ ...Object.fromEntries(address()), ...fields }));
+  noteFilters();
 }
 
-// Says what the address asks for that the page cannot show.
-function complain(text) {
-  byId("complaints").append(el("p.notice", {}, text));
+// `arrive` is called in place of the usual scrolling, once the view is drawn.
+export function go(hash, arrive) {
+  const whole = withFilters(hash);
+  history[whole === location.hash ? "replaceState" : "pushState"](null, "", whole);
+  dispatchEvent(new CustomEvent("navigate", { detail: arrive }));
 }
 
-const leftViews = new Map(); // by their entry in the browser's history
-let entryOnShow = null;
-
-function keepView() {
-  // Long files are laid out lazily, so an element marks the place better than a distance does.
-  const landmark = document.elementFromPoint(innerWidth * 0.6, innerHeight / 2);
-  leftViews.delete(entryOnShow);
-  leftViews.set(entryOnShow, {
-    content: [...byId("view").children],
-    focus: document.activeElement,
-    listScroll: document.querySelector(".listing")?.scrollTop,
-    scroll: scrollY,
-    landmark,
-    landmarkTop: landmark?.getBoundingClientRect().top,
-  });
-  if (leftViews.size > VIEWS_KEPT) leftViews.delete(leftViews.keys().next().value);
-}
-
-// The view that was left at this entry of the history, if any.
-function enter() {
-  if (!history.state) history.replaceState({ entry: Math.random() }, "");
-  entryOnShow = history.state.entry;
-  return leftViews.get(entryOnShow);
-}
-
-function restoreView({ content, focus, listScroll, scroll, landmark, landmarkTop }) {
-  byId("view").replaceChildren(...content);
-  document.querySelector(".listing")?.scrollTo(0, listScroll);
-  focus.focus({ preventScroll: true });
-  scrollTo(0, scroll);
-  if (landmark?.isConnected) scrollBy(0, landmark.getBoundingClientRect().top - landmarkTop);
-}
-
-history.scrollRestoration = "manual";
-// For a reload, which loses the views.
-addEventListener("scrollend", () => history.replaceState({ ...history.state, scroll: scrollY }, ""));
+addEventListener("click", (event) => {
+  const anchor = event.target.closest("a[href^='#']");
+  if (!anchor || event.defaultPrevented || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  go(anchor.hash);
+});

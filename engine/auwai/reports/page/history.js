@@ -1,19 +1,22 @@
 // Coverage over time: how much of today's code had been read by each moment.
 
-const utc = (time) => new Date(time).toISOString().replace("T", " ");
+import { el, filled, svg, utc } from "./elements.js";
+import { viewpoint } from "./pieces.js";
+import { percent, root, share, whole } from "./tree.js";
 
-function historyChart() {
+export function historyChart() {
+  const { reader } = viewpoint;
   const heading = el("h2", {}, "Coverage over time ",
     el("span.quiet", {}, "share of today’s code that had been read by then"));
-  const growth = reader === null ? data.history : new Map(data.histories).get(reader) ?? [];
+  const growth = reader === null ? whole.history : new Map(whole.histories).get(reader) ?? [];
   if (!growth.length) return [heading, el("p.empty", {}, "Nothing counts as read yet.")];
   const first = growth[0][0];
-  const last = Math.max(growth.at(-1)[0], Date.parse(data.time));
+  const last = Math.max(growth.at(-1)[0], Date.parse(whole.time));
   const stamp = (time) => utc(time).slice(0, last - first < 600_000 ? 19 : 16);
   const points = growth.map(([time, pieces, tokens]) => {
-    const then = { ...root, sums: { ...root.sums, read: { pieces, tokens } } };
+    const then = { sums: root.sums.toSpliced(2, 2, pieces, tokens) };
     const x = 1 + ((time - first) / (last - first || 1)) * 99;
-    return { x, y: 100 - share(then.sums, "read") * 100, text: `${percent(then)} by ${stamp(time)}` };
+    return { x, y: 100 - share(then, "read") * 100, text: `${percent(then)} by ${stamp(time)}` };
   });
   const steps = `M0,100${points.map(({ x, y }) => `H${x}V${y}`).join("")}H100`;
   const cursor = svg("path", { class: "cursor" });

@@ -1,175 +1,140 @@
-// The frame of the page: the view that the address names, the keys and the theme.
+// The frame of the page: drawing the view that the address names, and keeping one's place in it.
 
-function trail(node) {
-  const above = lineage(node.parent).reverse();
-  const name = (each) => each.name.replace(/\/$/, "");
-  return el("div.toolbar.trail", {},
-    el("nav", { "aria-label": "Path" },
-      above.map((each) => el("a", { href: link({ path: each.path }) }, name(each))),
-      el("h2", { tabindex: -1 }, name(node))),
-    el("span.quiet", {}, figures(node)),
-  );
+import { address, amend, link, noteFilters } from "./address.js";
+import { drawDock } from "./dock.js";
+import { drafts, hasWords, isOnShow } from "./drafts.js";
+import { button, byId, capital, el, fill, isLive, kept, number, prose, reconcile, startDrawing, visible } from "./elements.js";
+import { showKeys } from "./keys.js";
+import { choices } from "./layout.js";
+import { countFor, findings, overviewNow } from "./ledger.js";
+import { complain, takeComplaints } from "./notices.js";
+import { readerIn } from "./readers.js";
+import { fileBeside, noteChanges, pointAt, stepsOnShow } from "./reading.js";
+import { keepLooking, placeNow, returnTo, reveal, sections } from "./screen.js";
+import { showChosen } from "./selection.js";
+import { contact, follow, takeToken } from "./server.js";
+import { drawSidebar, showDrawer } from "./sidebar.js";
+import { themeButton } from "./theme.js";
+import { bar, leftIn, percent, root, whole, words } from "./tree.js";
+import { showSharing, verdictChip } from "./verdict.js";
+import { viewOf } from "./views.js";
+
+const places = new Map(); // where each entry of the browser's history was left
+const loading = el("p.empty.loading", {}, "Loading…");
+const share = button("Share", showSharing, { title: "Push or pull (P)" });
+const keys = button("?", showKeys, { kind: ".icon.wide-only", "aria-label": "Keys", title: "Keys" });
+let entry = null;
+let arrival = null; // what to do once the view that was gone to is drawn
+let amiss = []; // what the address named, and the view lacked
+
+function drawTop({ isFindings, path, title }) {
+  const open = [...findings.values()].filter((finding) => finding.standing).length;
+  fill(byId("name"), whole.name, whole.is_change && el("span.quiet", {}, ` since ${whole.status.base}`));
+  byId("code-tab").ariaCurrent = path === "" ? "page" : null;
+  fill(byId("findings-tab"), "Findings", open && el("span.badge", {}, number(open))).ariaCurrent = isFindings ? "page" : null;
+  fill(byId("progress"), bar(root), el("span", {}, leftIn(root) ? `${number(leftIn(root))} left` : percent(root)));
+  byId("progress").title = `${percent(root)} ${words().read}`;
+  reconcile(byId("tools"), [isLive && verdictChip(), isLive && share, themeButton, keys].filter(Boolean));
+  document.title = visible(`${title || "Overview"} · ${whole.name}`);
 }
 
-// The file or folder that the address names, else the nearest folder above it.
-function nodeIn(place) {
-  const asked = place.get("path") ?? "";
-  let path = nodes.has(asked) ? asked : asked.replace(/^\.?\//, "");
-  const found = nodes.get(path) ?? nodes.get(`${path}/`);
-  if (found) return found;
-  complain(`This report has no file or folder “${asked}”.`);
-  while (!nodes.has(path)) path = path.slice(0, path.slice(0, -1).lastIndexOf("/") + 1);
-  return nodes.get(path);
+// These stay in sight, above the dock.
+function drawTroubles(error) {
+  const dismiss = (warning) => button("Dismiss", () => {
+    contact.warnings.splice(contact.warnings.indexOf(warning), 1);
+    draw();
+  });
+  const unsent = drafts().filter((draft) => hasWords(draft) && !isOnShow(draft));
+  const troubles = [
+    ...[contact.trouble ?? (error && `${capital(error.message)}.`)].filter(Boolean).map((text) => kept(text, [], () => prose("p.trouble", text))),
+    ...contact.warnings.slice(0, 1).map((text) => kept(text, [], () => el("p", {}, prose("span", capital(text)), dismiss(text)))),
+    ...unsent.slice(0, 1).map(({ path, id }) => kept(`unsent ${path ?? id}`, [], () =>
+      el("p", {}, el("span", {}, "You have not sent what you wrote on ", el("a", { href: link({ path, finding: id }) }, path ?? `finding ${id}`), ".")))),
+  ];
+  reconcile(byId("troubles"), troubles);
 }
 
-// What the address names: a `node`, one `finding`, or with neither the list of findings.
-function subjectIn(place) {
-  const [view, id] = [place.get("view"), place.get("finding")];
-  const unknown = [...place.keys()].find((name) => !FIELDS.includes(name));
-  if (unknown !== undefined) complain(`The address has “${unknown}”, which means nothing to this report.`);
-  if (view && view !== "findings") complain(`This report has no view “${view}”.`);
-  if (id && !findingsById.has(id)) complain(`This report has no finding “${id}”.`);
-  return id || view === "findings" ? { finding: findingsById.get(id) } : { node: nodeIn(place) };
-}
-
-// The line or unit that the address names, if it is in the view.
-function targetIn(place) {
-  const [id, line, old] = ["unit", "line", "old"].map((name) => place.get(name));
-  const unit = id && document.querySelector(`.unit[id="${CSS.escape(id)}"]`);
-  if (id && !unit) complain(`There is no unit “${id}” here. A unit’s id changes when it is edited.`);
-  if (line || old) {
-    const selector = `.line[data-${line ? "line" : "old"}="${CSS.escape(line || old)}"]`;
-    const found = (unit || byId("view")).querySelector(selector);
-    if (found) markChosen(found);
-    else complain(`There is no line “${line || old}” here.`);
-    if (found) return found;
+// To the line or unit that the address names, else to the top.
+function arrive() {
+  const [id, line, old] = ["unit", "line", "old"].map((name) => address().get(name));
+  const isNamed = (number, piece) => piece.id === id || (line && !id && piece.start <= number && number <= piece.end);
+  const step = !address().get("view") && stepsOnShow().find(({ pieces }) => pieces.some((piece) => isNamed(Number(line), piece)));
+  const trace = old && sections().find((section) => section.trace?.unit.id === id);
+  if (step?.isFolded && !trace) {
+    choices.unfolded.set(step.key, true);
+    draw();
   }
-  return unit ? unit.firstChild : null;
-}
-
-function viewOf({ node, finding }, place) {
-  if (!node) return finding ? findingView(finding) : findingsView(place);
-  return [trail(node), (data.is_change ? changeView : node.file ? fileView : folderView)(node, place)];
-}
-
-let current = {}; // as `subjectIn` gives it
-let overviewOf; // the reader and filter that its figures and links are for
-
-function drawFrame(place) {
-  byId("complaints").replaceChildren();
-  countFor(readerIn(place));
-  current = subjectIn(place);
-  const { node, finding } = current;
-  if (overviewOf !== link({})) {
-    overviewOf = link({});
-    byId("summary").replaceChildren(...summary());
-    byId("second").replaceChildren(...(data.is_change ? changeSummary() : historyChart()));
-  }
-  byId("overview").hidden = !node || Boolean(node.file);
-  drawReaders(Boolean(node));
-  Object.assign(byId("code-tab"), { href: link({}), ariaCurrent: node ? "page" : null });
-  Object.assign(byId("findings-tab"), { href: link({ view: "findings" }), ariaCurrent: node ? null : "page" });
-  const home = data.is_change ? "Change" : "Coverage";
-  document.title = visible(`${node ? node.path || home : finding?.id ?? "Findings"} · ${data.name}`);
+  const [chosen, section] = [showChosen(), trace || sections().find((each) => step && each.step?.key === step.key)];
+  if (id && !section && !address().get("view")) amiss.push(`There is no unit “${id}” here. A unit’s id changes when it is edited.`);
+  else if ((line || old) && !chosen && !section) amiss.push(`There is no line “${line || old}” here.`);
+  if (amiss.length) draw();
+  scrollTo(0, 0);
+  if (section) pointAt(section, !chosen || trace);
+  if (chosen && !trace) reveal(chosen);
+  trace?.classList.add("current");
 }
 
 function draw() {
-  const place = address();
-  drawFrame(place);
-  byId("view").replaceChildren(...viewOf(current, place));
-  return targetIn(place);
+  const { isReady, error } = overviewNow();
+  startDrawing();
+  if (!isReady) {
+    fill(byId("view"), el("p.empty", {}, contact.trouble || error ? "There is nothing to show." : "Loading…"));
+    return drawTroubles(error);
+  }
+  if (isLive && whole.is_change && !location.hash.slice(1)) amend({ path: fileBeside(1)?.path });
+  const [place, focused] = [arrival ? null : placeNow(), document.activeElement];
+  const around = focused.closest("[data-finding], .trail, #side");
+  countFor(readerIn(address()));
+  if (whole.agent) complain("An agent started this server, so what you mark here counts as an agent’s. Run `auwai serve` yourself to mark as a person.");
+  const view = viewOf(address());
+  for (const text of amiss) complain(text);
+  reconcile(byId("view"), (view.content ?? [loading]).filter(Boolean));
+  reconcile(byId("complaints"), takeComplaints());
+  byId("side").hidden = byId("drawer").hidden = Boolean(view.isFindings);
+  if (!view.isFindings) drawSidebar(view.path ?? "");
+  drawTop(view);
+  drawTroubles(error);
+  showChosen();
+  if (document.activeElement !== focused) refocus(focused, around);
+  if (place) returnTo(place);
+  noteChanges();
+  keepLooking();
+  drawDock();
+  if (arrival && view.content) {
+    const then = arrival;
+    arrival = null;
+    then();
+  }
 }
 
-// After a control has changed what counts, or what is shown.
-function redraw() {
-  const focused = document.activeElement.id;
+// On the same control, or on what took its place.
+function refocus(focused, around) {
+  const id = around?.dataset.finding;
+  const scope = id ? document.querySelector(`[data-finding="${CSS.escape(id)}"]`) : around && document;
+  const twin = focused.dataset.name && scope?.querySelector(`[data-name="${CSS.escape(focused.dataset.name)}"]`);
+  (focused.isConnected ? focused : twin ?? (id && scope))?.focus?.({ preventScroll: true });
+}
+
+function onNavigation({ detail } = {}) {
+  if (isLive) takeToken();
+  if (entry && !arrival) places.set(entry, placeNow());
+  if (!history.state) history.replaceState({ entry: Math.random() }, "");
+  entry = history.state.entry;
+  const left = places.get(entry) ?? history.state.place;
+  arrival = detail ?? (left ? () => returnTo(left) : arrive);
+  amiss = [];
+  noteFilters();
+  showDrawer(false);
+  // So that the keys which scroll go to the view.
+  if (!document.activeElement.matches(".entry[aria-expanded]")) document.activeElement.blur();
   draw();
-  byId(focused)?.focus({ preventScroll: true });
 }
 
-function onNavigation() {
-  const left = current;
-  keepView();
-  const kept = enter();
-  if (kept) {
-    drawFrame(address());
-    return restoreView(kept);
-  }
-  const target = draw();
-  // Going up lands on the entry that was just left.
-  const from = link(left.node ? { path: left.node.path } : { finding: left.finding?.id });
-  const isInFile = data.is_change && current.node?.file;
-  const links = isInFile ? [] : [...byId("view").querySelectorAll(".entry, li.finding a.id")];
-  const back = links.find((each) => each.hash === from);
-  scrollTo(0, 0);
-  const first = (current.node && links[0]) || byId("view").querySelector("h2, input");
-  (back ?? first).focus({ preventScroll: !back && data.is_change });
-  reveal(target);
-}
-
-// The address of the view above this one.
-function above() {
-  return link(current.finding ? { view: "findings" } : { path: current.node?.parent?.path });
-}
-
-// Moves to the next or previous place that wants attention, or to the button that shows more.
-function step(direction) {
-  const stops = ".chunk.unread, .chunk.changed, .finding, .more:not([hidden], .listing *)";
-  reveal(nextOf([...document.querySelectorAll(stops)], direction));
-}
-
-function onKey(event) {
-  if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches("select")) return;
-  if (event.target.matches("[type=search]")) {
-    if (["ArrowDown", "Enter"].includes(event.key)) document.querySelector(".entry, li.finding a.id")?.focus();
-    else if (event.key === "Escape" && !event.target.value) location.hash = above();
-    else return;
-  } else if (event.key === "/") document.querySelector("[type=search]")?.focus();
-  else if (event.key === "Escape") location.hash = above();
-  else if (event.key === "f") byId("findings-tab").click();
-  else if (event.key === "l") byId("left")?.click();
-  else if (event.key === "n") step(1);
-  else if (event.key === "p") step(-1);
-  else return;
-  event.preventDefault();
-}
-
-// Storage is refused in a sandboxed frame; the choice then lasts until a reload.
-function storedTheme(theme) {
-  try {
-    if (theme) localStorage.setItem("auwai-theme", theme);
-    return localStorage.getItem("auwai-theme");
-  } catch {
-    return theme;
-  }
-}
-
-function setTheme(chosen) {
-  const dark = chosen ? chosen === "dark" : prefersDark.matches;
-  document.documentElement.dataset.theme = dark ? "dark" : "light";
-  byId("theme").textContent = dark ? "Light theme" : "Dark theme";
-  byId("theme").onclick = () => setTheme(storedTheme(dark ? "light" : "dark"));
-}
-
-const prefersDark = matchMedia("(prefers-color-scheme: dark)");
-prefersDark.onchange = () => setTheme(storedTheme());
-setTheme();
-// Asked for before the first frame, Chromium's storage may stay empty for the life of the page.
-requestAnimationFrame(() => setTheme(storedTheme()));
-
-byId("name").replaceChildren(...isolated(data.name));
-byId("code-tab").textContent = data.is_change ? "Change" : "Code";
-byId("left-key").hidden = !data.is_change;
-byId("made").textContent = `Auwai ${data.version} · ${utc(data.time).slice(0, 16)} UTC`;
-byId("left-out").textContent = leftOut();
-offerReaders();
-byId("reader").onchange = ({ target }) => {
-  amend({ by: target.value });
-  redraw();
-};
-addEventListener("hashchange", onNavigation);
-addEventListener("keydown", onKey);
-enter();
-const target = draw();
-if (target) reveal(target);
-else scrollTo(0, history.state.scroll ?? 0);
+history.scrollRestoration = "manual";
+addEventListener("pagehide", () => history.replaceState({ ...history.state, place: placeNow() }, ""));
+addEventListener("scrollend", () => arrival || history.replaceState({ ...history.state, place: placeNow() }, ""));
+addEventListener("popstate", () => onNavigation());
+addEventListener("navigate", onNavigation);
+addEventListener("redraw", draw);
+onNavigation();
+if (isLive) follow();

@@ -1,14 +1,21 @@
-// Who read a piece, and the choice of whose reads count.
+// Who read a piece, and in a report the choice of whose reads count.
 
-const NO_AUTHOR = "(no author)";
+import { amend } from "./address.js";
+import { count, dotted, el, folded, given, isLive, lineSpan, redraw, visible } from "./elements.js";
+import { complain } from "./notices.js";
+import { viewpoint } from "./pieces.js";
+import { whole, words } from "./tree.js";
+
+export const NO_AUTHOR = "(no author)";
 const SESSIONS_NAMED = 3; // of one author; agents start one for each task
-const authorNames = new Map(data.authors.map(([key, name]) => [key, name || NO_AUTHOR]));
-
-const lineSpan = (first, last) => (last > first ? `${first}–${last}` : `${first}`);
-const linesNamed = (first, last) => `${last > first ? "lines" : "line"} ${lineSpan(first, last)}`;
+const namesIn = (authors) => new Map(authors.map(([key, name]) => [key, name || NO_AUTHOR]));
+const reported = namesIn(given.report?.authors ?? []);
 
 // Such as "by 2 people"; "" if anyone's reads count.
-const whose = () => (reader === null ? data.whose : `by ${authorNames.get(reader)}`);
+export function whose() {
+  if (isLive) return "by you";
+  return viewpoint.reader === null ? whole.whose : `by ${reported.get(viewpoint.reader)}`;
+}
 
 function extentOf({ extent, parts }, start) {
   if (extent === "lines") {
@@ -16,52 +23,61 @@ function extentOf({ extent, parts }, start) {
     return `only ${/\D/.test(spans) ? "lines" : "line"} ${spans}`;
   }
   return {
-    diff: data.is_change ? "only a step of it" : "only a diff",
+    diff: whole.is_change ? "only a step of it" : "only a diff",
     earlier: "an earlier text",
     "earlier lines": "part of an earlier text",
   }[extent];
 }
 
-function readerChips({ readership, start }) {
+export function readerChips({ readership, start }, file) {
+  const names = file.authors ? namesIn(file.authors) : reported;
   return el("span.readers", {}, readership.readings.map((reading) => {
     const { author, agent, sessions, means, day, extent } = reading;
     const named = sessions.length > SESSIONS_NAMED ? count(sessions.length, "session") : sessions.join(", ");
-    const name = author ? authorNames.get(author) : named || NO_AUTHOR;
-    const about = dotted(agent && "agent", author && named, means.join(", "), day);
+    const isYou = isLive && !agent && author && author === whole.you?.toLowerCase();
+    const name = isYou ? "you" : author ? names.get(author) : named || NO_AUTHOR;
+    const notes = dotted(agent && "agent", author && named);
     return el(`span.reader.${extent === "whole" ? "whole" : "short"}`,
-      { title: visible(sessions.join(", ")) },
-      el("span.who", {}, name), " ",
-      extent !== "whole" && [el("em", {}, extentOf(reading, start)), " "],
-      el("span.quiet", {}, about));
+      { title: visible(dotted(sessions.join(", "), means.join(", "), day)) },
+      el("span.who", {}, name),
+      extent !== "whole" && [" ", el("em", {}, extentOf(reading, start))],
+      notes && [" ", el("span.quiet", {}, notes)]);
   }));
 }
 
 // One reader has read all of it, and the report asks for more.
-const lacksReaders = (piece) =>
-  reader === null && piece.state !== "read" && piece.readership.authors.length > 0;
+export const lacksReaders = (piece) =>
+  !isLive && viewpoint.reader === null && piece.state !== "read" && piece.readership.authors.length > 0;
 
 // The key of the author that the address names, or null.
-function readerIn(place) {
+export function readerIn(place) {
   const name = place.get("by");
   if (!name) return null;
-  const found = [...authorNames].find(([, each]) => folded(each) === folded(name));
-  if (!found) complain(`Nothing in this report was ${WORDS.read} by “${name}”, so all its readers count.`);
+  const found = [...reported].find(([, each]) => folded(each) === folded(name));
+  if (isLive) complain("This page counts what you have marked. A report can count another reader.");
+  else if (!found) complain(`Nothing in this report was ${words().read} by “${name}”, so all its readers count.`);
   return found ? found[0] : null;
 }
 
-// The choice, and a line that says whose reads count. Neither `applies` to findings.
-function drawReaders(applies) {
-  byId("reader").value = authorNames.get(reader) ?? "";
-  byId("reader").parentNode.hidden = !applies || !authorNames.size;
-  byId("whose").hidden = !applies || !whose();
-  byId("whose").replaceChildren(el("span", {},
-    data.whose && [`This report counts only what was ${WORDS.read} `, el("b", {}, data.whose), ". "],
-    reader !== null && ["The figures are for ", el("b", {}, authorNames.get(reader)), " alone."]));
+export function whoseNotice() {
+  const { reader } = viewpoint;
+  return !isLive && whose() && el("p.notice", { id: "whose" },
+    whole.whose && [`This report counts only what was ${words().read} `, el("b", {}, whole.whose), ". "],
+    reader !== null && ["The figures are for ", el("b", {}, reported.get(reader)), " alone."]);
 }
 
-function offerReaders() {
-  const anyone = el("option", { value: "" }, data.whose ? "all that count" : "anyone");
-  const named = [...authorNames.values()].map((value) => el("option", { value }, value));
-  byId("reader").append(anyone, ...named);
-  byId("reader-label").textContent = data.is_change ? "Reviewed by" : "Read by";
+export function readerChoice() {
+  if (!reported.size) return null;
+  const change = ({ target }) => {
+    amend({ by: target.value });
+    redraw();
+  };
+  const select = el("select", { id: "reader", change },
+    el("option", { value: "" }, whole.whose ? "all that count" : "anyone"),
+    [...reported.values()].map((value) => el("option", { value }, value)));
+  return el("label", {}, el("span.quiet", {}, whole.is_change ? "Reviewed by" : "Read by"), select);
+}
+
+export function showReader(select) {
+  if (select) select.value = reported.get(viewpoint.reader) ?? "";
 }

@@ -1,20 +1,31 @@
-// The figures at the top of the page, and what the footer says is left out.
+// The overview: the figures, a change's commits, and what the page leaves out.
 
-const capital = (text) => text[0].toUpperCase() + text.slice(1);
+import { link } from "./address.js";
+import { brief, button, capital, command, count, dotted, el, given, isLive, number, prose, utc } from "./elements.js";
+import { STATUSES } from "./findings.js";
+import { historyChart } from "./history.js";
+import { findings } from "./ledger.js";
+import { whose } from "./readers.js";
+import { step } from "./reading.js";
+import { PARTS, bar, fileCount, holesIn, leftIn, percent, piecesIn, root, tokensIn, whole, words } from "./tree.js";
 
-function summary() {
-  const { imported_reads: imported, uncounted_files: uncounted, removed_chunks: removed, doubts } = data.status;
-  const { all } = root.sums;
-  const files = [...nodes.values()].filter((node) => node.file && !absence(node)).length;
-  const part = (state) => {
-    const { tokens, lines, pieces } = root.sums[state];
-    return el(`div.${state}`, {},
-      el("dt", {}, capital(WORDS[state])),
-      el("dd", {}, el("b", { title: count(tokens, "token") }, brief(tokens)), " tokens"),
-      el("dd.quiet", {}, count(lines, "line")),
-      el("dd.quiet", {}, count(pieces, WORDS.piece)),
-    );
-  };
+function findingFigures() {
+  const total = (status) => [...findings.values()].filter(STATUSES.get(status)).length;
+  const to = (status) => ({ href: link({ view: "findings", status }) });
+  return el("div.found", {},
+    el("dt", {}, "Findings"),
+    el("dd", {}, el("a", to("open"), el("b", {}, number(total("open"))), " open")),
+    ["stale", "regressed"].filter(total).map((status) => el("dd.quiet", {}, el("a", to(status), `${number(total(status))} ${status}`))));
+}
+
+export function summary() {
+  const { imported_reads: imported, uncounted_files: uncounted, removed_chunks: removed, doubts, lines } = whole.status;
+  const { read, piece } = words();
+  const sizeOf = (size, part) => (part === "unread" ? PARTS.slice(1).reduce((left, each) => left - size(root, each), size(root, "all")) : size(root, part));
+  const figure = (part) => el(`div.${part}`, {},
+    el("dt", {}, part === "others" ? "Only by others" : part === "changed" ? (whole.is_change ? "Edited since" : "Changed") : capital(words()[part])),
+    el("dd", {}, el("b", {}, number(sizeOf(piecesIn, part))), ` ${piece}${sizeOf(piecesIn, part) === 1 ? "" : "s"}`),
+    el("dd.quiet", {}, `${brief(sizeOf(tokensIn, part))} tokens`));
   const caveats = dotted(
     imported && `${count(imported, "read")} imported`,
     uncounted && `${count(uncounted, "file")} not counted`,
@@ -22,63 +33,61 @@ function summary() {
     removed && `${count(removed, "read chunk")} removed`,
     ...doubts,
   );
-  return [
+  return el("div.card.summary", {},
     el("p.headline", {},
       el("strong", {}, percent(root)),
-      el("span.quiet", {}, WORDS.read, whose() && [" ", el("b.whose", {}, whose())],
-        `, of ${count(all.tokens, "token")} in ${count(files, "file")}`)),
+      el("span.quiet", {}, read, whose() && [" ", el("b.whose", {}, whose())],
+        `, of ${count(tokensIn(root, "all"), "token")}${lines ? `, ${count(lines, "line")},` : ""} in ${count(fileCount(root), "file")}`)),
     caveats && el("p.caveats", {}, caveats),
     bar(root),
-    el("dl", {}, ["read", "changed", "unread"].map(part), findingFigures()),
-  ];
+    el("dl", {}, ["read", isLive && "others", "changed", "unread"].filter(Boolean).map(figure), findingFigures()));
 }
 
-function findingFigures() {
-  const total = (status) => number(findings.filter(STATUSES.get(status)).length);
-  const to = (status) => ({ href: link({ view: "findings", status }) });
-  const open = findings.filter((finding) => finding.status === "open").length;
-  return el("div.found", {},
-    el("dt", {}, "Findings"),
-    el("dd", {}, el("a", to(null), el("b", {}, number(open)), " open")),
-    el("dd.quiet", {}, el("a", to("stale"), `${total("stale")} stale`)),
-    findings.some((finding) => finding.regressed) &&
-      el("dd.quiet", {}, el("a", to("regressed"), `${total("regressed")} regressed`)),
-  );
+function commitOf({ id, author, date, message }) {
+  const [subject, ...body] = message.trim().split("\n");
+  return el("li", {},
+    prose("b", subject), " ",
+    el("span.quiet", {}, dotted(author, new Date(date * 1000).toLocaleDateString("sv"), id.slice(0, 8))),
+    body.length && prose("div.said", body.join("\n").trim()));
 }
 
-function changeSummary() {
-  const { base, merge_base: commit } = data.status;
-  const units = data.files.flatMap(piecesOf);
-  const kinds = KINDS.map((kind) => [kind, units.filter((unit) => unit.kind === kind)]);
-  const row = ([kind, some]) => el("tr", {},
-    el("th", { scope: "row" }, el(`span.kind.${kind}`, {}, kind)),
-    el("td", {}, number(some.length)),
-    el("td", {}, number(some.filter(isLeft).length)),
-  );
-  const headings = ["Kind", "Units", "Left"].map((text) => el("th.quiet", { scope: "col" }, text));
-  const left = units.filter(isLeft).length;
-  return [el("div.about-change", {},
-    el("div", {},
-      el("h2", {}, "The change from ", el("code", {}, base)),
-      el("p.quiet", {}, "Merge base ", el("code", {}, commit.slice(0, 12)), " to the working tree"),
-      el("p.verdict", {}, left ? `${count(left, "unit")} left to review` : "Nothing is left to review"),
-      left && !whose() && el("p", {}, command("review", "--base", base))),
-    units.length && el("table", {},
-      el("tr", {}, headings), kinds.filter(([, some]) => some.length).map(row)),
-  )];
+function nextCard() {
+  const { piece, verb } = words();
+  const { base, merge_base: commit } = whole.status;
+  const left = leftIn(root);
+  const start = isLive || whole.is_change;
+  return el("div.card.next", {},
+    whole.is_change && el("p.quiet", {}, "Since ", el("code", {}, base), ", at ", el("code", {}, commit.slice(0, 10))),
+    el("p.verdict", {}, left ? `${count(left, piece)} left to ${verb}` : `Nothing is left to ${verb}`),
+    left && el("div.actions", {},
+      start && button(isLive ? `Start ${verb}ing` : "Show the first", () => step(1), { key: "n", kind: ".primary" }),
+      !isLive && command("serve", "--base", base)));
+}
+
+export function overviewCards() {
+  return el("div.overview", {},
+    summary(),
+    isLive || whole.is_change ? nextCard() : el("div.card", {}, historyChart()),
+    whole.is_change && el("div.card.commits", {},
+      el("h2", {}, whole.commits.length ? count(whole.commits.length, "commit") : "No commit yet: the edits are all in the working tree."),
+      el("ul", { tabindex: whole.commits.length > 3 && 0, "aria-label": "Commits" }, whole.commits.map(commitOf))));
 }
 
 function leftOut() {
-  if (data.is_change) {
-    const omitted = data.files.flatMap((file) => file.units).filter((unit) => unit.omitted).length;
+  const { files } = given.report;
+  if (whole.is_change) {
+    const omitted = files.flatMap((file) => file.units).filter((unit) => unit.omitted).length;
     return dotted("Holds the diffs, not whole files", omitted && `${count(omitted, "diff")} left out`);
   }
-  const { uncounted_chunks: uncounted, skipped_files: skipped } = data.status;
-  const omitted = data.files.filter((file) => file.chunks.length && file.omitted).length;
+  const { uncounted_chunks: uncounted, skipped_files: skipped } = whole.status;
+  const omitted = files.filter((file) => file.chunks.length && file.omitted).length;
   return dotted(
-    `Counts ${data.scopes.join(", ")}`,
+    `Counts ${whole.scopes.join(", ")}`,
     uncounted && `${count(uncounted, "chunk")} in other scopes`,
     skipped && `${count(skipped, "file")} skipped`,
     omitted && `source of ${count(omitted, "file")} left out`,
   );
 }
+
+export const smallPrint = () => el("p.small-print.quiet", {},
+  dotted(`Auwai ${whole.version}`, ...(isLive ? [whole.you && `You are ${whole.you}`] : [`${utc(whole.time).slice(0, 16)} UTC`, leftOut()])));

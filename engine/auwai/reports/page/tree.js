@@ -1,178 +1,143 @@
-// The ledger's state as a tree of folders and files. A folder's path ends in "/"; the root's is "".
-// A file is made of pieces: its chunks or, in the report of a change, its units.
+// Folders and files, with how much of each is done. A folder's path ends in "/"; the root's is "".
 
-const WORDS = data.is_change
-  ? { read: "reviewed", changed: "edited since review", unread: "unreviewed", piece: "unit" }
-  : { read: "read", changed: "changed", unread: "unread", piece: "chunk" };
-const STATES = ["unread", "read", "changed"];
-const SIZES = ["pieces", "tokens", "lines"];
-const NOBODY = { readings: [], authors: [] };
+import { count, dotted, el, folded, given, number } from "./elements.js";
 
-const findings = data.findings.map(({ finding, ...more }) => ({ ...finding, ...more }));
-const nodes = new Map();
-let reader; // the key of the author whose reads alone count; null for all that the report counts
+export const PARTS = ["all", "read", "others", "changed"]; // and what remains is unread
 
-function nodeAt(path) {
+// What the page knows of the whole; `ledger.js` fills it.
+export const whole = { is_change: false, name: "", status: { doubts: [] } };
+
+export const words = () => (whole.is_change
+  ? { read: "reviewed", changed: "edited since review", unread: "unreviewed", piece: "unit", verb: "review" }
+  : { read: "read", changed: "changed since read", unread: "unread", piece: "chunk", verb: "read" });
+
+// For each of the PARTS its pieces and its tokens; then the holes, and the files.
+const noSums = () => new Array(2 * PARTS.length + 2).fill(0);
+const [HOLES, FILES] = [2 * PARTS.length, 2 * PARTS.length + 1];
+
+export const piecesIn = ({ sums }, part) => sums[2 * PARTS.indexOf(part)];
+export const tokensIn = ({ sums }, part) => sums[2 * PARTS.indexOf(part) + 1];
+export const leftIn = ({ sums }) => sums[0] - sums[2];
+export const fileCount = ({ sums }) => sums[FILES];
+export const summed = (some) => some.reduce((sums, node) => sums.map((sum, n) => sum + node.sums[n]), noSums());
+
+export const nodes = new Map();
+
+export function nodeAt(path) {
   if (!nodes.has(path)) {
     const cut = path.slice(0, -1).lastIndexOf("/") + 1;
     const parent = path ? nodeAt(path.slice(0, cut)) : null;
-    const node = { path, name: path.slice(cut) || data.name, parent, children: [], findings: new Set() };
+    const isFile = Boolean(path) && !path.endsWith("/");
+    const node = { path, name: path.slice(cut), parent, isFile, children: [], sums: noSums(), rank: Infinity, findings: 0 };
     parent?.children.push(node);
+    if (parent) parent.isSorted = false;
     nodes.set(path, node);
   }
   return nodes.get(path);
 }
 
-function lineage(node) {
+export const root = nodeAt("");
+
+export function lineage(node) {
   const line = [];
   for (; node; node = node.parent) line.push(node);
   return line;
 }
 
-function stateFor(readership, state) {
-  if (reader === null) return state;
-  if (readership.authors.includes(reader)) return "read";
-  return state === "read" ? "unread" : state;
-}
-
-function chunkOf([start, end, tokens, state, symbol, readers, reads, label]) {
-  const readership = data.readerships[readers] ?? NOBODY;
-  const lines = end - start + (start > 0);
-  return {
-    start, end, tokens, lines, symbol, label, reads, readership,
-    state: stateFor(readership, STATES[state]),
-  };
-}
-
-function unitOf({ unit, ...more }) {
-  const readership = data.readerships[more.readership];
-  const rest = reader === null ? more.rest : null; // it starts where all the reviews together end
-  const state = stateFor(readership, unit.reviewed ? "read" : rest ? "changed" : "unread");
-  return { ...unit, ...more, readership, rest, state };
-}
-
-const piecesOf = (file) => (data.is_change ? file.units.map(unitOf) : file.chunks.map(chunkOf));
-
-// The sizes of all, and of each state. A hole is a source file that could not be opened.
-function noSums() {
-  const none = () => ({ pieces: 0, tokens: 0, lines: 0 });
-  return { all: none(), read: none(), changed: none(), unread: none(), holes: none() };
-}
-
-function addSums(sums, more) {
-  for (const part in sums) for (const size of SIZES) sums[part][size] += more[part][size];
-  return sums;
-}
-
-function sumUp(node) {
-  node.sums = noSums();
-  if (node.file?.hole) node.sums.holes.pieces = 1;
-  for (const { state, tokens, lines } of node.file ? piecesOf(node.file) : []) {
-    for (const part of [node.sums.all, node.sums[state]]) {
-      part.pieces += 1;
-      part.tokens += tokens;
-      part.lines += lines;
-    }
+// `sizes` are those of the PARTS. `hole` is why a source file could not be read.
+export function setFile(path, scope, sizes, hole) {
+  const file = Object.assign(nodeAt(path), { hole });
+  const more = [...sizes, hole ? 1 : 0, sizes[0] ? 1 : 0].map((size, n) => size - file.sums[n]);
+  const rank = scope ? given.scopes.indexOf(scope) : given.scopes.length;
+  for (let node = file; node; node = node.parent) {
+    for (let n = 0; n < more.length; n++) node.sums[n] += more[n];
+    if (rank < node.rank && node.parent) node.parent.isSorted = false;
+    node.rank = Math.min(node.rank, rank);
   }
-  for (const child of node.children) addSums(node.sums, sumUp(child));
-  node.children.sort((a, b) => b.sums.all.tokens - a.sums.all.tokens);
-  return node.sums;
 }
 
-function countFor(author) {
-  if (author === reader) return;
-  reader = author;
-  sumUp(root);
-}
-
-const root = nodeAt("");
-for (const file of data.files) nodeAt(file.path).file = file;
-
-// In a change, the path and id of the unit that each finding is on, by the finding's id.
-const unitWith = new Map(data.files.flatMap(({ path, units = [] }) =>
-  units.flatMap((row) => row.findings.map((id) => [id, { path, unit: row.unit.id }]))));
-
-for (const finding of findings.filter((each) => each.standing)) {
-  const places = data.is_change ? [unitWith.get(finding.id)] : [...finding.locations, finding.now];
-  for (const place of places) {
-    for (const node of lineage(nodes.get(place?.path) ?? root)) node.findings.add(finding);
+export function removeFile(path) {
+  if (!nodes.has(path)) return;
+  setFile(path, null, new Array(HOLES).fill(0));
+  for (let node = nodes.get(path); node.parent && !node.children.length; node = node.parent) {
+    node.parent.children.splice(node.parent.children.indexOf(node), 1);
+    nodes.delete(node.path);
   }
+}
+
+export function sizesOf(pieces) {
+  return PARTS.flatMap((part) => {
+    const some = pieces.filter(({ state }) => part === "all" || state === part);
+    return [some.length, some.reduce((sum, { tokens }) => sum + tokens, 0)];
+  });
+}
+
+// In reading order: source before tests, and those before the rest.
+export function childrenOf(folder) {
+  if (!folder.isSorted) folder.children.sort((a, b) => a.rank - b.rank || a.isFile - b.isFile || (a.name < b.name ? -1 : 1));
+  folder.isSorted = true;
+  return folder.children;
+}
+
+// The files below a folder whose paths have all the words, in reading order.
+export function filesIn(folder, wanted = [], found = []) {
+  for (const node of childrenOf(folder)) {
+    if (!node.isFile) filesIn(node, wanted, found);
+    else if (wanted.every((word) => (node.searched ??= folded(node.path)).includes(word))) found.push(node);
+  }
+  return found;
+}
+
+// A folder that holds only a folder is shown as one.
+export function collapsed(node) {
+  let name = node.name;
+  while (node.children.length === 1 && !node.children[0].isFile) {
+    node = node.children[0];
+    name += node.name;
+  }
+  return [node, name];
 }
 
 // By tokens, or by pieces where there are none.
-function share(sums, state) {
-  if (sums.all.tokens) return sums[state].tokens / sums.all.tokens;
-  return sums.all.pieces ? sums[state].pieces / sums.all.pieces : 0;
+export function share(node, part) {
+  const size = tokensIn(node, "all") ? tokensIn : piecesIn;
+  return size(node, part) / (size(node, "all") || 1);
 }
 
 // Rounded down, as `auwai status` does: 100% means all of it.
-function percent({ sums }) {
-  const hasGaps = sums.holes.pieces || (!data.is_change && data.status.doubts.length);
-  const isAll = sums.read.pieces === sums.all.pieces && (sums.all.pieces || data.is_change);
-  if (isAll && !hasGaps) return "100%";
-  return `${Math.min(Math.floor(share(sums, "read") * 1000 + 1e-9), 999) / 10}%`;
+export function percent(node) {
+  const hasGaps = node.sums[HOLES] || (!whole.is_change && whole.status.doubts.length);
+  if (!leftIn(node) && (piecesIn(node, "all") || whole.is_change) && !hasGaps) return "100%";
+  return `${Math.min(Math.floor(share(node, "read") * 1000 + 1e-9), 999) / 10}%`;
 }
 
-function coloured(element, { sums }) {
-  const read = share(sums, "read");
-  element.style.setProperty("--read-to", `${read * 100}%`);
-  element.style.setProperty("--changed-to", `${(read + share(sums, "changed")) * 100}%`);
+export function coloured(element, node) {
+  let to = 0;
+  for (const part of PARTS.slice(1)) element.style.setProperty(`--${part}-to`, `${(to += share(node, part)) * 100}%`);
   return element;
 }
 
-const bar = (node) => coloured(el("span.bar.split"), node);
-const badge = (node) => node.findings.size && el("span.badge", {}, number(node.findings.size));
+export const bar = (node) => coloured(el("span.bar.split"), node);
+export const badge = ({ findings }) => findings && el("span.badge", { title: count(findings, "finding") }, number(findings));
 
 // Why a file or folder has nothing to count. It is listed for its findings, or as a hole.
-function absence(node) {
-  if (node.sums.all.pieces || node === root) return null;
-  if (node.sums.holes.pieces) return "could not be read";
-  return node.file?.omitted === "deleted" ? "deleted" : "not counted";
+export function absence(node) {
+  if (piecesIn(node, "all") || node === root) return null;
+  if (node.sums[HOLES]) return "could not be read";
+  return node.absent ?? (whole.is_change ? "code moved out" : "not counted");
 }
 
-const holesIn = ({ sums: { holes } }) =>
-  holes.pieces && `${count(holes.pieces, "source file")} could not be read`;
+export const holesIn = ({ sums }) => sums[HOLES] && `${count(sums[HOLES], "source file")} could not be read`;
 
-function figures(node) {
-  const { all, read, changed } = node.sums;
-  const found = node.findings.size && count(node.findings.size, "finding");
+export function figures(node) {
+  const found = node.findings && count(node.findings, "finding");
   if (absence(node)) return dotted(absence(node), found);
+  const { read, piece, changed } = words();
   return dotted(
-    `${percent(node)} ${WORDS.read}`,
-    count(all.tokens, "token"),
-    `${number(read.lines)} of ${count(all.lines, "line")}`,
-    changed.pieces && `${count(changed.pieces, WORDS.piece)} ${WORDS.changed}`,
+    `${percent(node)} ${read}`,
+    leftIn(node) && `${count(leftIn(node), piece)} left`,
+    piecesIn(node, "changed") && `${number(piecesIn(node, "changed"))} ${changed}`,
     holesIn(node),
     found,
   );
-}
-
-// The files below a folder whose paths have all the words.
-function filesIn(folder, words) {
-  const matches = (node) => {
-    const name = folded(node.path.slice(folder.path.length));
-    return words.every((word) => name.includes(word));
-  };
-  const below = (node) => node.file && node.path.startsWith(folder.path);
-  return [...nodes.values()].filter((node) => below(node) && matches(node));
-}
-
-// A row of the list. One that lies deeper than `folder` says where.
-function entry(node, folder) {
-  const place = { href: link({ path: node.path }), title: figures(node), tabindex: -1 };
-  const hole = absence(node) ? node.file?.hole : holesIn(node);
-  const between = node.parent.path.slice(folder.path.length);
-  return el("li", {}, el("a.entry", place,
-    el("span.name", {}, node.name, between && el("small.quiet", {}, between),
-      hole && el("small.hole", {}, hole)),
-    el("span", {}, badge(node)),
-    absence(node)
-      ? el("span.absent.quiet", {}, absence(node))
-      : [el("span.quiet", {}, brief(node.sums.all.tokens)), bar(node), el("span", {}, percent(node))],
-  ));
-}
-
-function entries(shown, folder) {
-  if (!shown.length) return el("p.empty", {}, "No files.");
-  return roving(paged("ul", shown, (node) => entry(node, folder)), "a");
 }

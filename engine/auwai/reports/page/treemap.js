@@ -1,9 +1,13 @@
 // A squarified treemap: area is tokens. Depth stops where tiles would be too small to use.
 
+import { link } from "./address.js";
+import { el, number, roving, visible } from "./elements.js";
+import { absence, badge, collapsed, coloured, figures, percent, piecesIn, summed, tokensIn, whole } from "./tree.js";
+
 const SMALLEST_TILE = 500; // square pixels
 const HEADING = 20;
 
-const weight = (node) => node.sums.all.tokens;
+const weight = (node) => tokensIn(node, "all");
 
 // Rows are laid along the shorter side, each growing for as long as its tiles get squarer.
 function squarify(items, x, y, width, height) {
@@ -36,30 +40,19 @@ function squarify(items, x, y, width, height) {
 
 // The children that get a tile of their own, and one tile for the rest.
 function tilesOf(folder, area) {
-  const sized = folder.children.filter(weight);
+  const sized = folder.children.filter(weight).sort((a, b) => weight(b) - weight(a));
   const own = sized.filter((child) => (weight(child) / weight(folder)) * area >= SMALLEST_TILE);
   const small = sized.slice(own.length);
   if (small.length < 2) return sized;
   const rest = {
     path: folder.path, name: `${number(small.length)} more`, children: [], rest: true,
-    sums: small.reduce((sums, one) => addSums(sums, one.sums), noSums()),
-    findings: new Set(small.flatMap((one) => [...one.findings])),
+    sums: summed(small), findings: small.reduce((sum, one) => sum + one.findings, 0),
   };
   return [...own, rest].sort((a, b) => weight(b) - weight(a));
 }
 
-// A folder that holds only a folder is drawn as one, so that it costs one heading.
-function collapsed(node) {
-  let name = node.name;
-  while (node.children.length === 1 && !node.children[0].file) {
-    node = node.children[0];
-    name += node.name;
-  }
-  return { ...node, name };
-}
-
 function drawTiles(map, folder, box, outermost) {
-  const items = tilesOf(folder, box[2] * box[3]).map(collapsed);
+  const items = tilesOf(folder, box[2] * box[3]).map(collapsed).map(([node, name]) => ({ ...node, name }));
   squarify(items, ...box).forEach(([x, y, width, height], index) => {
     const node = items[index];
     const nests = width > 70 && height > 64 && node.children.length > 0;
@@ -81,13 +74,14 @@ function drawTiles(map, folder, box, outermost) {
   });
 }
 
-function treemap(folder) {
+export function treemap(folder) {
   if (!weight(folder)) {
-    if (folder.sums.all.pieces) return el("p.empty", {}, "These chunks have no token counts.");
-    return el("p.empty", {}, absence(folder) ? "Nothing here is counted." : "Nothing is indexed here.");
+    if (piecesIn(folder, "all")) return el("p.empty", {}, "These chunks have no token counts.");
+    if (absence(folder)) return el("p.empty", {}, "Nothing here is counted.");
+    return el("p.empty", {}, whole.is_change ? "Nothing has changed." : "Nothing is indexed here.");
   }
   const map = el("div.treemap", { role: "group", "aria-label": "Treemap by tokens" });
-  let drawn; // a view that Back brings keeps its tiles, and so its focus
+  let drawn;
   new ResizeObserver(() => {
     const size = `${map.clientWidth} ${map.clientHeight}`;
     if (!map.clientWidth || size === drawn) return;
@@ -97,19 +91,4 @@ function treemap(folder) {
     map.firstChild.tabIndex = 0;
   }).observe(map);
   return roving(map, ".outermost");
-}
-
-function folderView(folder, place) {
-  const filter = searchBox("Filter files by path", place.get("words"));
-  const listing = el("div.listing");
-  const refilter = () => {
-    const words = wordsOf(filter.value);
-    listing.replaceChildren(entries(words.length ? filesIn(folder, words) : folder.children, folder));
-  };
-  filter.oninput = () => {
-    amend({ words: filter.value });
-    refilter();
-  };
-  refilter();
-  return el("div.explorer", {}, treemap(folder), el("div.side", {}, filter, listing));
 }

@@ -1,5 +1,6 @@
 """A change, as a subject."""
 
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 
@@ -12,6 +13,7 @@ from auwai.ledger.index.queries import Chunk
 from auwai.ledger.journal import Journal
 from auwai.ledger.judge.judge import Judge
 from auwai.ledger.judge.readers import Readers
+from auwai.ledger.log import events
 from auwai.ledger.log.event_types import HandedUnit, ReadEntry
 from auwai.ledger.marks.finding_places import Site
 from auwai.ledger.marks.finding_queries import Finding
@@ -37,6 +39,7 @@ class Change(Subject):
         super().__init__(work, readers)
         self._by_id = {each.id: each for each in self.division.differences}
         self._offered: dict[str, Step] = {}
+        self._found: dict[object, defaultdict[Difference, list[Finding]]] = {}
 
     def _mailmap(self) -> bytes:
         return commits.file_at(self.work.repo.root, self.division.span.tip, mailmap.NAME)
@@ -44,8 +47,14 @@ class Change(Subject):
     def judge(self) -> Judge:
         return self.division.judge(self.work.db, self.readers)
 
+    def findings_by_unit(self, *, closed: bool = False) -> defaultdict[Difference, list[Finding]]:
+        """Kept while the log stands still, since placing them may run git."""
+        if (key := (events.head(self.work.db), closed)) not in self._found:
+            self._found[key] = found.by_difference(self.work, self.division, closed=closed)
+        return self._found[key]
+
     def judged(self, places: Places) -> list[Judged]:
-        judge, on = self.judge(), found.by_difference(self.work, self.division)
+        judge, on = self.judge(), self.findings_by_unit()
         people = judge.of_people()
         return [
             Judged(d, reviewed := judge.is_reviewed(d), on[d], reviewed and people.is_reviewed(d))
@@ -71,7 +80,7 @@ class Change(Subject):
         return division.place(self.work, self.division, path)
 
     def _findings(self, places: Places, *, closed: bool) -> list[Finding]:
-        on = found.by_difference(self.work, self.division, closed=closed)
+        on = self.findings_by_unit(closed=closed)
         listed = (finding for each in self.division.under(places) for finding in on[each])
         return sorted(listed, key=lambda each: (each.path or "", each.line or 0, each.id))
 
@@ -132,7 +141,7 @@ class Change(Subject):
 
     def offers(self, ids: Sequence[str], *, whole: bool = False) -> list[Offer]:
         chosen = [self._by_id[id] for id in ids]
-        findings, offers = found.by_difference(self.work, self.division), []
+        findings, offers = self.findings_by_unit(), []
         for step in self._steps(chosen, whole=whole):
             handed = step.handed(findings[step.difference])
             handed = units.in_full(handed, step.difference) if whole else handed

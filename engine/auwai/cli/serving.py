@@ -1,0 +1,48 @@
+import sys
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+
+import click
+
+from auwai.cli import output
+from auwai.cli.ledger import actor_options, base_option
+from auwai.cli.options import command
+from auwai.store import Ledger
+
+
+@command("serve", "auwai serve --base main")
+@base_option
+@click.option("--port", type=click.IntRange(0, 65535), help="By default 8417; 0 picks a free one.")
+@click.option("--no-open", is_flag=True, help="Print the address, and start no browser.")
+@actor_options
+def serve(
+    base: str | None,
+    port: int | None,
+    no_open: bool,
+    session: str | None,
+    turn: int | str | None,
+    as_json: bool,
+) -> None:
+    """Read or review in the browser, until Ctrl-C."""
+    from auwai.web.server import Server
+
+    def open_ledger(warn: Callable[[str], None]) -> Ledger:
+        return Ledger(session=session, turn=turn, warn=warn, processes=True)
+
+    if base is None:
+        with open_ledger(output.warning) as ledger, output.progress_bar("Indexing") as progress:
+            if ledger.has_own_index() or not ledger.sync().chunks:
+                ledger.refresh(progress=progress)
+    server = Server(open_ledger, base, port)
+    if as_json:
+        output.json({"url": server.url})
+    else:
+        output.line(server.url)
+    sys.stdout.flush()
+    if not as_json:
+        output.note("Whoever has this address can mark as you. Ctrl-C stops the server.")
+    if not no_open:  # a browser in a terminal would hold the server up
+        threading.Thread(target=click.launch, args=[server.url], daemon=True).start()
+    with suppress(KeyboardInterrupt):
+        server.run()
