@@ -40,6 +40,9 @@ def isolated_environment(tmp_path_factory, monkeypatch):
                 "GEMINI_",
                 "CURSOR_",
                 "COPILOT_",
+                "GH_",
+                "GITHUB_",
+                "GITEA_",
             )
         ):
             monkeypatch.delenv(name)

@@ -37,6 +37,7 @@ if TYPE_CHECKING:
     from auwai.exchange.transfer import Transfer
     from auwai.findings.detail import Code, Detail, Happening
     from auwai.findings.filters import Filter
+    from auwai.forge.publishing import Published
     from auwai.gate.check import Checked
     from auwai.gate.ruling import Reason, Ruling
     from auwai.ledger.credit import Sighting
@@ -84,6 +85,7 @@ __all__ = [
     "Merged",
     "Partition",
     "Plan",
+    "Published",
     "Pushed",
     "ReadResult",
     "Readers",
@@ -109,6 +111,7 @@ _LATE_TYPES = {
     "exchange.transfer": ("Transfer",),
     "findings.detail": ("Code", "Detail", "Happening"),
     "findings.filters": ("Filter",),
+    "forge.publishing": ("Published",),
     "gate.check": ("Checked",),
     "gate.ruling": ("Reason", "Ruling"),
     "ledger.credit": ("Sighting",),
@@ -809,6 +812,20 @@ class Ledger:
 
         with self._working() as work:
             return push(work, remote, findings=findings, dry_run=dry_run)
+
+    def publish(
+        self,
+        remote: str | None = None,
+        *,
+        pr: int | None = None,
+        findings: bool = False,
+        dry_run: bool = False,
+    ) -> Published:
+        """Push, post your review on the pull request, and take in the replies to findings."""
+        from auwai.forge.publishing import publish
+
+        with self._working() as work:
+            return publish(work, remote, pr, findings=findings, dry_run=dry_run)
 
     def pull(self, remote: str | None = None) -> Transfer:
         """Fetch the remote's logs, and take them in."""

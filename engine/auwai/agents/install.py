@@ -19,8 +19,9 @@ from tomlkit.items import InlineTable
 
 from auwai.adapters import ADAPTERS, SETUPS
 from auwai.adapters.setup import Hooks, Server, Setup
-from auwai.agents.settings import Change, Edit, Settings, edited, member, read
+from auwai.agents.settings import Edit, Settings, edited, member
 from auwai.errors import InputError
+from auwai.formats.project_files import Change, read
 from auwai.git import checkout
 from auwai.repo import Config, Repo
 

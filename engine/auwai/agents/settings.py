@@ -2,47 +2,20 @@
 
 import json
 import re
-import shutil
 from collections import Counter
 from collections.abc import Callable, Iterable, MutableMapping
-from contextlib import suppress
 from copy import deepcopy
-from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
 from auwai.errors import InputError
-from auwai.formats import disk
+from auwai.formats.project_files import Change, read
 from auwai.repo import Repo
 
 Settings = MutableMapping[str, Any]
 Edit = Callable[[Settings], None]
-
-
-@dataclass(frozen=True)
-class Change:
-    path: str
-    action: str  # created, updated, removed, unchanged; or kept, for a skill that differs from ours
-    before: str
-    after: str
-
-
-def apply(repo: Repo, change: Change) -> None:
-    if change.action in ("created", "updated"):
-        path = repo.project_file(change.path)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with disk.replacing(path) as file:
-            if path.exists():
-                shutil.copymode(path, file.name)  # settings can hold keys
-            file.write(change.after.encode())
-    elif change.action == "removed":
-        repo.project_file(change.path).unlink()
-        with suppress(OSError):  # at the first folder that holds anything else
-            for folder in Path(change.path).parents[:-1]:
-                (repo.root / folder).rmdir()
 
 
 def member(settings: Settings, key: str, kind: type) -> Any:
@@ -51,15 +24,6 @@ def member(settings: Settings, key: str, kind: type) -> Any:
     if not isinstance(settings[key], kind):
         raise ValueError(f"{key} must be {'a list' if kind is list else 'a table of names'}")
     return settings[key]
-
-
-def read(repo: Repo, name: str) -> str | None:
-    try:
-        return repo.project_file(name).read_bytes().decode("utf-8-sig")
-    except FileNotFoundError:
-        return None
-    except UnicodeDecodeError:
-        raise InputError(f"{name} is not UTF-8; save it as UTF-8") from None
 
 
 def edited(repo: Repo, name: str, edits: Iterable[Edit]) -> Change:

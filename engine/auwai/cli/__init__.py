@@ -58,6 +58,7 @@ TASKS = {
     "Share": {
         "push": "sharing",
         "pull": "sharing",
+        "publish": "sharing",
         "export": "sharing",
         "report": "sharing",
         "merge": "sharing",

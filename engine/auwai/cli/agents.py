@@ -1,6 +1,7 @@
 import shlex
 import sys
 from importlib.util import find_spec
+from typing import TYPE_CHECKING
 
 import click
 
@@ -11,11 +12,16 @@ from auwai.cli.output import count
 from auwai.errors import AuwaiError, as_refusal
 from auwai.repo import Repo, find_repo
 
+if TYPE_CHECKING:
+    from auwai.formats.project_files import Change
+
+_FORGES = ("gitea", "github", "gitlab")
 _NO_SDK = "the MCP server needs the mcp extra: pip install 'auwai[mcp]'"
 
 
 @command("install", "auwai install claude --dry-run")
-@click.argument("agent", type=click.Choice(sorted(SETUPS), case_sensitive=False))
+@click.argument("agent", type=click.Choice([*sorted(SETUPS), *_FORGES], case_sensitive=False))
+@click.option("--source", metavar="URL", help="For a forge: where its job installs Auwai from.")
 @click.option("--uninstall", is_flag=True, help="Take them out again.")
 @click.option("--user", is_flag=True, help="In your home folder, for a start in any subfolder.")
 @click.option("--dry-run", is_flag=True, help="Show the changes, and write nothing.")
@@ -26,34 +32,33 @@ _NO_SDK = "the MCP server needs the mcp extra: pip install 'auwai[mcp]'"
     help="How the agent starts auwai; by default, this one.",
 )
 def install(
-    agent: str, uninstall: bool, user: bool, dry_run: bool, launcher: str | None, as_json: bool
+    agent: str,
+    source: str | None,
+    uninstall: bool,
+    user: bool,
+    dry_run: bool,
+    launcher: str | None,
+    as_json: bool,
 ) -> None:
-    """Add the MCP server, the hook and the skill to this project."""
-    from difflib import unified_diff
-
+    """Add an agent's server, hook and skill to this project; or a forge's CI job."""
+    if agent in _FORGES:
+        if user or launcher or not (source or uninstall):
+            raise click.UsageError(
+                f"`install {agent}` takes --source URL, and no option of an agent's"
+            )
+        _install_job(agent, source, uninstall=uninstall, dry_run=dry_run, as_json=as_json)
+        return
+    if source:
+        raise click.UsageError("--source is for github, gitea and gitlab")
     from auwai.agents.install import changes, home_of, keep_out_of_git, removals
-    from auwai.agents.settings import apply
-    from auwai.cli import views
 
     try:
         words = shlex.split(launcher) if launcher else None
     except ValueError as error:
         raise click.BadParameter(str(error), param_hint="--command") from None
     repo = home_of(agent) if user else find_repo(".")
-    for change in (removals if uninstall else changes)(repo, agent, words):
-        if not dry_run:
-            apply(repo, change)
-        if as_json:
-            output.json({"path": change.path, "action": change.action, "dry_run": dry_run})
-        elif change.action == "kept":
-            advice = "it differs from" if uninstall else "delete it to get"
-            output.line(f"{change.path}: kept; {advice} this release's")
-        elif dry_run and change.action != "unchanged":
-            output.line(f"{change.path}: would be {change.action}")
-            before, after = change.before.splitlines(), change.after.splitlines()
-            views.diff("\n".join(list(unified_diff(before, after, lineterm=""))[2:]))
-        else:
-            output.line(f"{change.path}: {change.action}")
+    made = (removals if uninstall else changes)(repo, agent, words)
+    _apply(repo, made, uninstall=uninstall, dry_run=dry_run, as_json=as_json)
     if uninstall:
         return
     if not launcher and not find_spec("mcp"):
@@ -67,6 +72,42 @@ def install(
             output.note(f"To start it in a subfolder too: `auwai install {agent} --user`.")
         if agent == "codex":
             _explain_sandbox(repo)
+
+
+def _install_job(
+    forge: str, source: str | None, *, uninstall: bool, dry_run: bool, as_json: bool
+) -> None:
+    from auwai.forge import jobs
+
+    repo = find_repo(".")
+    made = jobs.removals(repo, forge) if uninstall else jobs.changes(repo, forge, source or "")
+    _apply(repo, list(made), uninstall=uninstall, dry_run=dry_run, as_json=as_json)
+    if not (uninstall or dry_run):
+        output.note(f"Next: {jobs.NEXT[forge]}.")
+
+
+def _apply(
+    repo: Repo, changes: "list[Change]", *, uninstall: bool, dry_run: bool, as_json: bool
+) -> None:
+    from difflib import unified_diff
+
+    from auwai.cli import views
+    from auwai.formats.project_files import apply
+
+    for change in changes:
+        if not dry_run:
+            apply(repo, change)
+        if as_json:
+            output.json({"path": change.path, "action": change.action, "dry_run": dry_run})
+        elif change.action == "kept":
+            advice = "it differs from" if uninstall else "delete it to get"
+            output.line(f"{change.path}: kept; {advice} this release's")
+        elif dry_run and change.action != "unchanged":
+            output.line(f"{change.path}: would be {change.action}")
+            before, after = change.before.splitlines(), change.after.splitlines()
+            views.diff("\n".join(list(unified_diff(before, after, lineterm=""))[2:]))
+        else:
+            output.line(f"{change.path}: {change.action}")
 
 
 def _explain_sandbox(repo: Repo) -> None:

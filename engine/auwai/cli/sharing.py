@@ -43,6 +43,23 @@ def pull(ledger: Ledger, remote: str | None, as_json: bool) -> None:
     _report(taken, f"Took in {count(taken.events, 'event')} from {taken.remote}.", as_json)
 
 
+@ledger_command("publish", "auwai publish --findings", create=True)
+@click.argument("remote", required=False)
+@click.option("--pr", metavar="N", type=click.IntRange(1), help="By default, this branch's.")
+@click.option("--findings", is_flag=True, help="Send findings too, and post each on its lines.")
+@click.option("--dry-run", is_flag=True, help="Print what would be posted; send nothing.")
+def publish(
+    ledger: Ledger, remote: str | None, pr: int | None, findings: bool, dry_run: bool, as_json: bool
+) -> None:
+    """Push, and post your review on the pull request."""
+    done = ledger.publish(remote, pr=pr, findings=findings, dry_run=dry_run)
+    if as_json:
+        output.json(done)
+        return
+    for text in (*(f"{each}\n" for each in done.preview), done.pushed.in_words(), done.in_words()):
+        output.text(text)
+
+
 def _report(transfer: "Transfer | Pushed", summary: str, as_json: bool) -> None:
     if as_json:
         output.json(transfer)

@@ -2,7 +2,7 @@
 
 import os
 import shlex
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass, field
 
 from auwai import freshness
@@ -12,7 +12,7 @@ from auwai.formats.files import HOLES
 from auwai.gate import defaults, objections, policy, signing
 from auwai.gate.needs import SUGGESTED, Needs
 from auwai.gate.objections import Objection
-from auwai.gate.people import People
+from auwai.gate.people import People, Trust
 from auwai.gate.policy import BadPolicy, Policy
 from auwai.gate.ruling import Reason, overlap, unreadable_logs
 from auwai.git import change as git
@@ -26,6 +26,7 @@ from auwai.subject.change import division
 from auwai.subject.change.division import Division
 from auwai.workspace import Workspace
 
+_MOST_WORDS = 300  # characters of a finding's, in a reason
 _BY_OTHERS = ("unreviewed", "self_review", "dropped")  # what `self_review` would let a writer cure
 
 
@@ -42,7 +43,15 @@ class Checked:
     verified: list[str] = field(default_factory=list)  # reviewers whose signatures count
 
 
-def check(work: Workspace, base: str | None, head: str | None, *, tree: bool) -> Checked:
+def check(
+    work: Workspace,
+    base: str | None,
+    head: str | None,
+    *,
+    tree: bool = False,
+    among: Container[str] | None = None,
+) -> Checked:
+    """With `among`, as it is for someone who has only the events with those identities."""
     root = work.repo.root
     git.require_git(root)
     head = head or defaults.head()
@@ -52,16 +61,15 @@ def check(work: Workspace, base: str | None, head: str | None, *, tree: bool) ->
         _refuse_a_shipped_ledger(work)
         span = _whole(work, base, head) if tree else git.span(root, base, head)
         rules = _policy(work, span.tip, f"git switch {shlex.quote(_branch(base))}")
-        signatures = work.signatures(span.tip)
-        trusted = Readers(signed=signatures.cover if signatures else None)
-        change = division.of_commits(work, base, span, trusted)
+        trust = Trust(work.signatures(span.tip), among)
+        change = division.of_commits(work, base, span, Readers(counted=trust.counted))
         if any(each.path == POLICY for each in change.differences):
             _policy(work, span.head)  # or no change could pass after this one
     except Obstacle as error:
         reason = Reason(error.code, error.cause, error.path, error.line, error.cure)
         return Checked(False, None if tree else base, head, reasons=[reason])
     with work.db.snapshot():
-        needs = Needs(work, change, rules, People(work, change, signatures))
+        needs = Needs(work, change, rules, People(work, change, trust))
         return _verdict(work, change, needs, head)
 
 
@@ -139,7 +147,7 @@ def _obstacles(work: Workspace, change: Division) -> Iterator[Reason]:
 def _told(found: Objection, needs: Needs) -> Reason:
     about = " ".join(filter(None, [found.severity, "finding", found.id]))
     first_line = found.words.strip().partition("\n")[0]
-    message = f"{about}: {first_line}"
+    message = f"{about}: {first_line[:_MOST_WORDS]}" + "…" * (len(first_line) > _MOST_WORDS)
     if found.overruled:
         message += f" ({found.overruled}, which does not count)"
     elif severities.gravity(found.severity) == severities.UNKNOWN:

@@ -45,7 +45,7 @@ class Needs:
 
     def _if_unsigned(self, reason: Reason, unit: Difference, wanted: Readers) -> Reason:
         """Another reason, if all that it lacks is a signature."""
-        signatures, lax = self.people.signatures, replace(wanted, signed=None)
+        signatures, lax = self.people.signatures, replace(wanted, counted=None)
         if not signatures or not self._is_done(unit, lax):
             return reason
         names = sorted(self.readers(unit, lax) - self.readers(unit, wanted) - {""})

@@ -16,11 +16,11 @@ from auwai.formats.blanked import Blanked
 from auwai.formats.fields import is_blank, time_order
 from auwai.formats.finding_lines import Line
 from auwai.gate.needs import Needs
+from auwai.gate.people import Trust
 from auwai.git import commits
 from auwai.ledger.log import events
 from auwai.lineage.differences import Difference
 from auwai.lineage.whole_files import FINDINGS_FILE
-from auwai.sharing.signatures import Signatures
 from auwai.subject.change import attaching, found
 from auwai.subject.change.division import Division
 from auwai.workspace import Workspace
@@ -46,7 +46,7 @@ class Objection(NamedTuple):
 
 
 def standing(work: Workspace, change: Division, needs: Needs) -> Iterator[Objection]:
-    histories = _revisions(work, change, needs.people.signatures)
+    histories = _revisions(work, change, needs.people.trust)
     bound = {line["id"]: line for line in found.recorded_lines(work.db, "bound IS NOT NULL")}
     # First by every place that each has had; then by those that count.
     ever = [*bound.values(), *(revision.line for each in histories.values() for revision in each)]
@@ -91,11 +91,10 @@ def _lines_at(work: Workspace, commit: str) -> Iterator[Line]:
             continue
 
 
-def _revisions(
-    work: Workspace, change: Division, signatures: Signatures | None
-) -> dict[str, list[Revision]]:
+def _revisions(work: Workspace, change: Division, trust: Trust) -> dict[str, list[Revision]]:
     """From the base's file, the change's file and the events. The first to have one names who."""
     known: dict[str, dict[object, Revision]] = defaultdict(dict)
+    signatures = trust.signatures
 
     def add(revision: Revision) -> None:
         same = known[revision.line["id"]]
@@ -118,6 +117,8 @@ def _revisions(
            AND seq NOT IN unapplied AND (origin IS NOT NULL OR data ->> '$.finding.id' NOT IN (
                SELECT id FROM findings WHERE status = 'withdrawn'))""",
     ):
+        if not trust.knows(event.identity):
+            continue
         is_doubted = bool(signatures and not signatures.cover_copy(event, log))
         add(Revision(event.data["finding"], event.author, False, bool(event.agent), is_doubted))
     return {id: sorted(each.values(), key=_order) for id, each in known.items()}

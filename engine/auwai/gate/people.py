@@ -1,8 +1,9 @@
 """Who wrote each unit of a change, and who else there is."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 from auwai.formats import mailmap
 from auwai.git import commits, writers
@@ -20,14 +21,30 @@ _RECENT_COMMITS = 300
 _TRIVIAL_BYTES = 8  # so short a line says nothing of where it came from
 
 
+class Trust(NamedTuple):
+    """Which events count."""
+
+    signatures: Signatures | None  # None if the base lists no signers
+    among: Container[str] | None  # the identities of the only ones to go by
+
+    def knows(self, identity: str) -> bool:
+        return self.among is None or identity in self.among
+
+    @property
+    def counted(self) -> Callable[[str], bool] | None:
+        if signatures := self.signatures:
+            return lambda identity: self.knows(identity) and signatures.cover(identity)
+        return None if self.among is None else lambda identity: self.knows(identity)
+
+
 class People:
-    def __init__(self, work: Workspace, change: Division, signatures: Signatures | None) -> None:
+    def __init__(self, work: Workspace, change: Division, trust: Trust) -> None:
         self._work, self._change, root = work, change, work.repo.root
-        self.signatures = signatures
+        self.trust, self.signatures = trust, trust.signatures
         self.anyone = Readers(
             people=mailmap.people(commits.file_at(root, change.span.tip, mailmap.NAME)),
             claims=False,
-            signed=signatures.cover if signatures else None,
+            counted=trust.counted,
         )
         self.person = self.anyone.person
         made = writers.commits_of(root, change.span)

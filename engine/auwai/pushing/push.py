@@ -3,12 +3,15 @@
 import os
 from collections import Counter
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from auwai import freshness
 from auwai.errors import LedgerError
+from auwai.formats import finding_lines
+from auwai.formats.finding_lines import Line
 from auwai.formats.phrases import count
 from auwai.git import refs, signing
-from auwai.ledger.log.events import FINDINGS, MARKS
+from auwai.ledger.log.events import FINDINGS, MARKS, from_row
 from auwai.pushing import marks
 from auwai.pushing.findings import Unsent
 from auwai.pushing.objections import Objections
@@ -55,13 +58,12 @@ def push(work: Workspace, named: str | None, *, findings: bool, dry_run: bool) -
         raise LedgerError("git's folder cannot be written from here, so nothing was pushed")
     with held.locked(work.repo, work.warn) as clone:
         remote = refs.remote_for(work.repo.root, named, pushing=True)
-        key, public = signing.configured(work.repo.root), Public(work, remote)
+        public = Public(work, remote)
         if not dry_run:
             _drop_unsent_private_logs(clone, remote)
         events, refused = 0, list[str]()
         for _ in range(_ATTEMPTS):
-            damaged = {log.name for log in folder.refused(work.db, work.repo)}
-            publisher = Publisher(clone, remote, key, damaged)
+            publisher = _publisher(work, clone, remote)
             with work.db.snapshot():
                 plan, kept = _plan(work, clone, publisher, public, findings=findings)
             if dry_run:
@@ -80,8 +82,40 @@ def push(work: Workspace, named: str | None, *, findings: bool, dry_run: bool) -
     reasons = dict(Counter(plan.waiting.values()))
     items = plan.items() if dry_run else []
     return Pushed(
-        remote, events, problems, len(plan.waiting), bool(key), reasons, kept, items, dry_run
+        remote,
+        events,
+        problems,
+        len(plan.waiting),
+        bool(publisher.key),
+        reasons,
+        kept,
+        items,
+        dry_run,
     )
+
+
+class Shared(NamedTuple):
+    """What a remote has, or would have after a push."""
+
+    events: set[str]  # their identities
+    findings: dict[str, Line]  # as they stand there, by id
+
+
+def shared(work: Workspace, remote: str, *, findings: bool) -> Shared:
+    with held.locked(work.repo, work.warn) as clone, work.db.snapshot():
+        publisher = _publisher(work, clone, remote)
+        plan, _ = _plan(work, clone, publisher, Public(work, remote), findings=findings)
+    going = [from_row(row) for rows in plan.rows.values() for row in rows]
+    lines = publisher.findings
+    for line in filter(None, (each.data.get("finding") for each in going)):
+        lines[line["id"]].append(line)
+    identities = {*publisher.identities, *(each.identity for each in going)}
+    return Shared(identities, {id: finding_lines.merged(*each) for id, each in lines.items()})
+
+
+def _publisher(work: Workspace, clone: Clone, remote: str) -> Publisher:
+    damaged = {log.name for log in folder.refused(work.db, work.repo)}
+    return Publisher(clone, remote, signing.configured(work.repo.root), damaged)
 
 
 def _drop_unsent_private_logs(clone: Clone, remote: str) -> None:
@@ -109,7 +143,7 @@ def _plan(
     rows = (row for row, _ in own_rows(db, clone.place, MARKS))
     marks.choose(db, rows, publisher, public, objections.to, plan)
     unknown = (
-        any(not publisher.is_known(each.event.identity) for each in unsent.revisions[id])
+        any(each.event.identity not in publisher.identities for each in unsent.revisions[id])
         for id in kept
     )
     return plan, 0 if findings else sum(unknown)

@@ -55,7 +55,7 @@ class Publisher:
     def __init__(
         self, clone: Clone, remote: str, key: Key | None, damaged: Collection[str]
     ) -> None:
-        self._clone, self._remote, self._key = clone, remote, key
+        self._clone, self._remote, self.key = clone, remote, key
         path = clone.place.path
         self._writer = disk.digest_of(ascii((path, path.stat().st_ino, key and key.name)).encode())
         self._own: dict[str, _Own] = {}
@@ -84,9 +84,10 @@ class Publisher:
             and all(held.length(tip.subject).size < _FULL_BYTES for tip in here.values())
         )
 
-    def is_known(self, identity: str) -> bool:
-        """Whether any of this event has been published."""
-        return identity in self._lines
+    @property
+    def identities(self) -> Collection[str]:
+        """Of the events that have been published, in whole or in part."""
+        return self._lines.keys()
 
     def parts_of(self, row: Row) -> list[Event] | None:
         """Those that need not be sent again; None if one is all of it. What this key has not
@@ -94,7 +95,7 @@ class Publisher:
         found = [
             line
             for name, line in self._lines.get(row.origin or row.hash, ())
-            if not self._key or self._has_signed(self._clone.log(name).id)
+            if not self.key or self._has_signed(self._clone.log(name).id)
         ]
         if any(row.data.encode() in line for line in found):
             return None
@@ -151,7 +152,7 @@ class Publisher:
             ends += [self._end(name, before + new)] if before or new or stream == MARKS else []
             added = {held.part_name(len(before)): new} if new else {}
             if stream == MARKS:
-                added[heads.NAME] = files[heads.NAME] = heads.written(ends, self._key)
+                added[heads.NAME] = files[heads.NAME] = heads.written(ends, self.key)
             if added:
                 files[name], length = before + new, held.Length(reached.seq, reached.size)
                 additions.append(Addition(_DRAFTS + name, tip and tip.commit, str(length), added))

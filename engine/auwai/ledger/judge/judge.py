@@ -89,8 +89,8 @@ class Judge:
         return self.readers.allow(reader) and self._author in (None, self.person(reader))
 
     def counts(self, mark: Read | Review) -> bool:
-        signed = self.readers.signed
-        return self.allows(mark.reader) and (not signed or signed(mark.event))
+        counted = self.readers.counted
+        return self.allows(mark.reader) and (not counted or counted(mark.event))
 
     # Reads
 

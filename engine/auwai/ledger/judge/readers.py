@@ -27,8 +27,8 @@ class Readers:
     # The ledger sets these two. See `mailmap.people`; a name in there is never a session's.
     people: Mapping[str, str] = field(default_factory=dict, compare=False, repr=False)
     claims: bool = field(default=True, repr=False)  # whether read counts from chunks.jsonl count
-    # For a gate with `allowed_signers`: whether the event with this identity is signed.
-    signed: Callable[[str], bool] | None = field(default=None, repr=False)
+    # For a gate: whether the event with this identity counts, as only a signed one may.
+    counted: Callable[[str], bool] | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         for option in ("by", "not_by"):
