@@ -22,6 +22,7 @@ from benchmarks import (
     ratios,
     rereading,
     results,
+    serving,
     sharing,
     team,
 )
@@ -48,6 +49,7 @@ PARTS = (
     "check",
     "calls",
     "signed",
+    "serve",
 )
 _TIMED = PARTS.index("daemon")  # those before it give `Figure`s
 
@@ -94,6 +96,7 @@ def main(parts: tuple[str, ...], quick: bool, linux: Path | None, out: Path) -> 
     work["check"] = lambda folder: list(checking.measure(folder, quick))
     work["calls"] = lambda folder: list(calls.measure(folder, out, quick))
     work["signed"] = lambda folder: list(checking.signed(folder, quick))
+    work["serve"] = lambda folder: list(serving.measure(folder, linux, quick))
     if missing := set(parts) - work.keys():
         raise click.UsageError(f"{missing.pop()} is not run with --quick, and linux needs --linux")
 

@@ -18,7 +18,7 @@ from benchmarks.timing import AUWAI, Run, added, expect, in_turn, run
 Row = dict[str, Any]
 
 _FUNCTIONS = 40  # in a file, which then has 320 lines
-_EDITED = (5, 18, 31)  # of those
+EDITED = (5, 18, 31)  # of those
 _TWIN = "@handler.register\ndef on_event(event):\n    return emit(event)\n\n\n"
 
 
@@ -63,18 +63,18 @@ def readers(folder: Path, quick: bool) -> Iterator[Row]:
 
 def branch(folder: Path, quick: bool) -> Iterator[Row]:
     root, saved, files = folder / "repository", folder / "saved", 4 if quick else 600
-    _write_modules(root, files, edited=())
+    write_modules(root, files, edited=())
     commit(root)
     git(root, "branch", "base")
     auwai(root, "index", chunks=files * _FUNCTIONS)
     copy_record(root, saved)
-    _write_modules(root, files, _EDITED)
+    write_modules(root, files, EDITED)
     git(root, "commit", "-qm", "next", "src")
 
     def changes() -> Run:
         done = auwai(root, "changes --base base")
         kinds = [json.loads(line)["kind"] for line in done.output.read_bytes().splitlines()]
-        expect(kinds, ["modified"] * files * len(_EDITED))
+        expect(kinds, ["modified"] * files * len(EDITED))
         return done
 
     def from_the_base(once: Callable[[], Run]) -> Run:
@@ -95,7 +95,7 @@ def branch(folder: Path, quick: bool) -> Iterator[Row]:
     yield ratio(subject, runs, {"changes --base again": changes, "status --fail-under 0": gate}, 5)
 
 
-def _write_modules(root: Path, files: int, edited: tuple[int, ...]) -> None:
+def write_modules(root: Path, files: int, edited: tuple[int, ...]) -> None:
     for file in range(files):
         path = root / f"src/package_{file // 20}/module_{file}.py"
         path.parent.mkdir(parents=True, exist_ok=True)

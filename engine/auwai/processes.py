@@ -29,13 +29,13 @@ def mapped(
     from concurrent.futures import Future, ProcessPoolExecutor
 
     # Not fork: an open SQLite connection must not be carried into a child.
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker)
+    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), start_worker)
     waiting = iter(batches)
     running: deque[Future[Result]] = deque()
 
     def submit(count: int) -> None:
         for batch in islice(waiting, count):
-            with _uninterrupted():
+            with uninterrupted():
                 running.append(pool.submit(function, batch))
 
     def results() -> Iterator[Result]:
@@ -47,12 +47,12 @@ def mapped(
         submit(_AHEAD * workers)
         yield results()
     finally:
-        with _uninterrupted():
+        with uninterrupted():
             pool.shutdown(cancel_futures=True)
 
 
 @contextmanager
-def _uninterrupted() -> Iterator[None]:
+def uninterrupted() -> Iterator[None]:
     """Put Ctrl-C off until the block ends. A worker that starts in it never hears one."""
     if sys.platform == "win32":
         yield
@@ -64,7 +64,7 @@ def _uninterrupted() -> Iterator[None]:
         signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
-def _start_worker() -> None:
+def start_worker() -> None:
     import multiprocessing
 
     def end_with_parent() -> None:

@@ -2,12 +2,14 @@ import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 
 import click
 
 from auwai.cli import output
 from auwai.cli.ledger import actor_options, base_option
 from auwai.cli.options import command
+from auwai.git import checkout
 from auwai.store import Ledger
 
 
@@ -28,11 +30,12 @@ def serve(
     from auwai.web.server import Server
 
     def open_ledger(warn: Callable[[str], None]) -> Ledger:
-        return Ledger(session=session, turn=turn, warn=warn, processes=True)
+        in_git = bool(checkout.around(Path.cwd()))  # or a slip would index a whole home folder
+        return Ledger(session=session, turn=turn, create=in_git, warn=warn, processes=True)
 
     if base is None:
         with open_ledger(output.warning) as ledger, output.progress_bar("Indexing") as progress:
-            if ledger.has_own_index() or not ledger.sync().chunks:
+            if ledger.has_own_index() or not ledger.status().chunks:
                 ledger.refresh(progress=progress)
     server = Server(open_ledger, base, port)
     if as_json:

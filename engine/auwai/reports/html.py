@@ -18,6 +18,7 @@ from auwai.formats.finding_lines import STATUSES
 from auwai.formats.phrases import UNSEEN
 from auwai.repo import SCOPES
 from auwai.reports import page_change, page_findings, page_room, page_tree
+from auwai.reports.edition import Edition, settled
 from auwai.reports.page_readers import Roster
 from auwai.reports.page_room import Room
 from auwai.subject.base import EVERYWHERE, Subject
@@ -91,6 +92,7 @@ def collect(subject: Subject) -> dict[str, Any]:
     else:
         found = [row["finding"] for row in known["findings"]]
         content = page_tree.collect(subject, found, room, roster)
+        content["title"] = settled(subject.work.repo, Edition(), None).title
     limits = {
         "page": page_room.MAX_SOURCE_BYTES,
         "file": page_room.MAX_FILE_BYTES,

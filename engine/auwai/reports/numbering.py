@@ -43,6 +43,12 @@ def numbers(db: Database, *, afresh: bool = False) -> dict[str, Number]:
     return found
 
 
+def kept(db: Database) -> dict[str, Number]:
+    """Only those that a written report has given out."""
+    given = _given(db)
+    return {id: number for id, number in numbers(db).items() if id in given} if given else {}
+
+
 def _given(db: Database) -> dict[str, Given]:
     rows = db.rows("""SELECT id, record FROM findings WHERE instr(record, '"numbered"')""")
     return {

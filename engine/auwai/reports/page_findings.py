@@ -14,7 +14,7 @@ from auwai.ledger.marks.finding_places import Part
 from auwai.ledger.marks.finding_queries import Finding
 from auwai.lineage.differences import Difference
 from auwai.lineage.since_marked import Lineage
-from auwai.reports import page_room
+from auwai.reports import numbering, page_room
 from auwai.reports.page_room import Room
 from auwai.subject.base import EVERYWHERE, Subject
 from auwai.subject.change.subject import Change
@@ -35,10 +35,11 @@ def rows(
     work: Workspace, found: Sequence[Finding], units: Mapping[str, Difference]
 ) -> list[dict[str, Any]]:
     """The gravest first."""
-    lineage = Lineage(work)
+    lineage, numbers = Lineage(work), numbering.kept(work.db) if found else {}
     return [
         {
             "finding": finding,
+            "number": finding.id in numbers and str(numbers[finding.id]),
             "standing": is_standing(finding),
             "severity_key": severities.key(finding.severity),
             "gravity": severities.gravity(finding.severity),
@@ -52,7 +53,7 @@ def rows(
 def _present_places(lineage: Lineage, finding: Finding) -> list[dict[str, Any] | None]:
     """For each of its locations, where that code is now; None if it is gone."""
     if finding.unit or not any(each.stale for each in finding.locations):
-        return [_place([]) if finding.unit else _place([each]) for each in finding.locations]
+        return [None if finding.unit else _place([each]) for each in finding.locations]
     parts = findings.parts(lineage.work.db, finding.id)
     places: list[list[Part]] = []
     for position, part in enumerate(parts):

@@ -7,12 +7,13 @@ from auwai.viewing.handed import Handed
 
 _CLOSING = re.compile(r"\s*(?:[\])};,]+|(?:end|fi|done|#\s*endif)\b).*")
 _COMMENT = re.compile(r"\s*(?://|/\*|\*|--|#(?![\w\[!])|$)")
+_OPENING = re.compile(r".*[:{]\s*")
 _MOST_CLOSING_LINES = 4
 
 
 def grouped(items: Sequence[Handed]) -> list[list[Handed]]:
-    """Of one file, in order. What closes a block goes with the item before it, and a comment with
-    the one after."""
+    """Of one file, in order. What closes a block goes with the item before it, and a comment or
+    a line that opens one with the item after."""
     groups: list[list[Handed]] = []
     waiting: list[Handed] = []
     for item in items:
@@ -31,7 +32,9 @@ def grouped(items: Sequence[Handed]) -> list[list[Handed]]:
 def is_slight(item: Handed) -> bool:
     lines = _lines(item)
     is_prose = item.path.endswith((".md", ".markdown", ".rst", ".txt"))
-    return _only_closes(item) or (bool(lines) and not is_prose and all(map(_COMMENT.match, lines)))
+    code = [line for line in lines if is_prose or not _COMMENT.match(line)]
+    only_opens = len(code) == 1 and bool(_OPENING.fullmatch(code[0]))
+    return bool(lines) and (not code or only_opens or _only_closes(item))
 
 
 def _only_closes(item: Handed) -> bool:

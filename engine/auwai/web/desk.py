@@ -43,6 +43,15 @@ class Desk:
         self._palette.close()
         self._ledger.close()
 
+    def attached(self) -> "Desk":
+        """`git clean` may have deleted the ledger. A new one takes in the logs, and goes on."""
+        work = self._sitting.work
+        if work.db.is_detached():
+            work.disconnect()
+            freshness.index_if_none(work)
+            self._fall_behind()
+        return self
+
     # Following what happens elsewhere
 
     def catch_up(self, sources: Collection[str] | None, *, ask_git: bool) -> None:

@@ -1,7 +1,9 @@
-"""What may take long, and so has a ledger and a thread of its own: the verdict, push and pull."""
+"""What may take long, and so has a ledger of its own: the verdict, push and pull."""
 
+from pathlib import Path
 from typing import Any
 
+from auwai.errors import AuwaiError
 from auwai.formats.phrases import count
 from auwai.gate import telling
 from auwai.store import Ledger
@@ -9,31 +11,31 @@ from auwai.store import Ledger
 _MOST_REASONS = 200
 
 
-class Errands:
-    def __init__(self, ledger: Ledger, base: str | None) -> None:
-        self._ledger, self._base = ledger, base
+def verdict(root: Path, base: str | None) -> dict[str, Any]:
+    """What a sitting cures comes last, as the page shows that anyway."""
+    try:
+        with Ledger(root, create=False, warn=None) as ledger:
+            found = ledger.check(base, tree=base is None)
+    except AuwaiError as error:  # not every kind can pass between processes
+        raise AuwaiError(str(error), error.code) from None
+    reasons = sorted(found.reasons, key=lambda each: "auwai review" in (each.next or ""))
+    return {
+        "passed": found.passed,
+        "headline": telling.headline(found),
+        "reasons": reasons[:_MOST_REASONS],
+        "more": max(len(reasons) - _MOST_REASONS, 0),
+        "remarks": found.remarks[:_MOST_REASONS],
+        "tasks": [task._asdict() for task in telling.tasks(found)],
+        "hints": found.hints,
+    }
 
-    def close(self) -> None:
-        self._ledger.close()
 
-    def check(self) -> dict[str, Any]:
-        found = self._ledger.check(self._base, tree=self._base is None)
-        reasons = sorted(found.reasons, key=lambda each: each.code == "unreviewed")
-        return {
-            "passed": found.passed,
-            "headline": telling.headline(found),
-            "reasons": reasons[:_MOST_REASONS],
-            "more": max(len(reasons) - _MOST_REASONS, 0),
-            "remarks": found.remarks[:_MOST_REASONS],
-            "tasks": [task._asdict() for task in telling.tasks(found)],
-            "hints": found.hints,
-        }
+def push(ledger: Ledger, findings: bool) -> dict[str, list[str]]:
+    sent = ledger.push(findings=findings)
+    return {"said": [sent.in_words()], "problems": sent.problems}
 
-    def push(self, findings: bool) -> dict[str, list[str]]:
-        sent = self._ledger.push(findings=findings)
-        return {"said": [sent.in_words()], "problems": sent.problems}
 
-    def pull(self) -> dict[str, list[str]]:
-        taken = self._ledger.pull()
-        said = f"Took in {count(taken.events, 'event')} from {taken.remote}."
-        return {"said": [said], "problems": taken.problems}
+def pull(ledger: Ledger) -> dict[str, list[str]]:
+    taken = ledger.pull()
+    said = f"Took in {count(taken.events, 'event')} from {taken.remote}."
+    return {"said": [said], "problems": taken.problems}

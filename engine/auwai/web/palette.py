@@ -2,12 +2,13 @@
 
 from collections import OrderedDict
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future
 
 from auwai.formats import colours, source
 from auwai.formats.blanked import Blanked
 from auwai.formats.colours import Word
 from auwai.reports.page_room import Refusal, Room
+from auwai.web.aside import Aside
 
 _AT_ONCE = 60_000  # characters, which take a fifth of a second
 _MOST = 2_000_000
@@ -21,11 +22,16 @@ class Palette:
     """What is too long to colour at once is coloured on the side; `ready` then says so."""
 
     def __init__(self, ready: Callable[[], None]) -> None:
-        self._ready, self._aside = ready, ThreadPoolExecutor(1)
+        self._ready, self._aside = ready, Aside()
         self._known: OrderedDict[tuple[str, str], Lines] = OrderedDict()
+        self._arrived: dict[tuple[str, str], Lines] = {}  # another thread fills it
         self._size = 0
 
     def room(self) -> "LiveRoom":
+        while self._arrived:
+            key, lines = self._arrived.popitem()
+            if key in self._known:
+                self._known[key] = lines
         return LiveRoom(self)
 
     def has(self, path: str, text: str) -> bool:
@@ -38,13 +44,13 @@ class Palette:
         return self._known[path, text]
 
     def later(self, path: str, texts: list[str]) -> None:
-        def colour() -> None:
-            self._known.update({(path, text): colours.coloured(path, text) for text in texts})
+        def take(done: Future[list[Lines]]) -> None:
+            self._arrived.update(zip(((path, text) for text in texts), done.result(), strict=True))
             self._ready()
 
         for text in texts:
             self._keep(path, text, None)
-        self._aside.submit(colour)
+        self._aside.run(_all_coloured, path, texts).add_done_callback(take)
 
     def _keep(self, path: str, text: str, lines: Lines) -> None:
         self._known[path, text] = lines
@@ -53,7 +59,11 @@ class Palette:
             self._size -= len(self._known.popitem(last=False)[0][1])
 
     def close(self) -> None:
-        self._aside.shutdown(wait=False, cancel_futures=True)
+        self._aside.close()
+
+
+def _all_coloured(path: str, texts: list[str]) -> list[Lines]:
+    return [colours.coloured(path, text) for text in texts]
 
 
 class LiveRoom(Room):

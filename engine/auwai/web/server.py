@@ -1,7 +1,6 @@
 """The server: one page, and its requests. Each is a POST of JSON to `/api/NAME`, with the token."""
 
 import asyncio
-import inspect
 import secrets
 import socket
 import time
@@ -9,8 +8,7 @@ from collections.abc import AsyncIterator, Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import asynccontextmanager, closing, suppress
 from functools import cache, partial
-from types import UnionType
-from typing import Any, Generic, Protocol, TypeVar, get_args, get_origin
+from typing import Any
 
 import orjson
 import uvicorn
@@ -22,19 +20,19 @@ from starlette.routing import Route
 from auwai.errors import AuwaiError, InputError, as_refusal
 from auwai.reports import html
 from auwai.store import Ledger
+from auwai.web import errands
+from auwai.web.aside import Aside
 from auwai.web.desk import Desk
-from auwai.web.errands import Errands
 from auwai.web.following import Follower
+from auwai.web.requests import body_of, checked
 
 HOST = "127.0.0.1"
 USUAL_PORT = 8417
-_MOST_BYTES = 4 * 1024 * 1024
 _LONGEST_WAIT = 20.0
 _AT_THE_DESK = (
     *("overview", "file", "locate", "alike", "finding", "callers", "callees"),
     *("accept", "undo", "record", "edit", "reply", "resolve", "reanchor", "move"),
 )
-_ERRANDS = ("check", "push", "pull")
 _HEADERS = {
     "Cache-Control": "no-store",
     "Content-Security-Policy": "frame-ancestors 'none'",
@@ -47,27 +45,6 @@ _HEADERS = {
 OpenLedger = Callable[[Callable[[str], None]], Ledger]  # given where its warnings go
 
 
-class _Closable(Protocol):
-    def close(self) -> None: ...
-
-
-Worker = TypeVar("Worker", bound=_Closable)
-
-
-class _Lane(Generic[Worker]):
-    """An object with the one thread that may use it. It is made at its first use."""
-
-    def __init__(self, make: Callable[[], Worker]) -> None:
-        self._thread, self._made = ThreadPoolExecutor(1), cache(make)
-
-    def run(self, job: Callable[[Worker], Any]) -> Future[Any]:
-        return self._thread.submit(lambda: job(self._made()))
-
-    def close(self) -> None:
-        self._thread.submit(lambda: self._made.cache_info().currsize and self._made().close())
-        self._thread.shutdown()
-
-
 class Server:
     """Making one opens the ledger, and raises if there is nothing to serve."""
 
@@ -75,24 +52,24 @@ class Server:
         self._token, self._run = secrets.token_urlsafe(24), secrets.token_hex(8)
         self._version, self._warnings = 0, list[str]()
         self._loop: asyncio.AbstractEventLoop | None = None
-        self._news = asyncio.Event()
+        self._news, self._stopping = asyncio.Event(), asyncio.Event()
         self._waited_at = -_LONGEST_WAIT
-        ledger = partial(open_ledger, self._warn)
-        self._desk = _Lane(lambda: Desk(ledger(), base, self._changed))
-        self._errands = _Lane(lambda: Errands(ledger(), base))
+        self._open, self._base = partial(open_ledger, self._warn), base
+        self._desk = cache(lambda: Desk(self._open(), base, self._changed))
+        self._thread, self._judging = ThreadPoolExecutor(1), Aside()  # the first is the desk's
         self._socket = _bound(port)
         self.port: int = self._socket.getsockname()[1]
         self.url = f"http://{HOST}:{self.port}/#token={self._token}"
         routes = [Route("/", self._page), Route("/api/{name}", self._api, methods=["POST"])]
         app = Starlette(routes=routes, lifespan=self._lifespan)
         config = uvicorn.Config(app, log_config=None, log_level="error", ws="none", http="h11")
-        self._uvicorn = _Uvicorn(config, self._wake)
+        self._uvicorn = _Uvicorn(config, self._release)
         try:
-            self._root = self._desk.run(lambda desk: desk.root).result()
+            self._root = self._at_desk(lambda desk: desk.root).result()
         except BaseException:
             self.close()
             raise
-        self._desk.run(Desk.overview)  # while the browser starts
+        self._at_desk(Desk.overview)  # while the browser starts
 
     def run(self) -> None:
         """Until Ctrl-C, or `stop`."""
@@ -103,13 +80,18 @@ class Server:
         self._uvicorn.should_exit = True
 
     def close(self) -> None:
-        for each in (self._socket, self._desk, self._errands):
-            each.close()
+        self._socket.close()
+        self._judging.close()
+        self._thread.submit(lambda: self._desk.cache_info().currsize and self._desk().close())
+        self._thread.shutdown()
+
+    def _at_desk(self, job: Callable[[Desk], Any]) -> Future[Any]:
+        return self._thread.submit(lambda: job(self._desk().attached()))
 
     @asynccontextmanager
     async def _lifespan(self, app: Starlette) -> AsyncIterator[None]:
         def catch_up(sources: set[str] | None, ask_git: bool) -> None:
-            self._desk.run(lambda desk: desk.catch_up(sources, ask_git=ask_git)).result()
+            self._at_desk(lambda desk: desk.catch_up(sources, ask_git=ask_git)).result()
 
         self._loop = asyncio.get_running_loop()
         follower = Follower(self._root, catch_up, self._has_page)
@@ -139,11 +121,16 @@ class Server:
             if self._loop:
                 self._loop.call_soon_threadsafe(tell)
 
+    def _release(self) -> None:
+        """Ends the requests that wait, or stopping would wait for them."""
+        self._stopping.set()
+        self._wake()
+
     async def _wait(self, version: int, warnings: int) -> dict[str, Any]:
         """Answers once there is news for a page that knows this much."""
         self._waited_at = time.monotonic()
         is_known = (version, warnings) == (self._version, len(self._warnings))
-        if is_known and not self._uvicorn.should_exit:
+        if is_known and not self._stopping.is_set():
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._news.wait(), _LONGEST_WAIT)
         return {"run": self._run, "version": self._version, "warnings": self._warnings[warnings:]}
@@ -171,35 +158,48 @@ class Server:
             message = "open the whole address that `auwai serve` printed"
             return _failure(AuwaiError(message, "forbidden"), 401)
         try:
-            return _json(await self._answer(request.path_params["name"], await _body(request)))
+            return _json(await self._answer(request.path_params["name"], await body_of(request)))
         except ClientDisconnect:
             return Response()
         except Exception as error:
             return _failure(as_refusal(error), 409 if isinstance(error, AuwaiError) else 500)
 
     async def _answer(self, name: str, arguments: Any) -> object:
+        """With the version that the result is of: what happens after that is news."""
         if name == "wait":
-            return await self._wait(**_checked(self._wait, arguments))
-        if name not in (*_AT_THE_DESK, *_ERRANDS):
-            raise InputError(f"there is no request named {name}")
-        lane: _Lane[Any] = self._errands if name in _ERRANDS else self._desk
+            return await self._wait(**checked(self._wait, arguments))
 
-        def job(worker: object) -> object:
-            method = getattr(worker, name)
-            version = self._version  # what happens from here on is news
-            result = method(**_checked(method, arguments))
+        def answer(function: Callable[..., object]) -> object:
+            version = self._version
+            result = function(**checked(function, arguments))
             return {"run": self._run, "version": version, "result": result}
 
-        return await asyncio.wrap_future(lane.run(job))
+        def on_errand() -> object:
+            with self._open() as ledger:
+                return answer(partial(getattr(errands, name), ledger))
+
+        if name in _AT_THE_DESK:
+            return await asyncio.wrap_future(self._at_desk(lambda d: answer(getattr(d, name))))
+        if name in ("push", "pull"):
+            return await asyncio.to_thread(on_errand)
+        if name != "check":
+            raise InputError(f"there is no request named {name}")
+        version, judged = self._version, self._judging.run(errands.verdict, self._root, self._base)
+        waits = [asyncio.wrap_future(judged), asyncio.create_task(self._stopping.wait())]
+        await asyncio.wait(waits, return_when=asyncio.FIRST_COMPLETED)
+        waits[1].cancel()
+        if not judged.done():
+            raise AuwaiError("the server has stopped")
+        return {"run": self._run, "version": version, "result": await waits[0]}
 
 
 class _Uvicorn(uvicorn.Server):
-    def __init__(self, config: uvicorn.Config, wake: Callable[[], None]) -> None:
+    def __init__(self, config: uvicorn.Config, on_stop: Callable[[], None]) -> None:
         super().__init__(config)
-        self._wake = wake
+        self._on_stop = on_stop
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        self._wake()  # or it would wait for the pages that wait for news
+        self._on_stop()
         await super().shutdown(sockets)
 
 
@@ -213,37 +213,6 @@ def _bound(port: int | None) -> socket.socket:
         raise InputError(
             f"port {port} cannot be used: {cause}; --port 0 picks a free one"
         ) from None
-
-
-async def _body(request: Request) -> Any:
-    body = b""
-    async for part in request.stream():
-        if len(body := body + part) > _MOST_BYTES:
-            raise InputError(f"a request has at most {_MOST_BYTES:,} bytes")
-    try:
-        return orjson.loads(body)
-    except ValueError as error:
-        raise InputError(f"the request is not JSON: {error}") from None
-
-
-def _checked(method: Callable[..., object], arguments: Any) -> Any:
-    signature = inspect.signature(method)
-    try:
-        signature.bind(**arguments)
-    except TypeError as error:
-        raise InputError(f"the request is not understood: {error}") from None
-    for name, value in arguments.items():
-        if not _is_a(value, signature.parameters[name].annotation):
-            raise InputError(f"the request's {name} is of the wrong type")
-    return arguments
-
-
-def _is_a(value: Any, kind: Any) -> bool:
-    if isinstance(kind, UnionType) or not (outer := get_origin(kind)):
-        return isinstance(value, kind)
-    if not isinstance(value, outer):
-        return False
-    return all(_is_a(v, get_args(kind)[-1]) for v in (value.values() if outer is dict else value))
 
 
 def _json(value: object, status: int = 200) -> Response:

@@ -41,12 +41,11 @@ export function lineOf(row, side) {
 export const rowOf = ([sign, old, line, code]) => ({ sign, old, line, code });
 export const rowText = (row) => textOf(row.code);
 
+export const skipsLines = (before, row) => ["line", "old"].some((side) => before?.[side] && row[side] > before[side] + 1);
+
 // A diff that is only to look at.
 export function plainDiff(patch) {
   const rows = patch.map(rowOf);
   paired(rows);
-  return el("div.rows.diff", {}, rows.map((row, n) => {
-    const before = rows.slice(0, n).findLast((each) => each.line);
-    return [before && row.line > before.line + 1 && el("div.gap", {}, "⋯"), lineOf(row)];
-  }));
+  return el("div.rows.diff", {}, rows.map((row, n) => [skipsLines(rows[n - 1], row) && el("div.gap", {}, "⋯"), lineOf(row)]));
 }

@@ -1,7 +1,7 @@
 // The bar at the bottom: the moves that have keys, for a mouse or a finger.
 
 import { button, byId, el, fill, isLive, number } from "./elements.js";
-import { acceptAndGoOn, current, hasChanged, step, undo, unseenIn } from "./reading.js";
+import { acceptAndGoOn, canUndo, current, hasChanged, step, undo, unseenIn } from "./reading.js";
 import { moving, record } from "./recording.js";
 import { sections } from "./screen.js";
 import { chosenLines } from "./selection.js";
@@ -35,9 +35,9 @@ export function drawDock() {
   moves.accept.title = unseen ? `${number(unseen)} of its lines have not been on the screen` : "";
   moves.accept.disabled = !left;
   moves.accept.classList.toggle("waiting", Boolean(left) && labelOf(left) !== "Accept");
-  moves.finding.disabled = !sections().length;
-  for (const each of sections().filter(({ step: own }) => own && hasChanged(own))) each.classList.add("altered");
-  for (const each of document.querySelectorAll("section.altered")) each.classList.toggle("altered", hasChanged(each.step));
+  moves.undo.disabled = !canUndo();
+  moves.finding.hidden = moves.accept.hidden = !sections().length;
+  for (const each of sections()) each.classList.toggle("altered", Boolean(each.step) && hasChanged(each.step));
 }
 
 function drawBeside() {

@@ -1,7 +1,7 @@
 // One file: its sections, each with its heading, its lines, and the findings beside them.
 
 import { address, link } from "./address.js";
-import { lineOf } from "./code.js";
+import { lineOf, skipsLines } from "./code.js";
 import { drafts, followLines, formOf } from "./drafts.js";
 import { paired } from "./edits.js";
 import { button, command, count, dotted, el, isLive, kept, linesNamed, number, prose, reconcile, redraw, stored } from "./elements.js";
@@ -124,8 +124,7 @@ function rowsOf({ entries }, file, isSplit) {
   let previous = null;
   for (const [old, now] of isSplit ? pairs : entries.map((row) => [row, row])) {
     const row = now ?? old;
-    const isJump = row.isApart && ["line", "old"].some((side) => row[side] > previous?.[side] + 1 && previous[side]);
-    if (isJump) out.push(el("div.gap", {}, "⋯"));
+    if (row.isApart && skipsLines(previous, row)) out.push(el("div.gap", {}, "⋯"));
     if (row.first) out.push(gapOf(row, file));
     else if (!isSplit) out.push(lineOf(row), ...notes(row));
     else {

@@ -107,6 +107,7 @@ export function findingCard(kind, finding, { spot = 0, isPaper = false } = {}) {
   const classes = `.${gravityClass(finding)}${isStale(finding) ? ".stale" : ""}${finding.standing ? "" : ".closed"}`;
   return el(`${kind}.finding${classes}`, { tabindex: -1, "data-finding": id },
     el("div.facts", {},
+      finding.number && el("b.number", {}, finding.number),
       severity && el("span.chip.severity", {}, severity),
       isStale(finding) && el("span.chip.stale", {}, "stale"),
       finding.regressed && el("span.chip.stale", {}, "regressed"),

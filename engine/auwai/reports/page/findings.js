@@ -31,7 +31,7 @@ const FACETS = {
 function searchedText(finding) {
   const { id, title, text, recommendation, purpose, severity, author, session, commit } = finding;
   return folded([
-    id, title, text, recommendation, purpose, severity, author, session, commit, ...finding.tags,
+    finding.number || "", id, title, text, recommendation, purpose, severity, author, session, commit, ...finding.tags,
     ...finding.locations.flatMap((place) => [place.path, place.symbol]),
     ...finding.comments.map((each) => each.text),
   ].join(" "));
@@ -87,7 +87,7 @@ export function findingsView(place) {
     const select = kept(name, [...options], () => el("select", { "aria-label": capital(name), change: change(name) },
       name !== "status" && el("option", { value: "" }, `any ${name}`),
       [...options].map(([value, text]) => el("option", { value }, text))));
-    return Object.assign(select, { value: chosen[name] });
+    return Object.assign(select, { value: chosen[name], hidden: !options.size });
   };
   const search = kept("words", [], () => Object.assign(searchBox("Filter findings"), { oninput: change("words") }));
   if (search.value !== (place.get("words") ?? "")) search.value = place.get("words") ?? "";

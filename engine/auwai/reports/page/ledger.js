@@ -33,7 +33,10 @@ function take({ files, rows, findings: found, ...facts }) {
   const guest = (path) => isLive && !whole.is_change && Object.assign(nodeAt(path), { isGuest: true });
   for (const finding of [...findings.values()].filter((each) => each.standing)) {
     const places = pathsOf(finding).map((path) => nodes.get(path) ?? guest(path));
-    for (const node of new Set([root, ...places.flatMap((file) => lineage(file))])) flagged.add(node).size && node.findings++;
+    for (const node of new Set([root, ...places.flatMap((file) => lineage(file))])) {
+      node.findings += 1;
+      flagged.add(node);
+    }
   }
 }
 

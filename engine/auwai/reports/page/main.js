@@ -29,7 +29,7 @@ let amiss = []; // what the address named, and the view lacked
 
 function drawTop({ isFindings, path, title }) {
   const open = [...findings.values()].filter((finding) => finding.standing).length;
-  fill(byId("name"), whole.name, whole.is_change && el("span.quiet", {}, ` since ${whole.status.base}`));
+  fill(byId("name"), whole.title ?? whole.name, whole.is_change && el("span.quiet", {}, ` since ${whole.status.base}`));
   byId("code-tab").ariaCurrent = path === "" ? "page" : null;
   fill(byId("findings-tab"), "Findings", open && el("span.badge", {}, number(open))).ariaCurrent = isFindings ? "page" : null;
   fill(byId("progress"), bar(root), el("span", {}, leftIn(root) ? `${number(leftIn(root))} left` : percent(root)));

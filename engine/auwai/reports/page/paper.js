@@ -9,25 +9,22 @@ import { whole } from "./tree.js";
 
 const statusOf = (finding) => (finding.regressed ? "regressed" : isStale(finding) ? "open, stale" : finding.status);
 
-function row(finding, n) {
+function row(finding) {
   return el("tr", {},
-    el("td", {}, `${n + 1}`),
+    el("td", {}, finding.number || el("code.quiet", {}, finding.id.slice(0, 6))),
     el("td", {}, capital(finding.severity || "none")),
     el("td", {}, prose("div", finding.title ?? finding.text.split("\n")[0]), finding.path && el("code.quiet", {}, placeText(finding))),
     el("td", {}, statusOf(finding)));
 }
 
-function printed(finding, n) {
-  const card = findingCard("div", finding, { isPaper: true });
-  card.firstChild.prepend(el("b.number", {}, `${n + 1}`));
-  return el("div.entry-in-full", {}, card, finding.code?.map(excerptOf));
-}
+const printed = (finding) =>
+  el("div.entry-in-full", {}, findingCard("div", finding, { isPaper: true }), finding.code?.map(excerptOf));
 
 addEventListener("beforeprint", () => {
   const listed = [...findings.values()].filter(({ status }) => !["withdrawn", "elsewhere"].includes(status));
   const what = whole.is_change ? `Review of the change from ${whole.status.base}` : "Audit";
   fill(byId("paper"),
-    el("h1", {}, whole.name),
+    el("h1", {}, whole.title ?? whole.name),
     el("p.quiet", {}, dotted(what, utc(whole.time).slice(0, 10))),
     whoseNotice(),
     summary(),

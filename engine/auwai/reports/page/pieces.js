@@ -12,6 +12,9 @@ export const viewpoint = { reader: null };
 // What you have just marked or taken back, by id: it holds `until` this version of the ledger.
 export const marks = new Map();
 
+// `told` is what the server said at that `version`.
+export const isYours = (id, told, version) => (version < marks.get(id)?.until ? marks.get(id).yours : told);
+
 function stateIn(readership, state) {
   if (viewpoint.reader === null) return state;
   if (readership.authors.includes(viewpoint.reader)) return "read";
@@ -33,11 +36,10 @@ function unitOf({ unit, rests, ...more }, readerships) {
 
 // On the live page, what anyone else has done is "others".
 function asYours(piece, offer, version) {
-  const mark = marks.get(offer.id);
-  const isYours = mark && version < mark.until ? mark.yours : offer.yours;
+  const isDone = isYours(offer.id, offer.yours, version);
   const isEdited = offer.rest && (piece.kind || piece.state === "changed");
-  const state = isYours ? "read" : isEdited ? "changed" : piece.state === "read" ? "others" : piece.state;
-  return { ...piece, ...offer, rest: !isYours && offer.rest, state };
+  const state = isDone ? "read" : isEdited ? "changed" : piece.state === "read" ? "others" : piece.state;
+  return { ...piece, ...offer, rest: !isDone && offer.rest, state };
 }
 
 export function piecesOf(file) {

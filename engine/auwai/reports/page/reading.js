@@ -1,7 +1,7 @@
 // Going through the code: the current step, the next one, accepting and undoing.
 
 import { address, fileFilter, go, link } from "./address.js";
-import { byId, capital, count, el, isLive, redraw, wordsOf } from "./elements.js";
+import { byId, count, el, isLive, linesNamed, redraw, wordsOf } from "./elements.js";
 import { choices } from "./layout.js";
 import { fileAt, sumFile } from "./ledger.js";
 import { say, sayFailure } from "./notices.js";
@@ -14,6 +14,8 @@ const stepSections = () => sections().filter((section) => section.step);
 const headOf = (step) => stepSections().find((section) => section.hasHeading && section.step.key === step.key);
 const isLeft = (section) => section.step.state !== "read";
 export const stepsOnShow = () => stepSections().filter((section) => section.hasHeading).map((section) => section.step);
+
+export const canUndo = () => accepted.length > 0 || (current()?.step.key === pointedAt && !isLeft(current()));
 
 let pointedAt = null; // a step's key
 const accepted = []; // for undo: lists of steps
@@ -109,6 +111,12 @@ function showUnseen(step) {
   if (line?.shown?.[0] === 0 && line.offsetHeight > bottom - top - covered) scrollToPut(line, covered - line.shown[1]);
 }
 
+function nameOf(steps) {
+  if (steps.length > 1) return count(steps.flatMap((each) => each.pieces).length, words().piece);
+  const { lead: { symbol, start, end }, file } = steps[0];
+  return symbol || `${start ? linesNamed(start, end) : "a unit"} of ${file.path.split("/").at(-1)}`;
+}
+
 // The page moves on at once, and takes it back if the server refuses.
 async function mark(steps, yours) {
   const pieces = steps.flatMap((each) => (yours ? each.left : each.pieces));
@@ -130,8 +138,8 @@ async function mark(steps, yours) {
     if (accepted.includes(steps)) accepted.splice(accepted.indexOf(steps), 1);
     show();
     const { file, lead } = steps[0];
-    const back = el("a", { href: link({ path: file.path, line: lead.start }) }, lead.symbol || file.path);
-    sayFailure(back, ` was not ${yours ? "accepted" : "taken back"}: ${error.message}.`);
+    const back = el("a", { href: link({ path: file.path, line: lead.start }) }, nameOf(steps));
+    sayFailure(`Not ${yours ? "accepted" : "taken back"}: `, back, `, as ${error.message}.`);
   }
 }
 
@@ -151,7 +159,7 @@ export function accept(steps) {
     accepted.push(left);
     pointedAt = left.at(-1).key;
     mark(left, true);
-    say(`${capital(words().read)} ${left.length > 1 ? count(left.length, words().piece) : left[0].lead.symbol || left[0].file.path}.`);
+    say(`Accepted ${nameOf(left)}.`);
     return true;
   }
   return false;
@@ -175,7 +183,7 @@ export function undo(given) {
   const { file, key } = steps[0];
   const arrive = () => headOf({ key }) && pointAt(headOf({ key }));
   mark(steps.map((each) => ({ ...each, file: fileAt(each.file.path).value ?? each.file })), false);
-  say(`Took back ${steps.length > 1 ? count(steps.length, words().piece) : steps[0].lead.symbol || file.path}.`);
+  say(`Took back ${nameOf(steps)}.`);
   if (headOf({ key }) || address().get("view")) arrive();
   else go(link({ path: file.path }), arrive);
 }

@@ -52,6 +52,7 @@ function glance() {
   };
   for (const section of isCovered ? [] : sections().filter((each) => isInSight(each, within))) {
     const heading = section.querySelector(".heading");
+    heading?.classList.toggle("tall", heading.offsetHeight > (within.bottom - within.top) / 3); // too tall to stick
     const top = Math.max(within.top, heading?.getBoundingClientRect().bottom ?? 0);
     if (heading && isInSight(heading, within)) look(heading, section.step?.earns, within.top);
     for (const line of linesInSight(section, { ...within, top })) look(line, line.row.earns, top);

@@ -11,9 +11,10 @@ export const words = () => (whole.is_change
   ? { read: "reviewed", changed: "edited since review", unread: "unreviewed", piece: "unit", verb: "review" }
   : { read: "read", changed: "changed since read", unread: "unread", piece: "chunk", verb: "read" });
 
-// For each of the PARTS its pieces and its tokens; then the holes, and the files.
-const noSums = () => new Array(2 * PARTS.length + 2).fill(0);
-const [HOLES, FILES] = [2 * PARTS.length, 2 * PARTS.length + 1];
+// For each of the PARTS its pieces and its tokens; then the holes, the files, and the tokens
+// weighted by the rank of their scope.
+const noSums = () => new Array(2 * PARTS.length + 3).fill(0);
+const [HOLES, FILES, RANKS] = [0, 1, 2].map((n) => 2 * PARTS.length + n);
 
 export const piecesIn = ({ sums }, part) => sums[2 * PARTS.indexOf(part)];
 export const tokensIn = ({ sums }, part) => sums[2 * PARTS.indexOf(part) + 1];
@@ -28,7 +29,7 @@ export function nodeAt(path) {
     const cut = path.slice(0, -1).lastIndexOf("/") + 1;
     const parent = path ? nodeAt(path.slice(0, cut)) : null;
     const isFile = Boolean(path) && !path.endsWith("/");
-    const node = { path, name: path.slice(cut), parent, isFile, children: [], sums: noSums(), rank: Infinity, findings: 0 };
+    const node = { path, name: path.slice(cut), parent, isFile, children: [], sums: noSums(), findings: 0 };
     parent?.children.push(node);
     if (parent) parent.isSorted = false;
     nodes.set(path, node);
@@ -47,12 +48,11 @@ export function lineage(node) {
 // `sizes` are those of the PARTS. `hole` is why a source file could not be read.
 export function setFile(path, scope, sizes, hole) {
   const file = Object.assign(nodeAt(path), { hole });
-  const more = [...sizes, hole ? 1 : 0, sizes[0] ? 1 : 0].map((size, n) => size - file.sums[n]);
-  const rank = scope ? given.scopes.indexOf(scope) : given.scopes.length;
+  const ranks = Math.max(given.scopes.indexOf(scope), 0) * sizes[1];
+  const more = [...sizes, hole ? 1 : 0, sizes[0] ? 1 : 0, ranks].map((size, n) => size - file.sums[n]);
   for (let node = file; node; node = node.parent) {
     for (let n = 0; n < more.length; n++) node.sums[n] += more[n];
-    if (rank < node.rank && node.parent) node.parent.isSorted = false;
-    node.rank = Math.min(node.rank, rank);
+    if (more[1]) node.isSorted = false;
   }
 }
 
@@ -72,9 +72,12 @@ export function sizesOf(pieces) {
   });
 }
 
+// A folder goes by most of what it holds.
+const rank = ({ sums }) => Math.round(sums[RANKS] / (sums[1] || 1));
+
 // In reading order: source before tests, and those before the rest.
 export function childrenOf(folder) {
-  if (!folder.isSorted) folder.children.sort((a, b) => a.rank - b.rank || a.isFile - b.isFile || (a.name < b.name ? -1 : 1));
+  if (!folder.isSorted) folder.children.sort((a, b) => rank(a) - rank(b) || a.isFile - b.isFile || (a.name < b.name ? -1 : 1));
   folder.isSorted = true;
   return folder.children;
 }

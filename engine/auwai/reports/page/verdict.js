@@ -8,7 +8,7 @@ import { whole } from "./tree.js";
 
 const QUIET = 1200; // a verdict takes a while, so it is asked for once the marking pauses
 
-let [heard, heardAt, body] = [null, 0, null];
+let [heard, heardAt, body, latest] = [null, 0, null, {}];
 
 // That of a tree is slow, and is asked for only while its dialog is open.
 function verdictNow() {
@@ -18,8 +18,8 @@ function verdictNow() {
     setTimeout(redraw, QUIET + 10);
   }
   const isDue = isOpen || (whole.is_change && performance.now() - heardAt >= QUIET);
-  verdictNow.last = isDue ? asked("check") : verdictNow.last ?? {};
-  return verdictNow.last;
+  if (isDue) latest = asked("check");
+  return latest;
 }
 
 function reasonsOf(reasons) {
@@ -32,11 +32,11 @@ function explained({ value, error, version }) {
   if (!value) return el("p.empty", {}, contact.trouble ? "The server has stopped." : "Checking…");
   return [
     el(`p.verdict.${value.passed ? "passed" : "failed"}`, {}, value.headline, version < contact.version && el("span.quiet", {}, " Checking again…")),
-    value.tasks.map(({ who, command }) => el("p", {}, `${who}: `, el("code.command", {}, command))),
     value.hints.map((hint) => prose("p.quiet", hint)),
     reasonsOf(value.reasons),
     value.more && el("p.quiet", {}, `And ${number(value.more)} more.`),
     value.remarks.length && [el("h3", {}, "Open, but not in the way"), reasonsOf(value.remarks)],
+    value.tasks.length && [el("h3", {}, "What cures it"), value.tasks.map(({ who, command }) => el("p", {}, `${who}: `, el("code.command", {}, command)))],
   ];
 }
 

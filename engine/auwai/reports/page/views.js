@@ -10,7 +10,7 @@ import { switchSides, switchWholeFile } from "./keys.js";
 import { choices } from "./layout.js";
 import { fileAt, findingOf, findings, pathOfUnit, pathsOf } from "./ledger.js";
 import { complain } from "./notices.js";
-import { marks, viewpoint } from "./pieces.js";
+import { isYours, viewpoint } from "./pieces.js";
 import { whoseNotice } from "./readers.js";
 import { acceptAndGoOn, fileBeside, goToFile, stepsOnShow } from "./reading.js";
 import { asked } from "./server.js";
@@ -47,10 +47,10 @@ function folderView(folder) {
 
 // By a unit's id, all that are left and make the same edit: each an id and a path.
 function alikeGroups() {
-  const groups = isLive && whole.is_change ? asked("alike").value?.groups : [];
-  const isLeft = ([id]) => !marks.get(id)?.yours || !marks.get(id).until;
-  return groups && new Map(groups.flatMap((group) => {
-    const left = group.filter(([, , isDone]) => !isDone).filter(isLeft);
+  if (!isLive || !whole.is_change) return new Map();
+  const { value, error, version } = asked("alike");
+  return (value || error) && new Map(value?.groups.flatMap((group) => {
+    const left = group.filter(([id, , isDone]) => !isYours(id, isDone, version));
     return group.map(([id]) => [id, left]);
   }));
 }
