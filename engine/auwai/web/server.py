@@ -82,7 +82,8 @@ class Server:
     def close(self) -> None:
         self._socket.close()
         self._judging.close()
-        self._thread.submit(lambda: self._desk.cache_info().currsize and self._desk().close())
+        if self._desk.cache_info().currsize:
+            self._thread.submit(self._desk().close)
         self._thread.shutdown()
 
     def _at_desk(self, job: Callable[[Desk], Any]) -> Future[Any]:
@@ -184,13 +185,18 @@ class Server:
             return await asyncio.to_thread(on_errand)
         if name != "check":
             raise InputError(f"there is no request named {name}")
-        version, judged = self._version, self._judging.run(errands.verdict, self._root, self._base)
-        waits = [asyncio.wrap_future(judged), asyncio.create_task(self._stopping.wait())]
-        await asyncio.wait(waits, return_when=asyncio.FIRST_COMPLETED)
-        waits[1].cancel()
+        version = self._version
+        return {"run": self._run, "version": version, "result": await self._verdict()}
+
+    async def _verdict(self) -> object:
+        judged = asyncio.wrap_future(self._judging.run(errands.verdict, self._root, self._base))
+        stopped: asyncio.Future[Any] = asyncio.create_task(self._stopping.wait())
+        await asyncio.wait([judged, stopped], return_when=asyncio.FIRST_COMPLETED)
+        stopped.cancel()
         if not judged.done():
+            judged.cancel()
             raise AuwaiError("the server has stopped")
-        return {"run": self._run, "version": version, "result": await waits[0]}
+        return judged.result()
 
 
 class _Uvicorn(uvicorn.Server):
