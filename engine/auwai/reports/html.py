@@ -34,7 +34,7 @@ def render(subject: Subject) -> bytes:
 
 
 def page(report: dict[str, Any] | None) -> bytes:
-    style, script = "\n".join(_asset(f"{name}.css") for name in _STYLES), _script()
+    style, script = "\n".join(_asset(f"styles/{name}.css") for name in _STYLES), _script()
     policy = (
         f"default-src 'none'; script-src {_allowed(script)}; style-src {_allowed(style)}; "
         "img-src data:; base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'"

@@ -104,7 +104,7 @@ class Sitting:
         """The item at this position, with those after it that are too slight to stand alone."""
         path, following = self.path_of[self.queue[start]], self.queue[start:][:_MOST_NEIGHBOURS]
         ids = list(takewhile(lambda id: self.path_of[id] == path, following))
-        with self.looking(afresh=True) as subject:
+        with self.looking() as subject:
             offers = _offers(subject, ids)
         return [each.id for each in neighbours.grouped([each.handed for each in offers])[0]]
 

@@ -28,6 +28,7 @@ function painted({ code, line, edits = [] }) {
       at = cut;
     }
   }
+  if (!parts.length) parts.push("\n"); // or a blank line would be lost when code is copied
   return el("code", {}, parts.map((part) => (Array.isArray(part) ? el("mark", {}, part) : part)));
 }
 

@@ -10,6 +10,7 @@ import { nodes, whole } from "./tree.js";
 
 // A fix changes the code, so that is no news about a closed finding.
 export const isStale = (finding) => finding.stale && finding.status === "open";
+export const isAffected = (finding) => finding.affected && !finding.stale && finding.status === "open";
 export const gravityClass = ({ gravity }) => ["slight", "slight", "medium", "grave", "grave"][gravity] ?? "unrated";
 
 export function whyOmitted(reason) {
@@ -65,15 +66,16 @@ function advice(finding) {
   if (finding.regressed) {
     return told("It was fixed, and its code is back.", next("Fix it again, or reopen it", "resolve", id, "--as", "open"));
   }
-  if (!isStale(finding)) return null;
+  const changed = (what) => told([`${what} has changed. `, isLive && el("a", { href: link({ finding: id }) }, "See how.")],
+    next("See how", "diff", id), next("If it still holds", "reanchor", id), resolve);
+  if (!isStale(finding)) return isAffected(finding) && changed("A function that its code calls");
   if (finding.unit) return told("What it is about has been undone.", resolve);
   const gone = finding.now.filter((place) => !place).length;
   if (gone) {
     const what = gone === finding.now.length ? "Its code" : `The code of ${number(gone)} of its places`;
     return told(`${what} is gone, and nothing resembles it.`, next("If it has moved", "reanchor", id, "TARGET"), resolve);
   }
-  return told(["Its code has changed. ", isLive && el("a", { href: link({ finding: id }) }, "See how.")],
-    next("See how", "diff", id), next("If it still holds", "reanchor", id), resolve);
+  return changed("Its code");
 }
 
 // `spot` tells the cards of one finding apart, so that a form opens in the one that was pressed.
@@ -88,7 +90,7 @@ function actions(finding, spot) {
     button("Reply", open("reply")),
     button(status === "open" ? "Resolve" : VERBS.open, open("resolve", { status })),
     button("Edit", open("edit", { said })),
-    isStale(finding) && !finding.unit && finding.now.every(Boolean) && button("It still holds", () => reanchor(id)),
+    (isStale(finding) || isAffected(finding)) && !finding.unit && finding.now.every(Boolean) && button("It still holds", () => reanchor(id)),
     button("Move", move, { title: "Choose other lines for it" }));
 }
 
@@ -110,6 +112,7 @@ export function findingCard(kind, finding, { spot = 0, isPaper = false } = {}) {
       finding.number && el("b.number", {}, finding.number),
       severity && el("span.chip.severity", {}, severity),
       isStale(finding) && el("span.chip.stale", {}, "stale"),
+      isAffected(finding) && el("span.chip.stale", {}, "affected"),
       finding.regressed && el("span.chip.stale", {}, "regressed"),
       !finding.standing && el("span.chip", {}, status),
       title && prose("h3", title),

@@ -2,7 +2,7 @@
 
 import { amend } from "./address.js";
 import { button, capital, count, el, folded, given, kept, number, paged, reconcile, redraw, searchBox, visible, wordsOf } from "./elements.js";
-import { cardFacts, findingCard, isStale, placeText } from "./finding.js";
+import { cardFacts, findingCard, isAffected, isStale, placeText } from "./finding.js";
 import { findings } from "./ledger.js";
 import { complain, openDialog, say } from "./notices.js";
 import { NO_AUTHOR } from "./readers.js";
@@ -13,7 +13,7 @@ const AT_LEAST = ["high", "medium", "low"];
 
 export const STATUSES = new Map([
   ["open", (finding) => finding.standing],
-  ["stale", isStale],
+  ["stale", (finding) => isStale(finding) || isAffected(finding)],
   ["regressed", (finding) => finding.regressed],
   ...[...given.statuses.slice(1), "withdrawn", "elsewhere"]
     .map((status) => [status, (finding) => finding.status === status && !finding.standing]),

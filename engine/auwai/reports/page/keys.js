@@ -116,3 +116,9 @@ addEventListener("keydown", (event) => {
   else if (!(event.repeat && "yYu".includes(key))) ACTIONS.get(key)(); // a held key accepts nothing
   event.preventDefault();
 });
+
+// After a click, Space is for scrolling, and must not press that button again.
+addEventListener("click", ({ detail }) => {
+  const focused = document.activeElement;
+  if (detail && focused.matches("button, #left") && !focused.closest("dialog, .draft")) focused.blur();
+});

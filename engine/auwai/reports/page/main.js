@@ -125,8 +125,7 @@ function onNavigation({ detail } = {}) {
   amiss = [];
   noteFilters();
   showDrawer(false);
-  // So that the keys which scroll go to the view.
-  if (!document.activeElement.matches(".entry[aria-expanded]")) document.activeElement.blur();
+  if (!document.activeElement.matches(".entry[aria-expanded]")) byId("view").focus({ preventScroll: true });
   draw();
 }
 

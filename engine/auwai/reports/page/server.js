@@ -67,6 +67,8 @@ async function ask(entry, name, values) {
 
 export async function follow() {
   for (let heard = 0; ;) {
+    // A browser has few connections to one server, so a tab that is out of sight holds none.
+    if (document.hidden) await new Promise((resolve) => document.addEventListener("visibilitychange", resolve, { once: true }));
     try {
       const news = await post("wait", { version: contact.trouble ? -1 : contact.version, warnings: heard });
       heard += news.warnings.length;
