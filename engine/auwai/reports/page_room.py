@@ -76,6 +76,14 @@ class Room:
             was, now = was + (sign != "+"), now + (sign != "-")
         return rows
 
+    def diff(self, path: str, patch: str) -> list[Row]:
+        """As `rows`, for a diff that comes without its sides."""
+        plain = self.rows(patch)
+        old = {number: str(line).encode() for _, number, _, line in plain if number}
+        new = {number: str(line).encode() for _, _, number, line in plain if number}
+        sides = (Side(path, Text(list(each.values()), list(each))) for each in (old, new))
+        return self.rows(patch, *sides)
+
     def _by_number(self, side: Side | None) -> dict[tuple[int, str], Line]:
         if not side or not side.text.lines:
             return {}

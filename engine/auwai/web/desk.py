@@ -157,7 +157,7 @@ class Desk:
                 "code": page_findings.code(work, work.sources(), found, room),
                 "history": detail.history,
                 "diffs": [
-                    {"path": d.path, "symbol": d.symbol, "rows": room.rows(_hunks(d.diff))}
+                    {"path": d.path, "symbol": d.symbol, "rows": room.diff(d.path, _hunks(d.diff))}
                     for d in diffs
                 ],
             }

@@ -1,6 +1,6 @@
 """One file for the live page: what a report would hold of it, and what you may accept."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from auwai import freshness
@@ -8,10 +8,9 @@ from auwai.errors import TargetError
 from auwai.findings import triage
 from auwai.formats import source
 from auwai.ledger.index import queries
-from auwai.lineage.diffs import Text
 from auwai.reports import page_change, page_findings, page_tree
 from auwai.reports.page_readers import Roster
-from auwai.reports.page_room import Line, Room, Row, Side
+from auwai.reports.page_room import Line, Room
 from auwai.review import neighbours
 from auwai.review.sitting import Sitting, stamp
 from auwai.subject.base import Subject
@@ -83,11 +82,12 @@ def _text(lines: Sequence[Line]) -> str:
     return "\n".join(plain)
 
 
-def _offers(handed: Sequence[Handed], left: set[str], room: Room) -> Any:
+def _offers(handed: Sequence[Handed], left: set[str], room: Room) -> Iterator[Described]:
     """One for each piece, in order. Those of one `step` are shown and accepted together."""
     for number, step in enumerate(neighbours.grouped(handed)):
         for each in step:
             is_rest = each.changed and (each.is_diff or each.is_note)
+            patch = (each.text or "") if each.is_diff else ""
             yield {
                 "id": each.id,
                 "stamp": None if each.text is None else stamp(each),
@@ -95,16 +95,5 @@ def _offers(handed: Sequence[Handed], left: set[str], room: Room) -> Any:
                 "step": number,
                 "slight": neighbours.is_slight(each),
                 "note": each.note,
-                "rest": {"rows": _rows(each, room)} if is_rest else None,
+                "rest": {"rows": room.diff(each.path, patch)} if is_rest else None,
             }
-
-
-def _rows(handed: Handed, room: Room) -> list[Row]:
-    patch = (handed.text or "") if handed.is_diff else ""
-    plain = room.rows(patch)
-
-    def side(column: int) -> Side:
-        own = {row[column]: str(row[3]).encode() for row in plain if row[column]}
-        return Side(handed.path, Text(list(own.values()), list(own)))  # type: ignore[arg-type]
-
-    return room.rows(patch, side(1), side(2))

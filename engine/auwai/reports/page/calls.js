@@ -32,7 +32,7 @@ function list(title, calls, placeOf) {
       el("b.state", {}, call.read ? `${words().read} by you` : "not by you yet")));
   };
   openDialog(title, roving(el("ul", {}, calls.slice(0, MOST_LISTED).map(row)), "a"),
-    calls.length > MOST_LISTED && el("p.quiet", {}, `And ${number(calls.length - MOST_LISTED)} more; \`auwai callers\` lists them.`));
+    calls.length > MOST_LISTED && el("p.quiet", {}, `And ${number(calls.length - MOST_LISTED)} more.`));
 }
 
 async function callersAt(path, line) {

@@ -15,7 +15,7 @@ export const number = new Intl.NumberFormat("en").format;
 export const count = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
 export const brief = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 }).format;
 export const dotted = (...parts) => parts.filter(Boolean).join(" · ");
-export const capital = (text) => text[0].toUpperCase() + text.slice(1);
+export const capital = (text) => text.replace(/^[a-z](?=[a-z']*(?:[ ,]|$))/, (letter) => letter.toUpperCase()); // not a path's
 export const folded = (text) => text.normalize("NFKC").trim().toLowerCase();
 export const wordsOf = (text) => folded(text).split(/\s+/).filter(Boolean);
 export const lineSpan = (first, last) => (last > first ? `${first}–${last}` : `${first}`);

@@ -29,9 +29,9 @@ export function whyOmitted(reason) {
 
 export const placeText = ({ path, line, end_line: end }) => (line ? `${path}:${lineSpan(line, end)}` : path);
 
-function placeLink(place, fields) {
+function placeLink(place, fields, text = placeText(place)) {
   const isThere = fields.finding || isLive || nodes.has(fields.path);
-  return el(isThere ? "a.place" : "span.place", { href: isThere && link(fields) }, placeText(place));
+  return el(isThere ? "a.place" : "span.place", { href: isThere && link(fields) }, text);
 }
 
 // Where a place was leads to the code as it was then; where it is now, to those lines.
@@ -45,8 +45,10 @@ function placeOf(finding, n) {
   }
   const present = now && placeLink(now, { path: now.path, line: now.line, to: now.end_line > now.line && now.end_line });
   if (!place.stale) return el("span.where", {}, present, symbol);
-  return el("span.where", {}, present && [present, " "],
-    el("span.quiet", {}, now ? "was at " : "gone; was at "), placeLink(place, { finding: finding.id }), symbol);
+  const past = now?.path === place.path && now.line === place.line
+    ? placeLink(place, { finding: finding.id }, "(as it was)")
+    : [el("span.quiet", {}, now ? "was at " : "gone; was at "), placeLink(place, { finding: finding.id })];
+  return el("span.where", {}, present && [present, " "], past, symbol);
 }
 
 async function reanchor(id) {

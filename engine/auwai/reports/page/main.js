@@ -85,7 +85,7 @@ function draw() {
   const [place, focused] = [arrival ? null : placeNow(), document.activeElement];
   const around = focused.closest("[data-finding], .trail, #side");
   countFor(readerIn(address()));
-  if (whole.agent) complain("An agent started this server, so what you mark here counts as an agent’s. Run `auwai serve` yourself to mark as a person.");
+  if (whole.agent) complain("An agent started this server, so what you mark here counts as an agent’s. Start it yourself to mark as a person.");
   const view = viewOf(address());
   for (const text of amiss) complain(text);
   reconcile(byId("view"), (view.content ?? [loading]).filter(Boolean));

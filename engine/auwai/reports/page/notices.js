@@ -1,6 +1,6 @@
 // Telling the reader: a line in the dock, a complaint above the view, or a dialog.
 
-import { button, byId, el, fill, kept } from "./elements.js";
+import { button, byId, el, fill, kept, prose } from "./elements.js";
 
 const SAID_FOR = 7000;
 let fading;
@@ -13,7 +13,7 @@ export function say(...words) {
 
 // It stays until there is something else to say.
 export function sayFailure(...words) {
-  say(...words);
+  say(words.map((part) => (typeof part === "string" ? prose("span", part) : part)));
   clearTimeout(fading);
   byId("said").className = "failure";
 }
@@ -21,8 +21,8 @@ export function sayFailure(...words) {
 const complaints = [];
 
 // For this drawing: what the address asks for that the page cannot show, or what is amiss.
-export function complain(text, ...more) {
-  complaints.push(kept(`complaint ${text}`, [], () => el("p.notice", {}, el("span", {}, text), more)));
+export function complain(text) {
+  complaints.push(kept(`complaint ${text}`, [], () => el("p.notice", {}, el("span", {}, text))));
 }
 
 export const takeComplaints = () => [...new Set(complaints.splice(0))];

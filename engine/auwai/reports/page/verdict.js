@@ -28,7 +28,7 @@ function reasonsOf(reasons) {
 }
 
 function explained({ value, error, version }) {
-  if (error) return el("p.problem", {}, capital(error.message));
+  if (error) return prose("p.problem", capital(error.message));
   if (!value) return el("p.empty", {}, contact.trouble ? "The server has stopped." : "Checking…");
   return [
     el(`p.verdict.${value.passed ? "passed" : "failed"}`, {}, value.headline, version < contact.version && el("span.quiet", {}, " Checking again…")),
@@ -45,7 +45,7 @@ export function showVerdict() {
   redraw();
 }
 
-const chip = button("Check", showVerdict, { id: "verdict", title: "What `auwai check` says (v)" });
+const chip = button("Check", showVerdict, { id: "verdict", title: "The verdict of auwai check (v)" });
 
 export function verdictChip() {
   const answer = verdictNow();
@@ -65,9 +65,9 @@ export function showSharing() {
     fill(outcome, el("p.quiet", {}, doing));
     try {
       const { result } = await request(name, values());
-      fill(outcome, result.said.map((line) => prose("p", line)), result.problems.map((line) => el("p.problem", {}, line)));
+      fill(outcome, result.said.map((line) => prose("p", line)), result.problems.map((line) => prose("p.problem", line)));
     } catch (error) {
-      fill(outcome, el("p.problem", {}, capital(error.message)));
+      fill(outcome, prose("p.problem", capital(error.message)));
     }
   };
   openDialog("Share with your team",
