@@ -117,3 +117,23 @@ def test_the_command_prints_its_address_listens_on_loopback_and_stops(branch):
         finally:
             process.send_signal(signal.SIGINT)
     assert process.returncode == 0
+
+
+def test_it_goes_on_after_git_clean(branch):
+    branch.commit()
+    with serving(branch, "main") as server:
+        (a, first), (b, second) = stamps(server.url).items()
+        ask(server.url, "accept", stamps={a: first})
+        branch.git("clean", "-fdx")
+        assert ask(server.url, "accept", stamps={b: second}) is None
+    assert branch.passes()
+
+
+def test_a_long_file_comes_at_once_and_its_colours_follow(branch):
+    branch.write("long.py", "".join(f"value_{n} = '{'x' * 200}'\n" for n in range(400)))
+    branch.call("index")
+    with serving(branch) as server:
+        line = f"value_0 = '{'x' * 200}'"
+        assert ask(server.url, "file", path="long.py")["lines"][0] == line
+        coloured = [" value_0 = ", f"s'{'x' * 200}'"]
+        wait_for(lambda: ask(server.url, "file", path="long.py")["lines"][0] == coloured)

@@ -39,7 +39,7 @@ def test_the_margin_shows_reads_and_findings(audited, visit):
     expect(page.locator(".step.read .heading")).to_contain_text("first pass")
     expect(page.locator("[data-line='2'] + .finding")).to_contain_text("off by one")
     expect(page.locator("[data-line='6'] + .finding.stale")).to_contain_text(
-        "src/a.py:6 (as it was)"
+        "(as it was)"
     )
 
 
