@@ -38,9 +38,7 @@ def test_the_margin_shows_reads_and_findings(audited, visit):
     expect(page.locator(".partly .k")).to_have_text("def")
     expect(page.locator(".step.read .heading")).to_contain_text("first pass")
     expect(page.locator("[data-line='2'] + .finding")).to_contain_text("off by one")
-    expect(page.locator("[data-line='6'] + .finding.stale")).to_contain_text(
-        "(as it was)"
-    )
+    expect(page.locator("[data-line='6'] + .finding.stale")).to_contain_text("(as it was)")
 
 
 def test_the_history_can_be_stepped_through(project, visit):
