@@ -98,7 +98,7 @@ def test_one_event_goes_in_parts_and_counts_once(ann, remote):
         ["waits", "1", "read", "new.py", "not", "pushed"],
     ]
     assert remote.git("for-each-ref", "refs/auwai") == ""
-    assert ann.run("push").stdout.startswith("Sent 1 event to origin. 1 waits, on code that is")
+    assert ann.run("push").stdout.startswith("Sent 1 event to origin. 1 waits for code that is")
     bo = seen_by_others(remote)
     assert b"new.py" not in everything_in(remote) and counts(bo) == {"a.py": 1, "c.py": 1}
     ann.commit()

@@ -16,7 +16,8 @@ from auwai.reports import markdown_syntax as md
 
 _MOST_CHARACTERS = 60_000  # GitHub refuses a post of more than 65,536
 _MOST_WORDS = 5_000  # characters of one field; escaping makes them several times as many
-_MOST_FILES = 30
+_MOST_FILES = 100
+_MOST_LINES = 10  # of a list that is not folded
 _STATE = ("title", "text", "purpose", "recommendation", "severity", "status")
 
 
@@ -113,13 +114,17 @@ def summary(verdict: Checked, reviewer: str, reviewed: Sequence[str]) -> Summary
     listed = [f"- {md.code(path)}: {count(n, 'unit')}" for path, n in sorted(files.items())]
     more = len(listed) - _MOST_FILES
     done = f"I reviewed {len(reviewed):,} of {count(verdict.units, 'unit')}"
-    lines = [f"{done}, in {count(len(files), 'file')}:" if files else f"{done}.", ""]
-    lines += [*listed[:_MOST_FILES], *[f"- and {more:,} more"] * (more > 0)]
-    told = telling.markdown(replace(verdict, hints=[])).decode()
-    if len(told) > _MOST_CHARACTERS // 2:
-        told = (
-            told[: _MOST_CHARACTERS // 2].rpartition("\n-")[0] + "\n\n`auwai check` has the rest."
-        )
+    done += f", in {count(len(files), 'file')}." if files else "."
+    listed = [*listed[:_MOST_FILES], *[f"- and {more:,} more"] * (more > 0)]
+    headline, _, why = telling.markdown(replace(verdict, hints=[])).decode().partition("\n")
+    if len(why) > _MOST_CHARACTERS // 2:
+        why = why[: _MOST_CHARACTERS // 2].rpartition("\n-")[0] + "\n\n`auwai check` has the rest."
+    parts = [headline, done, _folded("Files", "\n".join(listed)), _folded("Reasons", why.strip())]
     reasons = [(each.code, each.path, each.id) for each in (*verdict.reasons, *verdict.remarks)]
     tag = Tag(key("review", reviewer), [key(verdict.head, reasons, sorted(files.items()))])
-    return Summary(tag, _joined([told, *lines]))
+    return Summary(tag, "\n\n".join(filter(None, parts)))
+
+
+def _folded(title: str, text: str) -> str:
+    is_long = text.count("\n") > _MOST_LINES
+    return f"<details><summary>{title}</summary>\n\n{text}\n\n</details>" if is_long else text

@@ -13,9 +13,9 @@ def reason(found: Reason, person: str, signatures: Signatures) -> Reason:
     """`found` has a place, and says what was done there."""
     said, doubt = f"{found.message} as {person}", signatures.doubts.get(person)
     if doubt and doubt.key:
-        message = f"{said}, with a key that the base does not list for them, or that has expired"
+        message = f"{said} with an unknown or expired key"
         cure = f"echo {shlex.quote(f'{person} {doubt.key}')} >> {SIGNERS}"
-        return replace(found, code="unknown_key", message=message, next=cure, reviewers=[])
+        return replace(found, code="unknown_key", message=message, next=cure, reviewers=[person])
     flaw = f"the signature of the log {doubt.log} is false" if doubt else "that is not signed"
     message = f"{said}, but {flaw}"
     return replace(found, code="unsigned", message=message, next="auwai push", reviewers=[person])
@@ -29,7 +29,5 @@ def hints(reasons: list[Reason], signatures: Signatures, branch: str) -> Iterato
             "`user.signingkey`. What was marked elsewhere must be marked again."
         )
     for person, doubt in sorted(signatures.doubts.items()):
-        if doubt.key and "unknown_key" in codes:
-            yield f"Ask {person} whether that key is theirs; then commit its line to {branch}."
-        elif doubt.key and reasons:
+        if doubt.key and codes == {"finding"}:  # their closing of one may not have counted
             yield f"If this key is theirs, add it to {SIGNERS} on {branch}: `{person} {doubt.key}`"

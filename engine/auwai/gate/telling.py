@@ -69,6 +69,8 @@ def _who(reason: Reason) -> str:
     names = " or ".join(reason.reviewers)
     if reason.code == "finding":
         return f"Mend the code and resolve {reason.id} as fixed; or {names or 'a reviewer'} runs"
+    if reason.code == "unknown_key":
+        return f"If {names} says that this key is theirs, commit this to the base"
     if reason.code == "unsigned":
         return f"Ask {names} to run"
     if "auwai review" not in str(reason.next):

@@ -12,9 +12,9 @@ from auwai.sharing.folder import Folder
 
 NOT_PUBLIC, OBJECTION, COMPANY = "not_pushed", "finding_kept", "reviewed_together"
 REASONS = {
-    NOT_PUBLIC: "on code that is neither pushed nor in the commit that is checked out",
+    NOT_PUBLIC: "for code that is not committed here, or pushed",
     OBJECTION: "for a finding that would block the change (`--findings` sends both)",
-    COMPANY: "reviewed together with code that is not pushed (push it, or accept its drop)",
+    COMPANY: "for code that was reviewed alongside (push it, or accept its drop)",
 }
 
 

@@ -41,7 +41,7 @@ class Pushed:
         what = count(self.events, "signed event" if self.signed and self.events else "event")
         said = [f"{'Would send' if self.dry_run else 'Sent'} {what} to {self.remote}."]
         for reason, number in self.reasons.items():
-            said.append(f"{number:,} {'waits' if number == 1 else 'wait'}, {REASONS[reason]}.")
+            said.append(f"{number:,} {'waits' if number == 1 else 'wait'} {REASONS[reason]}.")
         if self.kept_findings and OBJECTION not in self.reasons:
             stay = "stays" if self.kept_findings == 1 else "stay"
             said.append(f"{count(self.kept_findings, 'finding')} {stay} here without --findings.")
