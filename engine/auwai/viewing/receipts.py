@@ -4,15 +4,15 @@ A person may have read the code anywhere, so `shown.py` only holds back what cha
 back. Like those views, receipts are no part of the record.
 """
 
-from collections.abc import Collection, Iterable
-from contextlib import suppress
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 import apsw
 
 from auwai.errors import InputError
 from auwai.formats.source import digest
-from auwai.ledger.db.database import among
+from auwai.ledger.db.database import Database, among
 from auwai.viewing import shown
 from auwai.viewing.handed import Handed
 from auwai.workspace import Workspace
@@ -40,7 +40,7 @@ class Received:
         self._script, self._receipts = work.recipient.script, set[Receipt]()
         if work.repo.file(shown.NAME).exists():
             query = "SELECT id, digest FROM receipts WHERE session = ?"
-            with shown.opened(work) as db:
+            with _opened(work) as db:
                 rows = db.rows(query, work.actor.session or "")
             self._receipts = {Receipt(*row) for row in rows if row[0] in ids}
         self.ids = {each.id for each in self._receipts}  # with anything at all
@@ -55,7 +55,7 @@ def add(work: Workspace, receipts: Iterable[Receipt]) -> None:
     if not work.actor.agent:
         return
     insert = "INSERT OR IGNORE INTO receipts VALUES (?, ?, ?) RETURNING rowid"
-    with suppress(apsw.ReadOnlyError, apsw.CantOpenError), shown.opened(work) as db, db.writing():
+    with suppress(apsw.ReadOnlyError, apsw.CantOpenError), _opened(work) as db, db.writing():
         for each in receipts:
             work.new_receipts += db.column(insert, work.actor.session or "", *each)
 
@@ -63,7 +63,7 @@ def add(work: Workspace, receipts: Iterable[Receipt]) -> None:
 def take_back(work: Workspace) -> None:
     """All that this workspace has added."""
     if work.new_receipts:
-        with shown.opened(work) as db, db.writing():
+        with _opened(work) as db, db.writing():
             query = "DELETE FROM receipts WHERE rowid IN (SELECT value FROM json_each(?))"
             db.execute(query, (among(work.new_receipts),))
         work.new_receipts.clear()
@@ -77,3 +77,11 @@ def require_shown(work: Workspace, texts: Iterable[str]) -> None:
             "of `next` and nothing more, end the script, read it, and call `done` in the next one",
             NOT_SHOWN,
         )
+
+
+@contextmanager
+def _opened(work: Workspace) -> Iterator[Database]:
+    columns = "session, id, digest"
+    with shown.opened(work) as db:
+        db.execute(f"CREATE TABLE IF NOT EXISTS receipts ({columns}, UNIQUE ({columns}))")
+        yield db

@@ -218,9 +218,7 @@ def opened(work: Workspace) -> Iterator[Database]:
             db.execute(
                 """PRAGMA synchronous = OFF;
                    CREATE TABLE IF NOT EXISTS views
-                       (session, path, view, PRIMARY KEY (session, path));
-                   CREATE TABLE IF NOT EXISTS receipts
-                       (session, id, digest, UNIQUE (session, id, digest))"""
+                       (session, path, view, PRIMARY KEY (session, path))"""
             )
             yield db
     except (apsw.CorruptError, apsw.NotADBError):
