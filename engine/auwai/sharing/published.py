@@ -168,7 +168,7 @@ class Publisher:
     def _push(self, tips: dict[str, Tip]) -> tuple[Outcome, set[str]]:
         """Also returns the logs that the remote now has."""
         root, remote, theirs = self._clone.repo.root, self._remote, self._clone.theirs
-        specs = [f"{tip.commit}:{theirs}{name}" for name, tip in tips.items()]
+        specs = [f"{tip.commit}:{theirs}{name}" for name, tip in sorted(tips.items())]
         try:
             sent = refs.push(root, remote, specs, {PUSHING: "1"}) if specs else []
         except GitError as error:
