@@ -1,17 +1,23 @@
 """Asking about calls: bringing the ledger up to date for it, and finding what a target names."""
 
 from collections.abc import Callable, Collection, Iterable
-from typing import TypeVar
+from functools import partial
+from typing import TYPE_CHECKING, TypeVar
 
 from auwai import freshness
 from auwai.calls import words
 from auwai.calls.definitions import Definition
 from auwai.calls.graph import Graph
+from auwai.calls.languages import LANGUAGES
 from auwai.errors import InputError
 from auwai.freshness import Extent
+from auwai.freshness.run import Source
 from auwai.ledger.index.producer import is_own_index, producer_of
 from auwai.ledger.index.queries import Chunk
 from auwai.workspace import Workspace
+
+if TYPE_CHECKING:
+    from auwai.ledger.journal import Journal
 
 Answer = TypeVar("Answer")
 
@@ -22,8 +28,23 @@ _FEW_FILES = 10_000
 
 def ask(work: Workspace, paths: Collection[str], question: Callable[[Graph], Answer]) -> Answer:
     """`paths` are those that the question names."""
+    return _answer(work, paths, question, partial(freshness.ensure, work))
+
+
+def ask_while_writing(
+    work: Workspace, journal: "Journal", question: Callable[[Graph], Answer]
+) -> Answer:
+    return _answer(work, (), question, partial(freshness.take_source, work, journal))
+
+
+def _answer(
+    work: Workspace,
+    paths: Collection[str],
+    question: Callable[[Graph], Answer],
+    refresh: Callable[[Source], object],
+) -> Answer:
     is_large = work.db.row("SELECT 1 FROM files LIMIT 1 OFFSET ?", _FEW_FILES)
-    freshness.ensure(work, paths if is_large else Extent.EVERYTHING)
+    refresh(paths if is_large else Extent.EVERYTHING)
     if producer_of(work.db) and not is_own_index(work.db):
         raise InputError(
             "calls are not known, as the index is another producer's; `auwai index --force` "
@@ -34,15 +55,19 @@ def ask(work: Workspace, paths: Collection[str], question: Callable[[Graph], Ans
         words.catch_up(work)
         with work.db.snapshot():
             answer = question(graph := Graph(work))
-        if not (is_large and freshness.ensure(work, graph.code.consulted)):
+        if not (is_large and refresh(graph.code.consulted)):
             break
     return answer
+
+
+def is_known(chunk: Chunk) -> bool:
+    return chunk.language in LANGUAGES
 
 
 def definitions(graph: Graph, chunks: Iterable[Chunk]) -> list[Definition]:
     """Those that the chunks belong to, in the languages whose calls are known."""
     code, chunks = graph.code, list(chunks)
-    known = [chunk for chunk in chunks if code.language(chunk.path)]
+    known = [chunk for chunk in chunks if is_known(chunk)]
     if chunks and not known:
         what = f"{chunks[0].language} files" if chunks[0].language else "files of this kind"
         raise InputError(f"calls are not known for {what}, such as {chunks[0].path}", UNKNOWN)

@@ -1,5 +1,6 @@
 """The indexed source, as far as calls need it. It holds for one state of the ledger."""
 
+from collections.abc import Collection
 from functools import cache
 from typing import Any
 
@@ -20,12 +21,13 @@ class _Outdated(Exception):
 
 
 class Code:
-    def __init__(self, work: Workspace) -> None:
+    def __init__(self, work: Workspace, gone: Collection[Definition]) -> None:
         self.work, self.db = work, work.db
         self.consulted: set[str] = set()  # the files that an answer rests on
         self.outline, self.facts = cache(self._outline), cache(self._facts)
         self.named, self.language = cache(self._named), cache(self._language)
-        self.files = Files(work)
+        self._gone = gone
+        self.files = Files(work, {each.path for each in gone})
 
     def _language(self, path: str) -> Language | None:
         return LANGUAGES.get(language_of(path))
@@ -33,16 +35,21 @@ class Code:
     def _outline(self, path: str) -> Outline:
         self.consulted.add(path)
         query = "SELECT start_line, symbol, kind FROM chunks WHERE path = ? ORDER BY start_line"
-        return Outline(path, self.db.rows(query, path))
+        outline = Outline(path, self.db.rows(query, path))
+        for each in self._gone:
+            if each.path == path:
+                outline.definitions.setdefault(each.symbol, each)
+        return outline
 
     def definition(self, path: str, symbol: str) -> Definition | None:
         return self.outline(path).definitions.get(symbol) if symbol else None
 
     def _named(self, name: str, language: Language) -> list[Definition]:
         """The definitions of that name which code in this language could call."""
+        gone = (each[:2] for each in self._gone if each.name == name)
         return [
             self.outline(path).definitions[symbol]
-            for path, symbol in words.defining(self.db, name)
+            for path, symbol in sorted({*words.defining(self.db, name), *gone})
             if language.calls_into(self.language(path))
         ]
 

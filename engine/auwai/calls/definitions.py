@@ -17,7 +17,7 @@ class Definition(NamedTuple):
     path: str
     symbol: str
     kind: str
-    line: int  # its first
+    line: int  # its first; 0 if it is gone
 
     @property
     def name(self) -> str:
@@ -42,6 +42,11 @@ class Outline:
             known = self.definitions.get(symbol)
             if not known or _rank(kind) > _rank(known.kind):
                 self.definitions[symbol] = Definition(path, symbol, kind, line)
+
+    def runs(self) -> Iterator[tuple[int, int | None, str]]:
+        """Each chunk's first line, the line before the next, and its symbol."""
+        ends = [*(start - 1 for start in self._starts[1:]), None]
+        return zip(self._starts, ends, self._symbols, strict=False)
 
     def at(self, line: int) -> Definition:
         index = bisect_right(self._starts, line)

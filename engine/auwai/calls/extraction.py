@@ -129,14 +129,13 @@ class _File:
 
     def _find_bindings(self) -> None:
         for capture in _BINDING:
-            # Several patterns may fit one name. The one that captures most says most.
-            best = {
-                node: match
-                for match in sorted(self._matches[capture], key=len)
-                for node in match[capture]
-            }
-            for node, match in best.items():
-                self._bind(capture, node, self._name(capture, node), self._binding(node, match))
+            fitting = defaultdict(list)  # several patterns may fit one name
+            for match in self._matches[capture]:
+                for node in match[capture]:
+                    fitting[node].append(self._binding(node, match))
+            for node, bindings in fitting.items():
+                best = max(bindings, key=lambda b: (b.is_declared, b.route != [UNKNOWN], b.start))
+                self._bind(capture, node, self._name(capture, node), best)
         for node in self._nodes("function"):
             if name := node.child_by_field_name("name"):
                 self._bind("parameter", node, self._text(name), _Binding(0, [UNKNOWN]))

@@ -5,11 +5,12 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cache, partial
 from typing import NamedTuple
 
-from auwai.calls import modules, routes, words
+from auwai.calls import routes
 from auwai.calls.code import Code
 from auwai.calls.definitions import FUNCTIONS, TYPES, Definition
 from auwai.calls.facts import Site
 from auwai.calls.resolving import Resolver
+from auwai.calls.search import Search, Symbols
 from auwai.calls.values import Found, Instance, Module, Namespace, Parents, Vague, Value
 from auwai.workspace import Workspace
 
@@ -33,10 +34,16 @@ class _Aim(NamedTuple):
 class Graph:
     """It holds for one state of the ledger."""
 
-    def __init__(self, work: Workspace) -> None:
-        self.code = Code(work)
+    def __init__(self, work: Workspace, gone: Collection[Definition] = ()) -> None:
+        """What is `gone` counts as if it were still there, so that its callers can be found."""
+        self.code = Code(work, gone)
         self._resolver = cache(partial(Resolver, self.code))
         self._sites, self._aim = cache(self._sites_in), cache(self._aim_of)
+
+    def with_gone(self, gone: Collection[Definition]) -> "Graph":
+        graph = Graph(self.code.work, gone)
+        graph.code.consulted = self.code.consulted
+        return graph
 
     def resolver(self, path: str) -> Resolver:
         """For a file whose calls are known."""
@@ -61,81 +68,33 @@ class Graph:
                 if each not in aim.found and aim.admits(each):
                     yield Edge(caller, each, site, False)
 
-    def callers(self, callees: Collection[Definition], most_files: int | None = None) -> list[Edge]:
-        """With `most_files`, only in so many files, the nearest ones."""
-        wanted: dict[str, list[Definition]] = defaultdict(list)
-        for each in callees:
-            if each.symbol and self.code.language(each.path):
-                wanted[each.name].append(each)
-        chosen = {each for same in wanted.values() for each in same}
-        names, paths = self._search(chosen, most_files)
-        edges: list[Edge] = []
-        for path in paths:
-            language, outline = self.code.language(path), self.code.outline(path)
-            for site in self.code.facts(path).sites if language else ():
-                last = site.route[-1]
-                if last in names or not routes.is_name(last):
-                    caller = outline.at(site.line)
-                    aim = self._aim(caller, tuple(site.route), site.use)
-                    edges += (
-                        Edge(caller, d, site, aim.is_certain) for d in aim.found if d in chosen
-                    )
-                    edges += (
-                        Edge(caller, each, site, False)
-                        for each in wanted.get(aim.name, ())
-                        if each not in aim.found
-                        and language
-                        and language.calls_into(self.code.language(each.path))
-                        and aim.admits(each)
-                    )
-        return edges
-
-    def _search(
-        self, callees: Collection[Definition], most: int | None
-    ) -> tuple[set[str], list[str]]:
-        """Every name that these go by, and the files that have one."""
-        code, homes = self.code, sorted({each.path for each in callees})
-        languages = {language for path in homes if (language := code.language(path))}
-        names, new, paths = set(), set(), dict.fromkeys(homes)
-        for each in callees:
-            own, resolver = {each.name}, self.resolver(each.path)
-            if each.name in resolver.language.constructors:
-                own.add(each.outer.rpartition(".")[2])
-            names |= own
-            new |= set() if resolver.is_private(each) else own
-        pending = list(homes)
-        asked: set[str] = set()
-        while pending or new:
-            # What a module exports as itself is imported under any name, but by the file's.
-            found = words.mentioning(code.db, new - asked - {routes.DEFAULT})
-            asked |= new
-            found = [
-                p for p in found if any(each.calls_into(code.language(p)) for each in languages)
-            ]
-            if most is not None:
-                found.sort(key=lambda path: -modules.shared_folders(homes[0], path))
-                found = [path for path in found if path not in paths][: max(0, most - len(paths))]
-            paths |= dict.fromkeys(found)
-            new = set()
-            for path in dict.fromkeys(pending + found):
-                aliases = self._aliases(path, names)
-                new |= aliases - names
-                if routes.DEFAULT in aliases or code.definition(path, routes.DEFAULT) in callees:
-                    new |= set(modules.names_of(path)) - asked
-            names |= new
-            pending = list(paths) if new - asked else []
-            new -= asked
-        return names, list(paths)
-
-    def _aliases(self, path: str, names: set[str]) -> set[str]:
-        """The names that this file gives to what has one of these."""
-        whole = routes.DEFAULT in names
-        return {
-            symbol.rpartition(".")[2]
-            for symbol, held in self.code.facts(path).names.items()
-            for *_, last in held
-            if last in names or (whole and last.startswith(routes.IMPORT))
-        }
+    def callers(
+        self,
+        callees: Collection[Definition],
+        *,
+        most_bytes: int | None = None,
+        but: Symbols | None = None,
+    ) -> Iterator[Edge]:
+        """With `most_bytes`, only in the nearest files. None from the definitions of `but`."""
+        chosen = {each for each in callees if each.symbol and self.code.language(each.path)}
+        by_name = defaultdict(list)
+        for each in sorted(chosen):
+            by_name[each.name].append(each)
+        for path, names in (
+            Search(self.code, self.resolver, chosen).run(most_bytes, but or {}).items()
+        ):
+            language, outline = self.resolver(path).language, self.code.outline(path)
+            for site in self.code.facts(path).sites:
+                if routes.is_name(site.route[-1]) and site.route[-1] not in names:
+                    continue
+                if (caller := outline.at(site.line)).symbol in (but or {}).get(path, ()):
+                    continue
+                aim = self._aim(caller, tuple(site.route), site.use)
+                yield from (Edge(caller, d, site, aim.is_certain) for d in aim.found if d in chosen)
+                for each in by_name.get(aim.name, ()):
+                    is_near = language.calls_into(self.code.language(each.path))
+                    if is_near and each not in aim.found and aim.admits(each):
+                        yield Edge(caller, each, site, False)
 
     def _aim_of(self, caller: Definition, route: tuple[str, ...], use: str) -> _Aim:
         resolver, name = self.resolver(caller.path), route[-1]
@@ -162,9 +121,11 @@ class Graph:
                 overrides = partial(_is_in_heir, resolver, value.receiver)
                 return _Aim(found, value.is_certain, name, overrides)
             return _Aim(found, value.is_certain)
-        if not routes.is_name(name):
+        if not routes.is_name(name) or name in language.constructors:
             return _Aim()
         if value is Vague.LOST:
+            imported = self.code.facts(caller.path).names.get(name) if len(route) == 1 else None
+            name = imported[0][-1] if imported and routes.is_name(imported[0][-1]) else name
             return _Aim(name=name, admits=lambda each: not resolver.is_member(each))
         if (
             len(route) == 1

@@ -1,9 +1,8 @@
 """Calls as callers see them."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
-from auwai.calls import asking
 from auwai.calls.definitions import Definition
 from auwai.calls.graph import Edge, Graph
 from auwai.ledger.index import queries
@@ -27,28 +26,30 @@ class Call:
 
 
 Unread = Callable[[Collection[Chunk]], set[str]]  # gives the ids of those that are not read
-Listing = Callable[[Graph, Iterable[Chunk], Unread], list[Call]]
+Listing = Callable[[Graph, Collection[Definition], Unread], list[Call]]
+
+# Of other files that `nearest` may parse: a tenth of a second.
+_NEAR_BYTES = 150_000
 
 
 def callers(
-    graph: Graph, chunks: Iterable[Chunk], unread: Unread, most_files: int | None = None
+    graph: Graph, wanted: Collection[Definition], unread: Unread, most_bytes: int | None = None
 ) -> list[Call]:
     """Of several definitions, such as a class's, only the calls from outside them."""
-    wanted = set(asking.definitions(graph, chunks))
-    edges = graph.callers(wanted, most_files)
-    edges = [edge for edge in edges if len(wanted) == 1 or edge.caller not in wanted]
-    edges.sort(
-        key=lambda edge: (not edge.is_certain, edge.caller.path, *edge.site[:2], edge.callee)
+    inside = set(wanted) if len(wanted) > 1 else set()
+    edges = (e for e in graph.callers(wanted, most_bytes=most_bytes) if e.caller not in inside)
+    return _rows(
+        graph, [(edge, edge.caller, edge.callee) for edge in sorted(edges, key=_order)], unread
     )
-    return _rows(graph, [(edge, edge.caller, edge.callee) for edge in edges], unread)
 
 
-def callees(graph: Graph, chunks: Iterable[Chunk], unread: Unread) -> list[Call]:
-    edges = [edge for each in asking.definitions(graph, chunks) for edge in graph.callees(each)]
-    edges.sort(
-        key=lambda edge: (not edge.is_certain, edge.caller.path, *edge.site[:2], edge.callee)
-    )
+def callees(graph: Graph, wanted: Collection[Definition], unread: Unread) -> list[Call]:
+    edges = sorted((edge for each in wanted for edge in graph.callees(each)), key=_order)
     return _rows(graph, [(edge, edge.callee, edge.caller) for edge in edges], unread)
+
+
+def _order(edge: Edge) -> tuple[object, ...]:
+    return not edge.is_certain, edge.caller.path, edge.site.line, edge.site.column, edge.callee
 
 
 def chunks_of(graph: Graph, definitions: Collection[Definition]) -> list[Chunk]:

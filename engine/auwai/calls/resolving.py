@@ -358,6 +358,8 @@ class Resolver:
     def _own(self, type: Definition, name: str) -> Value | None:
         if name == type.name and self.language.constructors == ("",):
             return None  # that names the type, not its constructor
+        if self.language.has_folder_packages and (methods := tuple(self._elsewhere(type, name))):
+            return Found(methods, len(methods) == 1)  # each platform may have a file of its own
         members = (self._in_file(part.path, part.symbol, name) for part in self._parts(type))
         found = next(filter(None, members), None)
         return found or self._likeliest(type.path, list(self._elsewhere(type, name)))

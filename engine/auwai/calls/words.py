@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Collection
+from contextlib import nullcontext
 
-from auwai.calls.languages import LANGUAGES
+from auwai.calls.languages import LANGUAGES, Language
 from auwai.formats import source
 from auwai.indexer.languages import SYNTAXES
 from auwai.ledger.db.database import Database, among, pages
@@ -32,7 +33,7 @@ def catch_up(work: Workspace) -> None:
     db = work.db
     if not (db.row(f"{_NOT_LEARNT} LIMIT 1") and is_own_index(db)):
         return
-    with db.writing():
+    with nullcontext() if db.in_transaction else db.writing():
         last = _forget_if_wasteful(db)
         for page in pages(db.rows(_NOT_LEARNT), 500):
             texts = {path: _text(work, path, hash, language) for path, hash, language in page}
@@ -70,8 +71,18 @@ def _text(work: Workspace, path: str, hash: str | None, language: str | None) ->
     return b" ".join(defined.union(_words(content))).decode(errors="replace")
 
 
-def mentioning(db: Database, names: Collection[str]) -> list[str]:
-    """The files that have any of these words, letter case aside."""
+def has_any(text: bytes, names: Collection[str]) -> bool:
+    return not {_word(name) for name in names}.isdisjoint(_words(text))
+
+
+def called_as(symbol: str, language: Language | None) -> str:
+    """The word by which a definition is called: a constructor's is that of its type."""
+    *outer, name = symbol.split(".")
+    return outer[-1] if outer and language and name in language.constructors else name
+
+
+def sizes(db: Database, names: Collection[str]) -> dict[str, int]:
+    """The bytes of each file that has any of these words, letter case aside."""
     return _having(db, [_word(name) for name in names])
 
 
@@ -84,8 +95,10 @@ def defining(db: Database, name: str) -> list[tuple[str, str]]:
     return sorted(db.rows(query, among(paths), name)) if paths else []
 
 
-def _having(db: Database, words: list[bytes]) -> list[str]:
-    query = """SELECT path FROM files
+def _having(db: Database, words: list[bytes]) -> dict[str, int]:
+    query = """SELECT path, size FROM files
                WHERE words IN (SELECT rowid FROM file_words WHERE file_words MATCH ?)"""
-    wanted = " OR ".join(f'"{word.decode()}"' for word in words if word)
-    return sorted(db.column(query, wanted)) if wanted else []
+    found = {}
+    for some in pages(filter(None, words), 200):  # one long OR would take time by its square
+        found.update(db.rows(query, " OR ".join(f'"{word.decode()}"' for word in some)))
+    return dict(sorted(found.items()))

@@ -109,9 +109,11 @@ def findings(
         is_filtered = any(wanted[name] for name in ("severity", "tags", "by", "grep"))
         none = "No stale findings" if wanted["stale"] else "No findings"
         output.note(f"{none} match." if is_filtered else f"{none}.")
-    if not as_json and any(finding.stale and finding.status == "open" for finding in found):
+    doubted = [each for each in found if (each.stale or each.affected) and each.status == "open"]
+    if doubted and not as_json:
+        which = "a stale" if doubted[0].stale else "an affected"
         output.note(
-            "For a stale one: `auwai diff ID`, then `auwai reanchor ID` or `auwai resolve ID`."
+            f"For {which} one: `auwai diff ID`, then `auwai reanchor ID` or `auwai resolve ID`."
         )
     if not as_json and any(finding.regressed for finding in found):
         output.note("For a regressed one: fix it again, or `auwai resolve ID --as open`.")

@@ -28,5 +28,5 @@ def diff(ledger: Ledger, names: tuple[str, ...], as_json: bool) -> None:
 @click.argument("id")
 @click.argument("target", required=False)
 def reanchor(ledger: Ledger, id: str, target: str | None, as_json: bool) -> None:
-    """Confirm a stale finding on the code as it is now."""
+    """Confirm a stale or affected finding on the code as it is now."""
     views.one_finding(ledger.reanchor(id, target), as_json)

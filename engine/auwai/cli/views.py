@@ -67,6 +67,7 @@ def finding_lines(found: Finding, indent: str) -> Iterator[str]:
         paint("[on a removal]", dim=True) if found.unit == "removed" else "",
         paint(f"[{found.status}]", fg="green") if is_closed else "",
         paint("[regressed]", fg="red") if found.regressed else "",
+        paint("[affected]", fg="yellow") if found.affected and found.status == "open" else "",
         paint("[stale]", fg="red") if found.stale and found.status != "fixed" else "",
     )
     inside = indent + "    "

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from auwai import freshness
 from auwai.errors import GitError, InputError, TargetError
-from auwai.findings import filters, placing
+from auwai.findings import filters, neighbours, placing
 from auwai.formats import disk, finding_lines, revisions
 from auwai.formats.fields import later_than, now
 from auwai.formats.finding_lines import Line
@@ -22,7 +22,17 @@ from auwai.repo import FOLDER
 from auwai.viewing import targets
 from auwai.workspace import Workspace
 
-_OPTIONAL = ("author", "commit", "brought", "title", "recommendation", "also", "gone")
+_OPTIONAL = (
+    "author",
+    "commit",
+    "brought",
+    "title",
+    "recommendation",
+    "also",
+    "gone",
+    "callees",
+    "fixed_in",
+)
 
 
 def named(db: Database, name: str) -> list[Finding]:
@@ -76,7 +86,9 @@ def record(work: Workspace, target: str, said: Said, on_unit: Site | None) -> Fi
         who = {"id": id, "time": now(), "session": work.actor.session}
         who |= {"author": journal.author(), "commit": journal.commit}
         who |= {"brought": journal.commit and _brought(work, parts[0].get("path", ""))}
-        line = _spelt(work, placing.fields(parts) | said.words(work) | who)
+        places = placing.fields(parts)
+        places |= neighbours.called(work, journal, places)
+        line = _spelt(work, places | said.words(work) | who)
         _file(work, journal, [checked(work, revisions.stamped(line, {}))])
         return find(work.db, id)
 
@@ -103,6 +115,8 @@ def edit(work: Workspace, id: str, said: Said, target: str | None) -> Finding:
             changes |= placing.fields([*placing.of_target(work, target), *others])
         elif said.also is not None:
             changes |= placing.fields([Site(), *first, *others])
+        if target is not None or (said.also is not None and not finding.stale):
+            changes |= neighbours.carried_on(work, journal, line | changes)
         return revise(work, journal, finding.id, changes)
 
 
@@ -122,6 +136,9 @@ def resolve(work: Workspace, id: str, status: str, reason: str | None = None) ->
         finding = find(work.db, id)
         # Any clone can then tell that it has regressed, should the code be there again.
         changes: Line = {"status": status, "gone": (status == "fixed" and finding.stale) or None}
+        changes["fixed_in"] = None
+        if status == "fixed":
+            changes |= neighbours.fixed_in(work, journal, line_of(work.db, finding.id))
         if reason and reason.strip():
             changes |= _with_comment(journal, finding.id, {"text": reason, "status": status})
         return revise(work, journal, finding.id, changes)
@@ -129,7 +146,10 @@ def resolve(work: Workspace, id: str, status: str, reason: str | None = None) ->
 
 def paths_of(db: Database, finding: Finding) -> set[str]:
     paths = {each.path for each in finding.locations if each.path}
-    return paths | {anchors.present_path(db, path) for path in paths}
+    called = "SELECT coalesce(file, path) FROM finding_callees WHERE finding = ?"
+    return paths.union(db.column(called, finding.id)) | {
+        anchors.present_path(db, path) for path in paths
+    }
 
 
 def line_of(db: Database, id: str) -> Line:

@@ -7,11 +7,12 @@ import orjson
 
 from auwai import freshness
 from auwai.errors import TargetError
-from auwai.findings import placing, recording
+from auwai.findings import neighbours, placing, recording
+from auwai.formats.finding_lines import Line
 from auwai.ledger.db.database import Database, among, under
 from auwai.ledger.index import queries
 from auwai.ledger.index.queries import Chunk
-from auwai.ledger.marks import finding_queries, findings
+from auwai.ledger.marks import finding_places, finding_queries, findings
 from auwai.ledger.marks.finding_places import Part, Site
 from auwai.ledger.marks.finding_queries import Finding
 from auwai.ledger.marks.findings import line_in
@@ -93,7 +94,9 @@ def reanchor(work: Workspace, id: str, target: str | None) -> Finding:
                 raise TargetError(
                     f"the code whose removal {finding.id} is about is back; resolve it"
                 )
-            return finding
+            changes = {} if finding.unit else neighbours.called(work, journal, _as_now(line, parts))
+            is_news = any(line.get(key) != value for key, value in changes.items())
+            return recording.revise(work, journal, finding.id, changes) if is_news else finding
         replaced = 1 + len(placing.first_range(line)) if target else 0
         new = {
             n: followed(work, part, _required_successor(work, finding.id, n, part))
@@ -106,7 +109,17 @@ def reanchor(work: Workspace, id: str, target: str | None) -> Finding:
             if not targets.select(work, target).line:
                 first = [followed(work, parts[0], targets.one_chunk(work, target)[0])]
             changes = placing.fields([*first, *changes.get("also", [])[replaced - 1 :]])
+        changes |= neighbours.called(work, journal, _as_now(line, parts) | changes)
         return recording.revise(work, journal, finding.id, changes)
+
+
+def _as_now(line: Line, parts: Sequence[Part]) -> Line:
+    """A chunk has another id once it has moved."""
+    others = zip(finding_places.others(line), parts[1:], strict=False)
+    return {
+        "chunk_id": parts[0].chunk_id,
+        "also": [old | {"chunk_id": part.chunk_id} for old, part in others],
+    }
 
 
 def _required_successor(work: Workspace, id: str, position: int, part: Part) -> Chunk:

@@ -22,7 +22,7 @@ KEYS = (
 # Ours too, but younger than lines in which other programs may have used these names freely.
 _WRITTEN_KEYS = (
     *("end_line", "also", "title", "recommendation", "comments", "gone", "unit"),
-    *("blanked", "numbered"),
+    *("blanked", "numbered", "callees", "fixed_in"),
 )
 LATER_KEYS = ("twins", "after", "author", "commit", "imported", *_WRITTEN_KEYS, "stamps", "brought")
 
@@ -208,6 +208,12 @@ def own_fields(line: Line) -> Line:
 
 def format_line(line: Line) -> bytes:
     ordered = {key: line[key] for key in (*KEYS, *LATER_KEYS) if key in line} | line
-    for key in ordered.keys() & {"also", "comments", "stamps"}:  # as they come back from a log
+    for key in ordered.keys() & {
+        "also",
+        "comments",
+        "stamps",
+        "callees",
+        "fixed_in",
+    }:  # as they come back from a log
         ordered[key] = orjson.Fragment(orjson.dumps(ordered[key], option=orjson.OPT_SORT_KEYS))
     return orjson.dumps(ordered, option=orjson.OPT_APPEND_NEWLINE)

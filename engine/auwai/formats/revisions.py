@@ -26,7 +26,7 @@ _FIELDS: dict[str, tuple[str, ...]] = {
     "place": (*PLACE, _RUNS_ON),
     "status": ("status", "gone"),
     **{key: (key,) for key in ("also", "text", "title", "recommendation", "purpose", "tags")},
-    "severity": ("severity",),
+    **{key: (key,) for key in ("severity", "callees", "fixed_in")},
 }
 _DIGITS = 4
 _BY_HAND = "*"  # after a time, and so sorting just after it
@@ -129,7 +129,7 @@ def set_by(line: Fields, field: str) -> str | None:
 
 
 def placed_as(line: Fields, other: Fields) -> Fields:
-    return _taking(("place", "also"), line, other)
+    return _taking(("place", "also", "callees"), line, other)
 
 
 def worded_as(line: Fields, other: Fields, known: Sequence[Fields]) -> Fields:

@@ -73,6 +73,15 @@ def take_inputs(work: Workspace, journal: Journal) -> None:
         Run(work).take(journal)
 
 
+def take_source(work: Workspace, journal: Journal, source: Source) -> bool:
+    """Under the lock: refresh source that only now turns out to matter. Says if any had changed."""
+    run = Run(work)
+    with run.scanned(source) as update:
+        if update:
+            run.take(journal, update)
+    return run.logged
+
+
 def doubts(work: Workspace) -> list[str]:
     """Why the ledger may not know the source as it is. A gate fails on any of them."""
     found = [_UNCONFIRMED] if producer_of(work.db) is Producer.UNCONFIRMED else []

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from auwai.errors import GitError
 from auwai.formats import source
-from auwai.git import history
+from auwai.git import commits, history
 from auwai.indexer.scan import cached_rows, most_bytes
 from auwai.ledger.db.cache import Cache
 from auwai.repo import Repo
@@ -18,6 +18,14 @@ def texts_in(cache: Cache, repo: Repo, path: str, content: bytes) -> dict[str, b
         str(row.hash): b"\n".join(lines[row.start_line - 1 : row.end_line])
         for row in cached_rows(cache, path, lines, "source")
     }
+
+
+def hashes_at(cache: Cache, repo: Repo, commit: str, path: str, symbol: str) -> tuple[str, ...]:
+    """Of a definition's chunks in a commit, in order."""
+    content = b"" if "\0" in path else commits.file_at(repo.root, commit, f"./{path}")
+    lines = source.split_lines(content[: most_bytes(path, repo.config)])
+    rows = cached_rows(cache, path, lines, "source")
+    return tuple(str(row.hash) for row in rows if row.symbol == symbol)
 
 
 def search(

@@ -26,7 +26,7 @@ Item = TypeVar("Item")
 ENTRIES_PER_EVENT = 1000
 PROJECTIONS = (
     *("anchors", "renames", "reads", "bases", "undos", "calls", "labels", "findings"),
-    *("finding_places", "reviews", "review_undos"),
+    *("finding_places", "finding_callees", "reviews", "review_undos"),
     *("plans", "segments", "handouts", "unapplied"),
 )
 

@@ -48,7 +48,7 @@ def _by_file(found: list[Finding], heading: str) -> Iterator[str]:
         yield from ("", f"{heading} {code(path) if path else 'No known file'}", "")
         for finding in in_file:
             place = [f"line {finding.line}" if finding.line else "", code(finding.symbol or "")]
-            state = "regressed" * finding.regressed
+            state = "regressed" if finding.regressed else "affected" * finding.affected
             marks = ", ".join(filter(None, [finding.severity, *finding.tags, state]))
             about = " ".join(filter(None, [*place, marks and f"({text(marks)})"]))
             said = prose(finding.text)

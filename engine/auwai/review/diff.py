@@ -5,8 +5,11 @@ from dataclasses import dataclass, replace
 
 from auwai import freshness
 from auwai.errors import TargetError
-from auwai.findings import recording, triage
+from auwai.findings import neighbours, recording, triage
+from auwai.formats import callees
+from auwai.formats.callees import Callee
 from auwai.freshness import Extent
+from auwai.indexer import past
 from auwai.ledger.index import queries
 from auwai.ledger.index.queries import Chunk
 from auwai.ledger.marks import findings
@@ -29,6 +32,7 @@ class Diff:
     new_hash: str | None
     diff: str  # unified; empty if the code is as it was
     layout: bool = False  # a formatter could have made it
+    callee: bool = False  # it is of a function that the finding's code calls
 
 
 def of(work: Workspace, name: str) -> list[Diff]:
@@ -96,12 +100,50 @@ def _of_chunks(lineage: Lineage, changed: list[Chunk], fates: lost.Fates) -> Ite
 
 
 def _since_recorded(lineage: Lineage, finding: Finding) -> list[Diff]:
-    """One for each of its parts that changed."""
+    """One for each of its parts that changed, and for each function that they call."""
     parts = findings.parts(lineage.work.db, finding.id)
-    if changed := [part for part in parts if part.stale and not finding.unit]:
-        return _with_layout(lineage, [_of_part(lineage, finding.id, part) for part in changed])
+    changed = [_of_part(lineage, finding.id, p) for p in parts if p.stale and not finding.unit]
+    if found := [*_with_layout(lineage, changed), *_of_callees(lineage.work, finding)]:
+        return found
     chunk_id, path, symbol, hash = finding.chunk_id, finding.path, finding.symbol, parts[0].hash
     return [Diff(finding.id, chunk_id, path or "", symbol or "", hash, hash, "")]
+
+
+def _of_callees(work: Workspace, finding: Finding) -> Iterator[Diff]:
+    """Since the finding noted them; where a fix is undone, since that."""
+    line = recording.line_of(work.db, finding.id)
+    known = {each[:2]: each for each in callees.read(line, callees.CALLED)}
+    fixed = list(callees.read(line, callees.FIXED_IN)) if finding.regressed else []
+    for callee in (known | {each[:2]: each for each in fixed}).values():
+        chunks = neighbours.chunks_now(work, callee)
+        now = tuple(chunk.hash or "" for chunk in chunks)
+        then = callee.became if callee in fixed and now == callee.hashes else callee.hashes
+        if now != then:
+            yield _of_callee(work, finding, callee._replace(hashes=then), chunks)
+
+
+def _of_callee(work: Workspace, finding: Finding, was: Callee, now: Sequence[Chunk]) -> Diff:
+    """If its old text is lost, all of the new one is shown."""
+    if (old := _texts(work, was.path, was.hashes, finding.commit or "")) is None:
+        work.warn(f"{was.symbol} in {was.path} changed, but its old text is not at hand")
+    before = Text.at(now[0].start_line if now else 1, b"\n".join(old)) if old else Text()
+    id, path, hash = (now[0].id, now[0].path, now[0].hash) if now else (None, None, None)
+    unified = _unified(was.path, path, before, _joined(work, now), was.symbol)
+    hashes = next(iter(was.hashes), None), hash
+    return Diff(finding.id, id, path or was.path, was.symbol, *hashes, unified, callee=True)
+
+
+def _texts(work: Workspace, path: str, hashes: Sequence[str], commit: str) -> list[bytes] | None:
+    found = old_text.find_all(work, hashes)
+    if lacking := {hash: commit for hash in hashes if hash not in found and "\0" not in path}:
+        found |= past.search(work.cache, work.repo, path, lacking)
+    return [found[hash] for hash in hashes] if found.keys() >= set(hashes) else None
+
+
+def _joined(work: Workspace, chunks: Sequence[Chunk]) -> Text:
+    sources = work.sources()
+    parts = [Text.at(chunk.start_line, sources.text(chunk) or b"") for chunk in chunks]
+    return Text([line for p in parts for line in p.lines], [n for p in parts for n in p.numbers])
 
 
 def _of_part(lineage: Lineage, id: str, part: Part) -> Diff:

@@ -20,6 +20,8 @@ from auwai.viewing import targets
 from auwai.workspace import Workspace
 
 if TYPE_CHECKING:
+    from auwai.calls.definitions import Definition
+    from auwai.calls.graph import Graph
     from auwai.calls.listing import Call, Listing
     from auwai.findings.filters import Filter
     from auwai.formats.blanked import Blanked
@@ -135,7 +137,11 @@ class Subject(ABC):
         from auwai.findings.triage import with_successors
 
         found = self._findings(places, closed=wanted.all)
-        found = [each for each in found if each.stale or each.regressed or not wanted.stale]
+        found = [
+            each
+            for each in found
+            if each.stale or each.affected or each.regressed or not wanted.stale
+        ]
         for each in wanted.doubts(found):
             (doubt or self.work.warn)(each)
         return with_successors(self.work, wanted.apply(found))
@@ -144,10 +150,20 @@ class Subject(ABC):
         from auwai.calls.asking import ask
 
         paths = targets.paths(self.work, [target])
-        return ask(self.work, paths, lambda graph: listing(graph, self._code(target), self._unread))
 
-    def _code(self, target: str) -> list[Chunk]:
-        return targets.select(self.work, target).chunks
+        def question(graph: Graph) -> list[Call]:
+            return listing(*self._definitions(graph, target), self._unread)
+
+        return ask(self.work, paths, question)
+
+    def _definitions(self, graph: Graph, target: str) -> tuple[Graph, list[Definition]]:
+        """Those that it names, and the graph that has them."""
+        from auwai.calls.asking import definitions
+
+        return graph, definitions(graph, targets.select(self.work, target).chunks)
+
+    def note_callers(self) -> None:  # noqa: B027
+        """Let later offers say who calls them, where that matters. Call it without the lock."""
 
     def _unread(self, chunks: Collection[Chunk]) -> set[str]:
         judged = Judge(self.work.db, self.readers).chunks(chunks)

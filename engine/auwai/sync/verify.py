@@ -43,6 +43,7 @@ _TABLES = {
     "bases": "SELECT hash || ' ' || anchor FROM bases",
     "review_undos": "SELECT step || ' ' || event FROM review_undos",
     "finding_places": "SELECT finding || ' ' || position, * FROM finding_places",
+    "finding_callees": "SELECT finding || ' ' || position, * FROM finding_callees",
     "handouts": "SELECT segment || ' ' || session, * FROM handouts",
     **{table: f"SELECT * FROM {table}" for table in _WITHOUT_LOCAL_KEYS.split()},
 }

@@ -17,7 +17,7 @@
 (type_spec name: (_) @parameter)
 (var_spec name: (_) @variable type: (_)? @type)
 (var_spec . name: (_) @variable !type value: (_ . (_) @value))
-(short_var_declaration left: (_ (identifier) @variable))
+(short_var_declaration left: (_ (identifier) @variable) right: (_) @value)
 (short_var_declaration left: (_ . (identifier) @variable) right: (_ . (_) @value))
 (range_clause left: (_ (identifier) @variable))
 (receive_statement left: (_ (identifier) @variable))

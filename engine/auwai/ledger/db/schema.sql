@@ -291,7 +291,9 @@ CREATE TABLE findings (
     was_here    INTEGER NOT NULL,  -- if not, whether this branch ever had its code
     length      INTEGER,           -- for a range, how many lines follow the first
     places      TEXT,              -- JSON: for a range or several places, each as of now
-    came_back   INTEGER NOT NULL   -- its code was seen to return after it was closed as fixed
+    came_back   INTEGER NOT NULL,  -- seen to return after it was closed as fixed: 1 its code, 2 a callee
+    affected    INTEGER NOT NULL DEFAULT 0,  -- a function that its code calls has changed
+    undone      INTEGER NOT NULL DEFAULT 0   -- one is again as it was before the fix
 );
 CREATE INDEX findings_visiting ON findings (id) WHERE NOT home;
 CREATE INDEX findings_anchor ON findings (anchor);
@@ -309,6 +311,20 @@ CREATE TABLE finding_places (
     PRIMARY KEY (finding, position)
 ) WITHOUT ROWID;
 CREATE INDEX finding_places_anchor ON finding_places (anchor);
+
+-- The functions that a finding's code calls, as it knew them.
+CREATE TABLE finding_callees (
+    finding  TEXT NOT NULL,
+    position INTEGER NOT NULL,
+    path     TEXT NOT NULL,
+    symbol   TEXT NOT NULL,
+    hashes   TEXT NOT NULL,     -- of its chunks, with spaces between
+    is_fixed INTEGER NOT NULL,  -- the fix replaced this text
+    file     TEXT,              -- where it is now, if anywhere
+    PRIMARY KEY (finding, position)
+) WITHOUT ROWID;
+CREATE INDEX finding_callees_path ON finding_callees (path);
+CREATE INDEX finding_callees_astray ON finding_callees (finding) WHERE file IS NOT path;
 
 CREATE TABLE coverage (
     chunk      INTEGER PRIMARY KEY,          -- chunks.key

@@ -14,7 +14,8 @@ from auwai.ledger.index import fulltext
 from auwai.ledger.index.producer import is_own_index
 
 UNIT = "iif(record ->> 'unit' IN ('removed', 'file'), record ->> 'unit', NULL)"
-REGRESSED = "(status = 'fixed' AND NOT stale AND (came_back OR record -> 'gone' IS 'true'))"
+REGRESSED = """(status = 'fixed' AND (undone OR NOT stale AND (
+    came_back = 1 OR came_back = 2 AND NOT affected OR record -> 'gone' IS 'true')))"""
 STANDING = f"(status = 'open' OR {REGRESSED})"  # what a listing shows by default
 ENTRIES = f"SELECT {', '.join(Entry._fields)} FROM files"
 # These paths, and all that their files were renamed from.
@@ -153,6 +154,7 @@ def marked_files(db: Database) -> list[str]:
            UNION SELECT file FROM findings WHERE file <> ''
            UNION SELECT c.path FROM finding_places p CROSS JOIN anchors a ON a.key = p.anchor
                                                      CROSS JOIN chunks c ON c.key = a.chunk
+           UNION SELECT coalesce(file, path) FROM finding_callees
            UNION SELECT path FROM anchors WHERE chunk IS NULL AND '' <> path"""
     )
 

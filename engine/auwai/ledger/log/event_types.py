@@ -210,6 +210,7 @@ class Move(NamedTuple):
     path: str | None
     line: int | None
     was: Place
+    callee: bool = False  # it is a function that its code calls that came back
 
 
 RECORDED = EventType("finding", "recorded", FindingLine, FINDINGS)

@@ -59,17 +59,18 @@ class Finding:
     reason: str | None = None  # that was given for its status
     regressed: bool = False  # it was fixed, and its code is back
     created: str | None = None  # `time` is that of its last revision
+    affected: bool = False  # a function that its code calls has changed
 
 
 def findings(db: Database, condition: str = "1", *values: Any) -> list[Finding]:
     query = f"""SELECT id, chunk_id, path, nullif(symbol, ''), line, text, purpose, time, status,
-                       severity, session, stale, {REGRESSED}, {UNIT}, places, record
+                       severity, session, stale, affected, {REGRESSED}, {UNIT}, places, record
                 FROM findings WHERE {condition} ORDER BY path, line, id"""
     return list(map(_finding, db.rows(query, *values)))
 
 
 def _finding(row: Any) -> Finding:
-    *plain, stale, regressed, unit, places, record = row
+    *plain, stale, affected, regressed, unit, places, record = row
     line = orjson.loads(record)
     written = orjson.loads(places) if places else [[*plain[1:5], None, bool(stale)]]
     locations = [Location(*each) for each in written]
@@ -94,6 +95,7 @@ def _finding(row: Any) -> Finding:
         locations=locations,
         comments=comments,
         reason=reasons[-1] if reasons else None,
+        affected=bool(affected),
         regressed=bool(regressed),
         created=revisions.created(line) or None,
     )

@@ -21,7 +21,7 @@ from auwai.ledger.log.event_types import (
     Place,
 )
 from auwai.ledger.log.events import Event
-from auwai.ledger.marks import anchors, finding_places
+from auwai.ledger.marks import anchors, finding_callees, finding_places
 from auwai.ledger.marks.finding_places import Part
 
 
@@ -40,7 +40,7 @@ class _Stored(NamedTuple):
     offset: int | None = None
     bound: str | None = None
     length: int | None = None
-    came_back: bool = False
+    came_back: int = 0
 
 
 class Recorded(NamedTuple):
@@ -136,9 +136,10 @@ def _store(db: Database, old: _Stored, stored: _Stored, dirty: set[str]) -> None
         )
     if finding_places.others(placing) or (before and finding_places.others(before)):
         finding_places.store(db, line["id"], placing, dirty)
+    finding_callees.store(db, line["id"], placing, line)
     if stored.came_back and old.record:  # which a new verdict answers
         verdicts = {revisions.set_at(each, "status") for each in (orjson.loads(old.record), line)}
-        stored = stored._replace(came_back=len(verdicts) == 1)
+        stored = stored._replace(came_back=stored.came_back if len(verdicts) == 1 else 0)
     status = "withdrawn" if stored.status == "withdrawn" else line["status"]
     db.execute(
         f"""REPLACE INTO findings (id, text, purpose, tags, time, severity, session, stale,
@@ -190,7 +191,9 @@ def apply_withdrawal(db: Database, event: Event, body: FindingId, dirty: set[str
 
 
 def apply_revival(db: Database, event: Event, body: Move, dirty: set[str]) -> None:
-    db.execute("UPDATE findings SET came_back = status = 'fixed' WHERE id = ?", (body.id,))
+    update = """UPDATE findings SET came_back = iif(status = 'fixed', iif(came_back = 1, 1, ?), 0)
+                WHERE id = ?"""
+    db.execute(update, (2 if body.callee else 1, body.id))
 
 
 def locate_touched(db: Database, moved: list[int], paths: set[str]) -> News:
@@ -202,8 +205,9 @@ def locate_touched(db: Database, moved: list[int], paths: set[str]) -> News:
             OR f.anchor IN (SELECT key FROM anchors WHERE path IN ({queries.EARLIER_PATHS}))
             OR f.id IN (SELECT finding FROM finding_places WHERE anchor IN (
                 SELECT value FROM json_each(?) UNION SELECT a.key FROM json_each(?)
-                CROSS JOIN chunks c ON c.path = value JOIN anchors a ON a.chunk = c.key))""",
-        *map(among, (moved, paths, paths, moved, paths)),
+                CROSS JOIN chunks c ON c.path = value JOIN anchors a ON a.chunk = c.key))
+            OR {finding_callees.TOUCHED}""",
+        *map(among, (moved, paths, paths, moved, paths, paths)),
     )
 
 
@@ -216,6 +220,8 @@ class _Location(NamedTuple):
     status: str
     file: str | None
     places: str | None
+    affected: bool
+    undone: bool
 
 
 def locate(db: Database, condition: str = "1", *values: Any) -> News:
@@ -230,6 +236,7 @@ def locate(db: Database, condition: str = "1", *values: Any) -> News:
         offset,
         length,
         has_others,
+        has_callees,
         start,
         end,
         chunk_id,
@@ -239,11 +246,13 @@ def locate(db: Database, condition: str = "1", *values: Any) -> News:
     ) in db.rows(
         f"""SELECT f.id, f.home OR f.was_here, {queries.UNIT}, f.anchor_line, f.offset, f.length,
                    EXISTS (SELECT 1 FROM finding_places WHERE finding = f.id),
+                   EXISTS (SELECT 1 FROM finding_callees WHERE finding = f.id),
                    c.start_line, c.end_line,
                    coalesce(c.id, a.id, f.record ->> 'chunk_id'),
                    coalesce(c.path, nullif(a.path, ''), f.record ->> 'path'),
                    coalesce(c.symbol, a.symbol, f.record ->> 'symbol'),
-                   f.chunk_id, f.path, f.symbol, f.line, f.stale, f.status, f.file, f.places
+                   f.chunk_id, f.path, f.symbol, f.line, f.stale, f.status, f.file, f.places,
+                   f.affected, f.undone
             FROM findings f LEFT JOIN anchors a ON a.key = f.anchor
                             LEFT JOIN chunks c ON c.key = a.chunk AND NOT a.in_doubt
             WHERE {condition} ORDER BY f.id""",
@@ -274,19 +283,26 @@ def locate(db: Database, condition: str = "1", *values: Any) -> News:
         status = "open" if old.status == "elsewhere" else old.status
         if status == "open" and stale and not belongs:
             stale, status = False, "elsewhere"
-        new = _Location(chunk_id, path, symbol, line, stale, status, file, written)
+        affected, undone = finding_callees.locate(db, id) if has_callees else (False, False)
+        if status == "elsewhere" or (stale and not belongs):
+            affected = undone = False
+        new = _Location(
+            chunk_id, path, symbol, line, stale, status, file, written, affected, undone
+        )
         if old == new:
             continue
         db.execute(
-            "UPDATE findings SET (chunk_id, path, symbol, line, stale, status, file, places) "
-            "= (?, ?, ?, ?, ?, ?, ?, ?) WHERE id = ?",
+            f"""UPDATE findings SET ({", ".join(new._fields)}) = ({", ".join("?" * len(new))})
+                WHERE id = ?""",
             (*new, id),
         )
+        move = Move(id, chunk_id, path, line, Place(old.chunk_id, old.path, old.line))
         moved = (old.chunk_id, old.path) != (chunk_id, path)
         if status not in ("withdrawn", "elsewhere") and (stale != old.stale or moved):
             kind = types.WENT_STALE if stale else types.REVIVED if old.stale else types.MOVED
-            was = Place(old.chunk_id, old.path, old.line)
-            news.append((kind, Move(id, chunk_id, path, line, was)))
+            news.append((kind, move))
+        elif status == "fixed" and old.affected and not (affected or stale):
+            news.append((types.REVIVED, move._replace(callee=True)))
     return news
 
 

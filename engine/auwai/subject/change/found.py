@@ -23,6 +23,15 @@ from auwai.subject.change.division import Division
 from auwai.viewing import targets
 from auwai.workspace import Workspace
 
+_UNDONE = """SELECT id, c.file, c.symbol, c.hashes FROM finding_callees c
+             JOIN findings ON id = finding WHERE is_fixed AND undone AND status = 'fixed' """
+
+
+def _has(unit: Difference, path: str, symbol: str, hashes: str) -> bool:
+    """Whether it brings back a text of a callee that a fix had replaced."""
+    texts = (row.hash or "?" for row in unit.new.chunks if (row.path, row.symbol) == (path, symbol))
+    return unit.kind != "moved" and any(hash in hashes for hash in texts)
+
 
 def by_difference(
     work: Workspace, change: Division, *, closed: bool = False
@@ -31,6 +40,10 @@ def by_difference(
     db, result = work.db, defaultdict(list)
     condition = f"{queries.STANDING} OR status = 'elsewhere' OR ?"
     units = attaching.units_of(work, change, recorded_lines(db, condition, closed))
+    for id, *callee in db.rows(_UNDONE):
+        units.update(
+            (id, unit) for unit in change.differences if id not in units and _has(unit, *callee)
+        )
     for finding in finding_queries.findings(
         db, "id IN (SELECT value FROM json_each(?))", among(units)
     ):

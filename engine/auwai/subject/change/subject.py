@@ -2,9 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from auwai import freshness
+from auwai.errors import InputError, TargetError
 from auwai.formats import mailmap
 from auwai.freshness import Extent
 from auwai.git import commits
@@ -24,11 +27,15 @@ from auwai.subject.base import Items, Offer, Places, ReadResult, Subject
 from auwai.subject.change import division, found, marking, seen, steps, summary, units
 from auwai.subject.change.steps import Step
 from auwai.subject.change.summary import Judged
-from auwai.subject.change.units import Unit
+from auwai.subject.change.units import Callers, Unit
 from auwai.viewing import receipts
-from auwai.viewing.handed import Handed
+from auwai.viewing.handed import Handed, joined_notes
 from auwai.viewing.receipts import Receipt
 from auwai.workspace import Workspace
+
+if TYPE_CHECKING:
+    from auwai.calls.definitions import Definition
+    from auwai.calls.graph import Graph
 
 
 class Change(Subject):
@@ -38,6 +45,7 @@ class Change(Subject):
         self.division = division.load(work, base)
         super().__init__(work, readers)
         self._by_id = {each.id: each for each in self.division.differences}
+        self._callers: dict[str, Callers] = {}
         self._offered: dict[str, Step] = {}
         self._found: dict[object, defaultdict[Difference, list[Finding]]] = {}
 
@@ -65,10 +73,27 @@ class Change(Subject):
         change = self.division
         return overlaps.with_base(self.work, change.span, change.config, change.under(places))
 
-    def _code(self, target: str) -> list[Chunk]:
-        if not (unit := self._by_id.get(target)):
-            return super()._code(target)
-        return queries.chunks_by_id(self.work.db, [row.id for row in unit.new.chunks])
+    def _definitions(self, graph: "Graph", target: str) -> "tuple[Graph, list[Definition]]":
+        from auwai.calls.asking import definitions
+        from auwai.subject.change import calling
+
+        with suppress(TargetError):
+            return super()._definitions(graph, target)
+        named = self._named([target])
+        ids = [row.id for unit in named for row in unit.new.chunks]
+        found = definitions(graph, queries.chunks_by_id(self.work.db, ids))
+        gone = list(filter(None, map(calling.gone, named)))
+        if not (found or gone):
+            raise InputError(
+                f"calls are not known for {target}, which is no definition", "calls_unknown"
+            )
+        graph = graph.with_gone(calling.all_gone(self.division)) if gone else graph
+        return graph, [*found, *(graph.code.definition(*each[:2]) or each for each in gone)]
+
+    def note_callers(self) -> None:
+        from auwai.subject.change import calling
+
+        self._callers = calling.outside(self.work, self.division)
 
     def _unread(self, chunks: Collection[Chunk]) -> set[str]:
         judge, ids = self.judge(), {chunk.id for chunk in chunks}
@@ -110,7 +135,10 @@ class Change(Subject):
         shown = self._steps(chosen, whole=not unreviewed) if patch else []
         texts = {step.difference: units.patch_of(step) for step in shown}
         sizes = units.sizes(self.work.cache, chosen)
-        return [units.describe(d, sizes[d], states[d], texts.get(d)) for d in chosen]
+        return [
+            units.describe(d, sizes[d], states[d], texts.get(d), self._callers.get(d.id))
+            for d in chosen
+        ]
 
     def remember_patch(self, places: Places) -> None:
         seen.remember(self.work, self.division, list(self._offered.values()), places)
@@ -145,6 +173,8 @@ class Change(Subject):
         for step in self._steps(chosen, whole=whole):
             handed = step.handed(findings[step.difference])
             handed = units.in_full(handed, step.difference) if whole else handed
+            if callers := self._callers.get(handed.id):
+                handed = replace(handed, note=joined_notes(handed.note, callers.note()))
             offers.append(Offer(handed, HandedUnit(handed.id, step.entry())))
         return offers
 
