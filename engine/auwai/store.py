@@ -53,7 +53,7 @@ if TYPE_CHECKING:
     from auwai.review.diff import Diff
     from auwai.review.sitting import Sitting
     from auwai.subject.change.subject import Change
-    from auwai.subject.change.units import Unit
+    from auwai.subject.change.units import Caller, Unit
     from auwai.subject.tree.reading import Excerpt
     from auwai.sync.verify import Verdict
     from auwai.viewing.handed import Handed
@@ -61,7 +61,7 @@ if TYPE_CHECKING:
 __all__ = [
     "Activity",
     "Backfilled",
-    "Call",
+    "Call", "Caller",
     "ChangeStatus",
     "Checked",
     "Chunk",
@@ -126,7 +126,7 @@ _LATE_TYPES = {
     "review.diff": ("Diff",),
     "review.sitting": ("Sitting",),
     "pushing.push": ("Pushed",),
-    "subject.change.units": ("Unit",),
+    "subject.change.units": ("Caller", "Unit"),
     "subject.tree.reading": ("Excerpt",),
     "sync.verify": ("Verdict",),
     "viewing.handed": ("Handed",),
@@ -456,12 +456,16 @@ class Ledger:
         unreviewed: bool = False,
         patch: bool = False,
         remember: bool = True,
+        callers: bool = True,
         readers: Readers = ANYONE,
     ) -> list[Unit]:
         """The units from the merge base of `base` and HEAD to the working tree. `patch` adds each
-        one's diff; with `unreviewed`, only from the text that was last reviewed."""
+        one's diff; with `unreviewed`, only from the text that was last reviewed. Leaving out
+        their `callers` saves time."""
         with self._subject(base, readers) as subject:
             change = cast("Change", subject)
+            if callers:
+                change.note_callers()
             with change.work.db.snapshot():
                 places = change.places(_listed(path))
                 units = change.units(places, unreviewed=unreviewed, patch=patch)
@@ -480,6 +484,7 @@ class Ledger:
         """Units as `next` hands them out; with `whole`, each diff amid its whole function. To pass
         on only some of them, turn `remember` off, and ask again for those by id."""
         with self._subject(base, readers) as change:
+            change.note_callers()
             shown = [each.handed for each in change.offers(change.select(targets), whole=whole)]
             if remember:
                 change.remember(shown)

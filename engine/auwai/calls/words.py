@@ -98,7 +98,7 @@ def defining(db: Database, name: str) -> list[tuple[str, str]]:
 def _having(db: Database, words: list[bytes]) -> dict[str, int]:
     query = """SELECT path, size FROM files
                WHERE words IN (SELECT rowid FROM file_words WHERE file_words MATCH ?)"""
-    found = {}
+    found: dict[str, int] = {}
     for some in pages(filter(None, words), 200):  # one long OR would take time by its square
         found.update(db.rows(query, " OR ".join(f'"{word.decode()}"' for word in some)))
     return dict(sorted(found.items()))

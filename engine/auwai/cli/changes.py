@@ -6,6 +6,7 @@ import click
 from auwai.cli import output, views
 from auwai.cli.ledger import BASE_HELP, ledger_command, paths_argument, reader_options
 from auwai.cli.output import count, paint
+from auwai.formats.phrases import counted_callers
 from auwai.store import Ledger, Readers, Unit
 
 
@@ -34,6 +35,9 @@ def changes(
         _print_patch(units)
     else:
         output.table(map(_row, units), right={3})
+        for unit in filter(lambda unit: unit.outside_callers, units):
+            output.line()
+            _print_callers(unit)
         if advice := layout_advice(units, base):
             output.note(advice)
 
@@ -57,7 +61,9 @@ def _place(unit: Unit) -> str:
 
 
 def _row(unit: Unit) -> list[str]:
-    about = " ".join(filter(None, [unit.symbol, unit.note and f"({unit.note})"]))
+    callers = counted_callers(unit.callers or 0, unit.possible_callers or 0)
+    notes = "; ".join(filter(None, [unit.note, callers]))
+    about = " ".join(filter(None, [unit.symbol, notes and f"({notes})"]))
     size = f"{unit.tokens:,}"
     return [
         paint(unit.id, dim=True),
@@ -78,3 +84,19 @@ def _print_patch(units: Sequence[Unit]) -> None:
             output.line(id, state, kind, paint(place, bold=True), about)
             if unit.text:
                 views.diff(unit.text)
+            if unit.outside_callers:
+                _print_callers(unit)
+
+
+def _print_callers(unit: Unit) -> None:
+    is_gone = unit.kind == "removed" or unit.symbol != unit.old_symbol
+    what = "is gone" if is_gone else "has a new signature"
+    output.line(f"{unit.old_symbol} {what}, and is called outside the change by:")
+    output.table(
+        [
+            f"  {views.place(c.path, c.line)}",
+            c.symbol,
+            paint("possibly" * (not c.certain), fg="yellow"),
+        ]
+        for c in unit.outside_callers or ()
+    )

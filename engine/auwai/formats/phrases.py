@@ -32,3 +32,10 @@ def share(percent: float) -> str:
 def place(path: str | None, first: int | None, last: int | None = None) -> str:
     lines = f":{first}" + (f"-{last}" if last and last != first else "") if first else ""
     return f"{path}{lines}" if path else "(no known place)"
+
+
+def counted_callers(certain: int, possible: int) -> str:
+    """Empty if there are none."""
+    parts = [count(certain, "caller")] * bool(certain)
+    parts += [count(possible, "possible caller")] * bool(possible)
+    return f"{' and '.join(parts)} outside the change" * bool(parts)

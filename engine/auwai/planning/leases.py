@@ -66,6 +66,7 @@ def next_segment(work: Workspace, request: Request, base: str | None = None) -> 
     while misses < _ATTEMPTS:
         plan = _current_plan(work, base)
         subject = open_subject(work, plan.base, plan.readers, as_diffs=plan.diffs)
+        subject.note_callers()
         behind: set[str] = set()
         with freshness.writing(work) as journal:
             if db.value("SELECT max(id) FROM plans") != plan.id:

@@ -1,8 +1,10 @@
 """A unit as callers see it, and its text in full."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
+from auwai.formats.phrases import counted_callers, place
 from auwai.formats.source import digest
 from auwai.indexer.settings import CHUNKER_VERSION
 from auwai.ledger.db.cache import Cache
@@ -13,6 +15,36 @@ from auwai.lineage.diffs import Text
 from auwai.lineage.passage import Passage
 from auwai.subject.change.steps import Step
 from auwai.viewing.handed import Handed
+
+_MOST_IN_A_NOTE = 5
+
+
+@dataclass(frozen=True)
+class Caller:
+    path: str
+    symbol: str
+    line: int  # of its first call
+    certain: bool
+
+
+class Callers(NamedTuple):
+    """The definitions outside a change that call one of its units."""
+
+    certain: int
+    possible: int
+    listed: list[Caller] | None  # for a removal or a new signature
+
+    def note(self) -> str | None:
+        if not self.listed:
+            return counted_callers(self.certain, self.possible) or None
+        names = [
+            " ".join(filter(None, ["possibly" * (not c.certain), place(c.path, c.line), c.symbol]))
+            for c in self.listed[:_MOST_IN_A_NOTE]
+        ]
+        more = len(self.listed) - len(names)
+        return f"called outside the change by {', '.join(names)}" + f" and {more:,} more" * bool(
+            more
+        )
 
 
 @dataclass(frozen=True)
@@ -31,6 +63,10 @@ class Unit:
     reviewed: bool
     note: str | None  # what its diff does not say
     text: str | None = None  # its diff, if that was asked for
+    callers: int | None = None  # the definitions outside the change that call it; None: not known
+    possible_callers: int | None = None
+    # Of both kinds, for a removal or a new signature:
+    outside_callers: list[Caller] | None = field(default=None, hash=False)
 
 
 def sizes(cache: Cache, chosen: Sequence[Difference]) -> dict[Difference, int]:
@@ -41,7 +77,13 @@ def sizes(cache: Cache, chosen: Sequence[Difference]) -> dict[Difference, int]:
     return dict(zip(chosen, found, strict=True))
 
 
-def describe(difference: Difference, tokens: int, reviewed: bool, text: str | None = None) -> Unit:
+def describe(
+    difference: Difference,
+    tokens: int,
+    reviewed: bool,
+    text: str | None = None,
+    callers: Callers | None = None,
+) -> Unit:
     old, new = difference.old, difference.new
     return Unit(
         id=difference.id,
@@ -58,6 +100,9 @@ def describe(difference: Difference, tokens: int, reviewed: bool, text: str | No
         reviewed=reviewed,
         note=difference.note or None,
         text=text,
+        callers=callers.certain if callers else None,
+        possible_callers=callers.possible if callers else None,
+        outside_callers=callers.listed if callers else None,
     )
 
 
