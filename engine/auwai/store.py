@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from datetime import datetime
 
     from auwai.adapters.adapter import Recipient
-    from auwai.calls.listing import Call
+    from auwai.calls.listing import Call, Neighbours
     from auwai.exchange.backfill import Backfilled
     from auwai.exchange.importing import Imported
     from auwai.exchange.merge import Merged
@@ -54,6 +54,7 @@ if TYPE_CHECKING:
     from auwai.review.sitting import Sitting
     from auwai.subject.change.subject import Change
     from auwai.subject.change.units import Caller, Unit
+    from auwai.subject.tree.reached import Reached
     from auwai.subject.tree.reading import Excerpt
     from auwai.sync.verify import Verdict
     from auwai.viewing.handed import Handed
@@ -83,6 +84,7 @@ __all__ = [
     "Ledger",
     "Location",
     "Merged",
+    "Neighbours",
     "Partition",
     "Plan",
     "Published",
@@ -104,7 +106,7 @@ __all__ = [
 ]  # fmt: skip
 
 _LATE_TYPES = {
-    "calls.listing": ("Call",),
+    "calls.listing": ("Call", "Neighbours"),
     "exchange.backfill": ("Backfilled",),
     "exchange.importing": ("Imported",),
     "exchange.merge": ("Merged",),
@@ -272,10 +274,21 @@ class Ledger:
 
     @contextmanager
     def _subject(
-        self, base: str | None, readers: Readers = ANYONE, *, as_diffs: bool = False
+        self,
+        base: str | None,
+        readers: Readers = ANYONE,
+        *,
+        as_diffs: bool = False,
+        entry: Paths = None,
     ) -> Iterator[Subject]:
+        """With an `entry`, it holds only what those targets reach by calls."""
         with self._working() as work:
-            yield (subject := open_subject(work, base, readers, as_diffs=as_diffs))
+            reached = None
+            if entry:
+                from auwai.subject import reach
+
+                reached = reach.of_targets(work, _listed(entry))
+            yield (subject := open_subject(work, base, readers, as_diffs=as_diffs, reach=reached))
             if readers.by or readers.not_by:  # by now, teammates' logs are taken in
                 from auwai.ledger.judge.reader_names import doubts
 
@@ -359,17 +372,34 @@ class Ledger:
 
     @overload
     def status(
-        self, path: Paths = None, *, refresh: bool = False, readers: Readers = ANYONE
+        self,
+        path: Paths = None,
+        *,
+        refresh: bool = False,
+        readers: Readers = ANYONE,
+        entry: Paths = None,
     ) -> Status: ...
 
     @overload
     def status(
-        self, path: Paths = None, *, refresh: bool = False, base: str, readers: Readers = ANYONE
+        self,
+        path: Paths = None,
+        *,
+        refresh: bool = False,
+        base: str,
+        readers: Readers = ANYONE,
+        entry: Paths = None,
     ) -> ChangeStatus: ...
 
     @overload
     def status(
-        self, path: Paths, *, refresh: bool = False, base: str | None, readers: Readers = ANYONE
+        self,
+        path: Paths,
+        *,
+        refresh: bool = False,
+        base: str | None,
+        readers: Readers = ANYONE,
+        entry: Paths = None,
     ) -> Status | ChangeStatus: ...
 
     def status(
@@ -379,11 +409,13 @@ class Ledger:
         refresh: bool = False,
         base: str | None = None,
         readers: Readers = ANYONE,
+        entry: Paths = None,
     ) -> Status | ChangeStatus:
         """With `refresh`, look for new and changed code in every file first, as a gate does.
-        With a `base`, how much of the change is reviewed."""
+        With a `base`, how much of the change is reviewed. An `entry` is a target, or several: only
+        what they reach by calls then counts."""
         with (
-            self._subject(base, readers) as it,
+            self._subject(base, readers, entry=entry) as it,
             it.viewing(_listed(path), thorough=refresh) as places,
         ):
             return it.status(places, as_gate=refresh)
@@ -396,11 +428,12 @@ class Ledger:
         findings: Filter | None = None,
         base: str | None = None,
         readers: Readers = ANYONE,
+        entry: Paths = None,
     ) -> Ruling:
         """Whether this percentage is read or reviewed, and there are no such `findings`."""
         from auwai.gate.ruling import rule
 
-        with self._subject(base, readers) as subject:
+        with self._subject(base, readers, entry=entry) as subject:
             ruling = rule(subject, _listed(path), fail_under, findings)
             if findings:
                 from auwai.findings.triage import tell_of_withdrawals
@@ -433,18 +466,33 @@ class Ledger:
         rows: int | None = None,
         base: str | None = None,
         readers: Readers = ANYONE,
+        entry: Paths = None,
     ) -> list[Partition]:
         """The tree down to `depth`, or as many levels as fit in `rows`. With a `base`, that of the
         change: its chunks are then units, and read means reviewed."""
-        with self._subject(base, readers) as subject, subject.viewing(_listed(path)) as places:
+        with (
+            self._subject(base, readers, entry=entry) as subject,
+            subject.viewing(_listed(path)) as places,
+        ):
             return subject.map(places, depth, rows)
 
     def chunks(
-        self, path: Paths = None, *, unread: bool = False, readers: Readers = ANYONE
+        self,
+        path: Paths = None,
+        *,
+        unread: bool = False,
+        readers: Readers = ANYONE,
+        entry: Paths = None,
     ) -> Iterator[Chunk]:
         from auwai.subject.tree.overview import chunks
 
-        with self._subject(None, readers) as tree, tree.viewing(_listed(path)) as places:
+        with (
+            self._subject(None, readers, entry=entry) as tree,
+            tree.viewing(_listed(path)) as places,
+        ):
+            if entry:
+                reached = cast("Reached", tree).chunks(places)
+                return (chunk for chunk in reached if not (unread and chunk.read))
             listing = chunks(tree.work, places, tree.readers, unread=unread)
         return self._stream(listing)
 
@@ -532,6 +580,14 @@ class Ledger:
 
         with self._subject(base, readers) as subject:
             return subject.calls(target, callees)
+
+    def neighbours(self, target: str) -> Neighbours:
+        """The nearest certain callers and callees, quickly. It is empty for a whole file, and
+        where calls are not known."""
+        from auwai.calls.listing import nearest
+
+        with self._working() as work:
+            return nearest(work, target)
 
     def forget_shown(self) -> None:
         """What this object gave did not reach the agent whole, so `read` must hand it out again."""
@@ -635,12 +691,13 @@ class Ledger:
         diffs: bool = False,
         base: str | None = None,
         readers: Readers = ANYONE,
+        entry: Paths = None,
     ) -> Plan:
         """Pack all that is unread into segments; with a `base`, all that is unreviewed. The new
         plan replaces the last."""
         from auwai.planning.plans import create
 
-        with self._subject(base, readers, as_diffs=diffs) as subject:
+        with self._subject(base, readers, as_diffs=diffs, entry=entry) as subject:
             return create(subject, _listed(path), budget, diffs, base)
 
     def next(

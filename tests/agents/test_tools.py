@@ -196,3 +196,17 @@ def test_descriptions_fit_and_annotations_tell_what_only_looks(project):
     assert looking == "check status map files changes search show findings diff"
     assert {tool.annotations.destructive_hint for tool in tools} == {False}
     assert {tool.meta["anthropic/maxResultSizeChars"] for tool in tools} == {50_000}
+
+
+def test_an_agent_follows_calls(indexed):
+    indexed.write("pay.py", "def pay():\n    valid()\n\n\ndef valid():\n    pass\n")
+    use = connect(indexed, 30_000)
+    row = {"path": "pay.py", "line": 2, "certain": True, "read": False}
+    assert use("callers", target="valid")["calls"] == [
+        row | {"symbol": "pay", "start_line": 1, "target": "valid"}
+    ]
+    assert use("callees", target="pay.py::pay")["calls"] == [
+        row | {"symbol": "valid", "start_line": 5, "target": "pay"}
+    ]
+    assert use("plan", entry="pay.py::pay")["chunks"] == 2
+    use("callers", target="nothing", error="not an indexed file")

@@ -54,3 +54,17 @@ def test_another_producers_index_is_not_known(project):
     project.put_chunks(chunk("f"))
     with pytest.raises(InputError, match="calls are not known"):
         project.call("callees", "a.py")
+
+
+def test_show_ends_with_the_nearest_of_both(project):
+    indexed(project, SHOP)
+    project.write("main.py", "import pay\n\npay.pay(1)\npay.pay(2)\n")
+    project.call("index")
+    project.call("read", "valid")
+    assert project.run("show", "pay.py::pay").stdout.splitlines()[-2:] == [
+        "called by  unread  main.py:3    (top level)",
+        "calls      read    checks.py:1  valid",
+    ]
+    for target in ("pay.py", "notes.rb:1"):
+        near = project.call("neighbours", target)
+        assert near.callers == near.callees == []

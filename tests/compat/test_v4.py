@@ -108,3 +108,10 @@ def test_a_fresh_clone_pulls_what_was_pushed_then(v4, own):
         (SECOND, "Seen on staging."),
         (LEAD, "And in production."),
     ]
+
+
+def test_it_gains_calls_by_itself(own):
+    [chunk] = [each for each in own.call("chunks") if each.symbol == "total"]
+    module = chunk.path.removesuffix(".py").replace("/", ".")
+    own.write("new.py", f"from {module} import total\n\ntotal()\n")
+    assert "new.py" in [call.path for call in own.call("callers", chunk.id)]

@@ -142,3 +142,15 @@ def test_the_number_of_watches_is_bounded(own):
     watches = tree.plan(find_repo(own.root)).watches
     assert watches <= {(".", False), ("src", True), (".", True)}
     assert any(recursive for _, recursive in watches)
+
+
+def test_a_finding_is_affected_as_its_callee_is_saved(own):
+    own.write("src/helper.py", "def valid():\n    return True\n")
+    own.write("src/pay.py", "from helper import valid\n\n\ndef pay():\n    valid()\n")
+    own.call("record", "src/pay.py:5", "wrong")
+    start(own)
+    own.write("src/helper.py", "def valid():\n    return False\n")
+    wait_for(lambda: own.sql("SELECT affected FROM findings") == [(1,)], SOON)
+    own.write("src/more.py", "import helper\n\n\ndef more():\n    helper.valid()\n")
+    wait_for(lambda: "src/more.py" in paths(own), SOON)
+    assert [call.symbol for call in own.call("callers", "valid")] == ["more", "pay"]

@@ -19,3 +19,6 @@ Target = Annotated[
 Numbered = Annotated[
     bool | None, Field(description="True for text with line numbers, which is shorter than JSON.")
 ]
+Entry = Annotated[
+    str | list[str] | None, Field(description="Targets: take only what they reach by calls.")
+]

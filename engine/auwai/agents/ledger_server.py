@@ -34,7 +34,7 @@ _INSTRUCTIONS = (
 _SESSION = "Subagents that work side by side each pass a name of their own, the same in every call."
 _LOOKING: tuple[Tool, ...] = (
     *(tools.check, tools.status, tools.map, tools.files, tools.changes, tools.search, tools.show),
-    *(finding_tools.findings, finding_tools.diff),
+    *(tools.callers, tools.callees, finding_tools.findings, finding_tools.diff),
 )
 _ACTING: tuple[Tool, ...] = (
     *(tools.plan, tools.next, tools.done, tools.read, tools.label),

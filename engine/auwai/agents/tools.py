@@ -8,13 +8,14 @@ from pydantic import Field
 
 from auwai.agents import finding_tools, replies
 from auwai.agents import numbered as plain
-from auwai.agents.arguments import Base, Numbered, Offset, Place, Target
+from auwai.agents.arguments import Base, Entry, Numbered, Offset, Place, Target
 from auwai.agents.replies import Client, Json, Reply
 from auwai.errors import TargetError
-from auwai.store import Chunk, Excerpt, Handed, Ledger, ReadResult, Segment
+from auwai.store import Call, Chunk, Excerpt, Handed, Ledger, ReadResult, Segment, Unit
 
 _BYTES_PER_TOKEN = 6  # with line numbers and room to spare, so that most segments fit one result
 _MAP_ROWS = 100
+_MOST_CALLERS = 20
 
 
 def check(
@@ -37,11 +38,11 @@ def check(
     return replies.page(client, "reasons", reasons, offset, **summary, total_remarks=len(remarks))
 
 
-def status(ledger: Ledger, path: Place = None, base: Base = None) -> Reply:
+def status(ledger: Ledger, path: Place = None, base: Base = None, entry: Entry = None) -> Reply:
     """How much has been read, and how many findings are open. `percent` is 100 only when every
     chunk, as it is on disk now, is read. With `base`, the same for the units of a change. Call it
     before you say that a review is complete."""
-    return asdict(ledger.status(path, refresh=True, base=base))
+    return asdict(ledger.status(path, refresh=True, base=base, entry=entry))
 
 
 def map(
@@ -79,7 +80,36 @@ def changes(
     call `plan` with the same `base`; to see one, `show` with it and the unit's id."""
     names = ("id", "kind", "path", "old_path", "symbol", "start_line", "tokens", "reviewed", "note")
     units = ledger.changes(base, path, unreviewed=unreviewed)
-    return replies.page(client, "units", [_pick(each, names) for each in units], offset)
+    rows = [_pick(each, names) | _callers_of(each) for each in units]
+    return replies.page(client, "units", rows, offset)
+
+
+def _callers_of(unit: Unit) -> Json:
+    """Those outside the change."""
+    listed = [asdict(each) for each in (unit.outside_callers or ())[:_MOST_CALLERS]]
+    return {"callers": unit.callers} | ({"outside_callers": listed} if listed else {})
+
+
+def callers(
+    ledger: Ledger, client: Client, target: Target, offset: Offset = 0, base: Base = None
+) -> Reply:
+    """Who calls this definition? A row for each call, with the caller's `path` and `symbol`, and
+    whether it is `read`. One that is not `certain` matches only by name. A framework may call code
+    that has no callers here. With `base`, the target may be a unit, even a removed one."""
+    return _calls(client, ledger.callers(target, base=base), offset)
+
+
+def callees(
+    ledger: Ledger, client: Client, target: Target, offset: Offset = 0, base: Base = None
+) -> Reply:
+    """What of this repository does this definition call? Rows as for `callers`; `line` is that of
+    the call, and `start_line` that of the callee."""
+    return _calls(client, ledger.callees(target, base=base), offset)
+
+
+def _calls(client: Client, calls: Sequence[Call], offset: int) -> Reply:
+    names = ("path", "symbol", "start_line", "line", "certain", "read", "target")
+    return replies.page(client, "calls", [_pick(each, names) for each in calls], offset)
 
 
 def search(
@@ -151,12 +181,13 @@ def plan(
         bool, Field(description="Hand out small edits to read code as diffs.")
     ] = False,
     base: Base = None,
+    entry: Entry = None,
 ) -> Reply:
     """Divide all unread code, or with `base` all unreviewed units of a change, into segments for
     `next` to hand out. It replaces the current plan for every reader, so to join or resume a
     review, just call `next`."""
     budget = budget or client.max_bytes // _BYTES_PER_TOKEN
-    return asdict(ledger.plan(path, budget=budget, diffs=diffs, base=base))
+    return asdict(ledger.plan(path, budget=budget, diffs=diffs, base=base, entry=entry))
 
 
 def next(ledger: Ledger, client: Client, base: Base = None, numbered: Numbered = None) -> Reply:

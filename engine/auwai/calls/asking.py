@@ -26,15 +26,21 @@ UNKNOWN = "calls_unknown"  # the code of a refusal
 _FEW_FILES = 10_000
 
 
-def ask(work: Workspace, paths: Collection[str], question: Callable[[Graph], Answer]) -> Answer:
-    """`paths` are those that the question names."""
-    return _answer(work, paths, question, partial(freshness.ensure, work))
+def ask(
+    work: Workspace,
+    paths: Collection[str],
+    question: Callable[[Graph], Answer],
+    *,
+    quickly: bool = False,
+) -> Answer:
+    """`paths` are those that the question names. `quickly` treats any tree as a large one."""
+    return _answer(work, paths, question, partial(freshness.ensure, work), quickly)
 
 
 def ask_while_writing(
     work: Workspace, journal: "Journal", question: Callable[[Graph], Answer]
 ) -> Answer:
-    return _answer(work, (), question, partial(freshness.take_source, work, journal))
+    return _answer(work, (), question, partial(freshness.take_source, work, journal), False)
 
 
 def _answer(
@@ -42,8 +48,9 @@ def _answer(
     paths: Collection[str],
     question: Callable[[Graph], Answer],
     refresh: Callable[[Source], object],
+    quickly: bool,
 ) -> Answer:
-    is_large = work.db.row("SELECT 1 FROM files LIMIT 1 OFFSET ?", _FEW_FILES)
+    is_large = quickly or work.db.row("SELECT 1 FROM files LIMIT 1 OFFSET ?", _FEW_FILES)
     refresh(paths if is_large else Extent.EVERYTHING)
     if producer_of(work.db) and not is_own_index(work.db):
         raise InputError(

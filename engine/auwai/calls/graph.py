@@ -136,7 +136,15 @@ class Graph:
 
     def reach(self, starts: Iterable[Definition]) -> list[Definition]:
         """These, and all that they certainly call. Circles aside, callers come before callees."""
-        return callers_first(starts, lambda d: (e.callee for e in self.callees(d, possible=False)))
+        return callers_first(starts, self._runs)
+
+    def _runs(self, caller: Definition) -> Iterator[Definition]:
+        """Making an object also sets its fields, and runs the constructors of its bases."""
+        resolver, name = self.resolver(caller.path), caller.name
+        is_own = name == caller.outer.rpartition(".")[2]
+        if is_own or name in resolver.language.constructors:
+            yield from filter(None, [resolver.owner(caller)])
+        yield from (edge.callee for edge in self.callees(caller, possible=False))
 
 
 def _by_receiver(resolver: Resolver, receiver: Value, name: str) -> _Aim:

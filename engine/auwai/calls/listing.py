@@ -1,12 +1,17 @@
 """Calls as callers see them."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 
+from auwai.calls import asking, words
 from auwai.calls.definitions import Definition
 from auwai.calls.graph import Edge, Graph
+from auwai.calls.modules import shared_folders
 from auwai.ledger.index import queries
+from auwai.ledger.index.producer import is_own_index
 from auwai.ledger.index.queries import Chunk
+from auwai.viewing import targets
+from auwai.workspace import Workspace
 
 
 @dataclass(frozen=True)
@@ -25,11 +30,20 @@ class Call:
     target: str  # the symbol of the end that was asked about
 
 
+@dataclass(frozen=True)
+class Neighbours:
+    """One call for each. There may be more."""
+
+    callers: list[Call]
+    callees: list[Call]
+
+
 Unread = Callable[[Collection[Chunk]], set[str]]  # gives the ids of those that are not read
 Listing = Callable[[Graph, Collection[Definition], Unread], list[Call]]
 
 # Of other files that `nearest` may parse: a tenth of a second.
-_NEAR_BYTES = 150_000
+_NEAR_BYTES = 100_000
+_MOST_NEAR = 5
 
 
 def callers(
@@ -46,6 +60,34 @@ def callers(
 def callees(graph: Graph, wanted: Collection[Definition], unread: Unread) -> list[Call]:
     edges = sorted((edge for each in wanted for edge in graph.callees(each)), key=_order)
     return _rows(graph, [(edge, edge.callee, edge.caller) for edge in edges], unread)
+
+
+def nearest(work: Workspace, target: str) -> Neighbours:
+    """It waits for nobody, and leaves a large job to `callers`."""
+
+    def unread(chunks: Collection[Chunk]) -> set[str]:
+        return {chunk.id for chunk in chunks if not chunk.read}
+
+    def first_of(calls: Iterable[Call]) -> list[Call]:
+        ends: dict[tuple[str, str], Call] = {}
+        for call in sorted(calls, key=lambda call: -shared_folders(f"{home}/", f"{call.path}/")):
+            ends.setdefault((call.path, call.symbol), call)
+        return [call for call in ends.values() if call.certain][:_MOST_NEAR]
+
+    def question(graph: Graph) -> Neighbours:
+        wanted = [each for each in asking.definitions(graph, chunks) if each.symbol]
+        found = callers(graph, wanted, unread, _NEAR_BYTES)
+        made = (e for each in wanted for e in graph.callees(each, possible=False))
+        outgoing = [(e, e.callee, e.caller) for e in made if e.callee not in wanted]
+        return Neighbours(first_of(found), first_of(_rows(graph, outgoing, unread)))
+
+    if is_own_index(work.db) and not targets.whole_files(work, target):
+        chunks = [each for each in targets.select(work, target).chunks if asking.is_known(each)]
+        if any(chunk.symbol for chunk in chunks) and not words.is_far_behind(work.db):
+            home = chunks[0].path
+            with work.if_convenient():
+                return asking.ask(work, [home], question, quickly=True)
+    return Neighbours([], [])
 
 
 def _order(edge: Edge) -> tuple[object, ...]:

@@ -46,6 +46,11 @@ def catch_up(work: Workspace) -> None:
         db.set_meta(last_words=last)
 
 
+def is_far_behind(db: Database) -> bool:
+    """Whether catching up would take more than a moment."""
+    return bool(db.row(f"{_NOT_LEARNT} LIMIT 1 OFFSET 1000"))
+
+
 def _forget_if_wasteful(db: Database) -> int:
     """The last key in use. Old texts stay, as an index without content cannot drop just one."""
     last: int = db.meta("last_words") or 0

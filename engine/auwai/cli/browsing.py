@@ -3,7 +3,13 @@ from dataclasses import asdict
 import click
 
 from auwai.cli import output, views
-from auwai.cli.ledger import base_option, ledger_command, paths_argument, reader_options
+from auwai.cli.ledger import (
+    base_option,
+    from_option,
+    ledger_command,
+    paths_argument,
+    reader_options,
+)
 from auwai.cli.output import paint
 from auwai.errors import TargetError
 from auwai.store import Ledger, Readers
@@ -12,12 +18,18 @@ from auwai.store import Ledger, Readers
 @ledger_command("chunks", "auwai chunks src --unread")
 @paths_argument
 @click.option("--unread", is_flag=True, help="Only those that are not read.")
+@from_option
 @reader_options
 def chunks(
-    ledger: Ledger, paths: tuple[str, ...], unread: bool, readers: Readers, as_json: bool
+    ledger: Ledger,
+    paths: tuple[str, ...],
+    unread: bool,
+    entry: tuple[str, ...],
+    readers: Readers,
+    as_json: bool,
 ) -> None:
     """List chunks, of every scope."""
-    listed = ledger.chunks(paths, unread=unread, readers=readers)
+    listed = ledger.chunks(paths, unread=unread, readers=readers, entry=entry)
     (output.json_lines if as_json else views.chunk_table)(listed)
 
 
@@ -73,6 +85,10 @@ def _show(ledger: Ledger, target: str, as_json: bool) -> None:
             paint(chunk.label or "", fg="cyan"),
         ]
         views.source(heading, excerpt.first_line, excerpt.text, excerpt.findings)
+    if not as_json:
+        from auwai.cli.calls import print_neighbours
+
+        print_neighbours(ledger.neighbours(target))
 
 
 def _show_finding(ledger: Ledger, id: str, as_target: TargetError, as_json: bool) -> None:

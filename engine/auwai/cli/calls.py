@@ -6,7 +6,7 @@ from auwai.cli import output
 from auwai.cli.ledger import base_option, ledger_command, reader_options
 from auwai.cli.output import paint
 from auwai.formats.phrases import place
-from auwai.store import Call, Ledger, Readers
+from auwai.store import Call, Ledger, Neighbours, Readers
 
 
 @ledger_command("callers", "auwai callers src/pool.py::Pool.acquire")
@@ -19,7 +19,7 @@ def callers(ledger: Ledger, target: str, base: str | None, readers: Readers, as_
     if as_json:
         output.json_lines(calls)
         return
-    _table(calls, [place(call.call_path, call.line, None) for call in calls])
+    _table(calls, [place(call.call_path, call.line) for call in calls])
     if not calls:
         output.note(f"No call to {target} was found. A framework or another program may call it.")
 
@@ -34,16 +34,32 @@ def callees(ledger: Ledger, target: str, base: str | None, readers: Readers, as_
     if as_json:
         output.json_lines(calls)
         return
-    _table(calls, [place(call.path, call.start_line, None) for call in calls], at_line=True)
+    _table(calls, [place(call.path, call.start_line) for call in calls], at_line=True)
     if not calls:
         output.note(f"No call from {target} to code of this repository was found.")
+
+
+def print_neighbours(near: Neighbours) -> None:
+    rows = [
+        [paint(label * (not n), dim=True), _state(call), where, call.symbol or "(top level)"]
+        for label, calls in (("called by", near.callers), ("calls", near.callees))
+        for n, call in enumerate(calls)
+        for where in [place(call.path, call.start_line if label == "calls" else call.line)]
+    ]
+    if rows:
+        output.line()
+        output.table(rows)
+
+
+def _state(call: Call) -> str:
+    return paint("read", fg="green") if call.read else paint("unread", dim=True)
 
 
 def _table(calls: Sequence[Call], places: Sequence[str], *, at_line: bool = False) -> None:
     has_several = len({call.target for call in calls}) > 1
     output.table(
         [
-            paint("read", fg="green") if call.read else paint("unread", dim=True),
+            _state(call),
             where,
             call.symbol or "(top level)",
             f"{'from' if at_line else 'calls'} {call.target or '(top level)'}" * has_several,

@@ -1,7 +1,13 @@
 import click
 
 from auwai.cli import output, views
-from auwai.cli.ledger import base_option, ledger_command, paths_argument, reader_options
+from auwai.cli.ledger import (
+    base_option,
+    from_option,
+    ledger_command,
+    paths_argument,
+    reader_options,
+)
 from auwai.cli.output import paint
 from auwai.store import File, Ledger, Partition, Readers, Status
 
@@ -25,21 +31,26 @@ def _percentage(
     "--fail-under", metavar="PCT", callback=_percentage, help="Exit with 1 if less is read."
 )
 @base_option
+@from_option
 @reader_options
 def status(
     ledger: Ledger,
     paths: tuple[str, ...],
     fail_under: float | None,
     base: str | None,
+    entry: tuple[str, ...],
     readers: Readers,
     as_json: bool,
 ) -> None:
     """Show how much has been read, or reviewed, by tokens."""
     ruling = None
     if fail_under is not None:
-        ruling = ledger.gate(paths, fail_under=fail_under, base=base, readers=readers)
-    result = (ruling and ruling.status) or ledger.status(paths, base=base, readers=readers)
+        ruling = ledger.gate(paths, fail_under=fail_under, base=base, readers=readers, entry=entry)
+    result = (ruling and ruling.status) or ledger.status(
+        paths, base=base, readers=readers, entry=entry
+    )
     name = " ".join(paths) if len(paths) > 1 else result.path or ledger.root.name
+    name += f" from {', '.join(entry)}" * bool(entry)
     if as_json:
         output.json(result)
     elif isinstance(result, Status):
@@ -85,18 +96,20 @@ def _file_row(file: File) -> list[str]:
     help=f"Levels to show. By default what fits in {_MAP_ROWS} rows; all with --json.",
 )
 @base_option
+@from_option
 @reader_options
 def map_(
     ledger: Ledger,
     paths: tuple[str, ...],
     depth: int | None,
     base: str | None,
+    entry: tuple[str, ...],
     readers: Readers,
     as_json: bool,
 ) -> None:
     """Show the tree of folders and files with their coverage."""
     rows = None if as_json or depth is not None else _MAP_ROWS
-    tree = ledger.map(paths, depth=depth, rows=rows, base=base, readers=readers)
+    tree = ledger.map(paths, depth=depth, rows=rows, base=base, readers=readers, entry=entry)
     if as_json:
         output.json_lines(tree)
     elif tree:

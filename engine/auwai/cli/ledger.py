@@ -15,6 +15,9 @@ from auwai.store import Ledger, Readers
 BASE_HELP = "Take the change since HEAD left this branch or commit."
 paths_argument = click.argument("paths", metavar="[PATH]...", nargs=-1)
 base_option = click.option("--base", metavar="REV", help=BASE_HELP)
+from_option = click.option(
+    "--from", "entry", metavar="TARGET", multiple=True, help="Only what this reaches by calls."
+)
 
 
 def _turn(ctx: click.Context, param: click.Parameter, value: str | None) -> int | str | None:

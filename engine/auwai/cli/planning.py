@@ -3,7 +3,13 @@ from typing import TYPE_CHECKING
 import click
 
 from auwai.cli import handing, output
-from auwai.cli.ledger import base_option, ledger_command, paths_argument, reader_options
+from auwai.cli.ledger import (
+    base_option,
+    from_option,
+    ledger_command,
+    paths_argument,
+    reader_options,
+)
 from auwai.cli.options import max_bytes_option
 from auwai.cli.output import count, paint
 from auwai.store import DEFAULT_BUDGET, DEFAULT_LEASE, Ledger, Readers
@@ -26,6 +32,7 @@ _PRINTED_BYTES = 20_000
 )
 @click.option("--diffs", is_flag=True, help="Hand out small changes to read code as diffs.")
 @base_option
+@from_option
 @reader_options
 def plan(
     ledger: Ledger,
@@ -33,11 +40,12 @@ def plan(
     budget: int,
     diffs: bool,
     base: str | None,
+    entry: tuple[str, ...],
     readers: Readers,
     as_json: bool,
 ) -> None:
     """Plan a read of all that is unread, or unreviewed."""
-    made = ledger.plan(paths, budget=budget, diffs=diffs, base=base, readers=readers)
+    made = ledger.plan(paths, budget=budget, diffs=diffs, base=base, readers=readers, entry=entry)
     noun = "chunk" if base is None else "unit"
     if as_json:
         output.json(made)

@@ -108,7 +108,8 @@ def _verdict(work: Workspace, change: Division, needs: Needs, head: str) -> Chec
     waiting = list(filter(None, map(needs.unmet, change.differences)))
     reasons, remarks = [*_obstacles(work, change), *waiting], list[Reason]()
     for each in objections.standing(work, change, needs):
-        (reasons if needs.blocks(each.severity, each.unit) else remarks).append(_told(each, needs))
+        blocks = needs.blocks(each.severity, each.unit) and each.through_callee != "affected"
+        (reasons if blocks else remarks).append(_told(each, needs))
     for listed in (reasons, remarks):
         listed.sort(key=lambda each: (each.path or "", each.line or 0, each.message))
     hints = (
@@ -148,6 +149,13 @@ def _told(found: Objection, needs: Needs) -> Reason:
     about = " ".join(filter(None, [found.severity, "finding", found.id]))
     first_line = found.words.strip().partition("\n")[0]
     message = f"{about}: {first_line[:_MOST_WORDS]}" + "…" * (len(first_line) > _MOST_WORDS)
+    if found.through_callee == "affected":
+        message += f" (affected: its code calls {found.unit.symbol})"
+        return Reason(
+            "affected", message, found.path, found.line, f"auwai diff {found.id}", found.id
+        )
+    if found.through_callee:
+        message += f" (regressed: this undoes its fix in {found.unit.symbol})"
     if found.overruled:
         message += f" ({found.overruled}, which does not count)"
     elif severities.gravity(found.severity) == severities.UNKNOWN:

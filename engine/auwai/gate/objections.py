@@ -17,6 +17,7 @@ from auwai.formats.fields import is_blank, time_order
 from auwai.formats.finding_lines import Line
 from auwai.gate.needs import Needs
 from auwai.gate.people import Trust
+from auwai.gate.through_calls import Callees
 from auwai.git import commits
 from auwai.ledger.log import events
 from auwai.lineage.differences import Difference
@@ -43,6 +44,7 @@ class Objection(NamedTuple):
     path: str
     line: int | None
     overruled: str | None  # what a writer did to it, which does not count
+    through_callee: str | None = None  # "regressed" or "affected", if the unit is only its callee
 
 
 def standing(work: Workspace, change: Division, needs: Needs) -> Iterator[Objection]:
@@ -59,14 +61,24 @@ def standing(work: Workspace, change: Division, needs: Needs) -> Iterator[Object
     lines = [line for each in places.values() for line in each]
     blanked = Blanked.of(revision.line for each in histories.values() for revision in each)
     unchanged = attaching.unchanged(change, lines)
-    for id, unit in attaching.units_of(work, change, lines).items():
-        if (story := stories[id]).is_open(is_unchanged=id in unchanged):
-            latest, severity = story.revisions[-1].line, story.severity()
+    own, callees = attaching.units_of(work, change, lines), Callees(work, change)
+    for id, history in histories.items():
+        latest = history[-1].line
+        undoing = next(filter(None, (callees.undoing(each.line) for each in history)), None)
+        undoing = None if change.is_tree and id not in own else undoing
+        if not (unit := own.get(id) or undoing or callees.affecting(latest)):
+            continue
+        story = stories[id] if id in own else _Story(history, unit, needs)
+        if story.is_open(callees, is_unchanged=id in unchanged, is_own=id in own):
             words = blanked.hide(
                 str(latest.get("title") or latest.get("text") or latest.get("purpose"))
             )
-            place = attaching.place_now(change, unit, places[id][0])
-            yield Objection(id, words, severity, story.recorder, unit, *place, story.overruled)
+            place = attaching.place_now(change, unit, places[id][0] if id in own else latest)
+            through = None if id in own else "regressed" if undoing else "affected"
+            severity = story.severity()
+            yield Objection(
+                id, words, severity, story.recorder, unit, *place, story.overruled, through
+            )
 
 
 def unreadable(work: Workspace, change: Division) -> Iterator[tuple[int, str]]:
@@ -180,11 +192,21 @@ class _Story:
                 self.overruled = self.overruled or f"{_who(revision)} made it {given}"
         return found
 
-    def is_open(self, *, is_unchanged: bool) -> bool:
-        found, is_mended = True, not is_unchanged and self._needs.will_be_seen(self._unit)
+    def _called(self) -> Line:
+        """The revision whose word counts on what the finding's code calls."""
+        return [each.line for each, may_soften in self._settings("callees") if may_soften][-1]
+
+    def is_open(self, callees: Callees, *, is_unchanged: bool, is_own: bool) -> bool:
+        mending = [self._unit] if is_own and not is_unchanged else []
+        mending += filter(None, [callees.edited(self._called())])
+        found, is_mended = True, any(map(self._needs.will_be_seen, mending))
         for revision, may_soften in self._settings("status"):
             line, self.overruled = revision.line, None
-            if line["status"] == "open" or (line.get("gone") and is_unchanged):  # it has regressed
+            if line["status"] == "fixed" and callees.is_undone(line):
+                found, is_mended = True, False
+            elif line["status"] == "open" or (
+                line.get("gone") and is_unchanged
+            ):  # it has regressed
                 found = True
             elif may_soften or (
                 line["status"] == "fixed" and is_mended and not revision.is_doubted

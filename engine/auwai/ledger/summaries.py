@@ -108,7 +108,7 @@ class Partition:
         return self.id.split("/") if self.path else []
 
 
-class _Sums(NamedTuple):
+class Sums(NamedTuple):
     """As `partitions.SUMS`."""
 
     chunks: int = 0
@@ -123,8 +123,8 @@ class _Sums(NamedTuple):
     human_tokens: int = 0
     agent_tokens: int = 0
 
-    def plus(self, other: partitions.Sums | None) -> "_Sums":
-        return _Sums(*map(add, self, other)) if other else self
+    def plus(self, other: partitions.Sums | None) -> "Sums":
+        return Sums(*map(add, self, other)) if other else self
 
     def percent(self, *, complete: bool) -> float:
         """By tokens, or by chunks if there are none. Rounded down: 100 means all of it, and so
@@ -152,8 +152,8 @@ class _Difference(NamedTuple):
             (now == "agent") - (was == "agent"),
         )
 
-    def of(self, chunks: int, tokens: int, lines: int) -> _Sums:
-        return _Sums(
+    def of(self, chunks: int, tokens: int, lines: int) -> Sums:
+        return Sums(
             read_chunks=self.read * chunks,
             read_tokens=self.read * tokens,
             read_lines=self.read * lines,
@@ -180,7 +180,7 @@ def corrections(
 ) -> Corrections:
     """`totals` has what anyone read, and calls a chunk changed only if it kept its name."""
     changes = [
-        (chunk.path, _Sums(changed_chunks=1, changed_tokens=partitions.tokens_of(chunk)))
+        (chunk.path, Sums(changed_chunks=1, changed_tokens=partitions.tokens_of(chunk)))
         for chunk in renamed
         if chunk.scope in scopes and not chunk.changed
     ]
@@ -213,7 +213,7 @@ def status(
     chosen = "partition IN (SELECT value FROM json_each(?))"
     counted = "scope IN (SELECT value FROM json_each(?))"
     query = f"SELECT {_SUMS} FROM totals t WHERE {chosen} AND {counted}"
-    sums = _Sums._make(db.row(query, among(ids), among(scopes)))
+    sums = Sums._make(db.row(query, among(ids), among(scopes)))
     for id in ids:
         sums = sums.plus(corrected.get(id))
     counts = zip(*(count_findings(db, place) for place in places), strict=True)
@@ -272,7 +272,7 @@ def tree(
             break
         column, ids = "parent", []
         for id, parent, place, kind, language, *columns in rows:
-            sums = _Sums._make(columns).plus(corrected.get(id))
+            sums = Sums._make(columns).plus(corrected.get(id))
             counts = {name: sum for name, sum in sums._asdict().items() if name != "imported_reads"}
             counts["findings"], counts["stale_findings"] = found.get(id, (0, 0))
             percent = sums.percent(complete=id not in with_holes)

@@ -15,6 +15,7 @@ from auwai.ledger.log import event_types as types
 from auwai.ledger.log.event_types import Finish, SegmentId
 from auwai.planning import handouts, plans
 from auwai.planning.plans import Plan
+from auwai.subject import reach
 from auwai.subject.base import Offer, Outdated, Subject
 from auwai.subject.opening import open_subject
 from auwai.viewing import fitting, receipts
@@ -65,7 +66,9 @@ def next_segment(work: Workspace, request: Request, base: str | None = None) -> 
     misses = 0
     while misses < _ATTEMPTS:
         plan = _current_plan(work, base)
-        subject = open_subject(work, plan.base, plan.readers, as_diffs=plan.diffs)
+        # Only adding to the plan needs to know what its entry points reach now.
+        reached = reach.of_entries(work, plan.entries) if plan.entries and surveyed else None
+        subject = open_subject(work, plan.base, plan.readers, as_diffs=plan.diffs, reach=reached)
         subject.note_callers()
         behind: set[str] = set()
         with freshness.writing(work) as journal:

@@ -24,7 +24,7 @@ def pack(
     items: Iterable[Items],
     budget: int,
     first_id: int = 1,
-    priority: Callable[[str], int] = lambda path: 0,
+    priority: Callable[[str], int] | None = lambda path: 0,
 ) -> Iterator[PlannedSegment]:
     """`items` come in reading order. None is put before one of an earlier rank."""
     shelf = Shelf(items, priority)
@@ -54,10 +54,13 @@ def _of_one_rank(shelf: Shelf, rank: range, budget: int) -> list[Positions]:
     weights = shelf.weights
     too_large = [n for n in rank if weights[n] > budget]
     fitting = _positions()
-    for before, after in pairwise([rank.start - 1, *too_large, rank.stop]):
-        fitting.extend(range(before + 1, after))
-    segments = list(_in_order(shelf, fitting, budget))
-    if shelf.weight(fitting) < len(segments) * budget * _LEAST_AVERAGE:
+    between = [range(a + 1, b) for a, b in pairwise([rank.start - 1, *too_large, rank.stop])]
+    for each in between:
+        fitting.extend(each)
+    runs: Sequence[Sequence[int]]
+    runs = between if shelf.has_turns else [fitting]  # a turn is worth more than a full segment
+    segments = [segment for run in runs for segment in _in_order(shelf, run, budget)]
+    if not shelf.has_turns and shelf.weight(fitting) < len(segments) * budget * _LEAST_AVERAGE:
         segments = min(segments, _by_size(shelf, fitting, budget), key=len)
     segments += (_positions([n]) for n in too_large)
     return sorted(segments, key=itemgetter(0))

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from pathlib import Path
 from posixpath import commonpath
@@ -42,6 +42,7 @@ class Plan:
     base: str | None = None  # of a change, whose units then stand for chunks
     readers: Readers = ANYONE
     paths: Sequence[str] = ()  # all that were named; `path` holds them
+    entries: Sequence[tuple[str, str]] = ()  # paths and symbols; it holds only what they reach
 
 
 def create(
@@ -53,12 +54,14 @@ def create(
     with freshness.writing(work, subject.extent) as journal:
         id, places = (work.db.value("SELECT max(id) FROM plans") or 0) + 1, subject.places(paths)
         plan = Plan(id, commonpath(places), budget, bool(diffs), 0, 0, 0, 0, base, readers, places)
-        segments = _new_segments(work, plan, subject.waiting(plan.paths))
+        plan = replace(plan, entries=subject.reach.entries if subject.reach else ())
+        segments = _new_segments(work, plan, subject.related_together(subject.waiting(plan.paths)))
         by, not_by = list(readers.by), list(readers.not_by)
         choice = ReaderChoice(by, not_by, readers.human, readers.at_least)
         first = NewPlan(id, plan.path, budget, plan.diffs, next(segments, []), base)
         first = first._replace(paths=list(places) if len(places) > 1 else None)
         first = first._replace(readers=None if readers == ANYONE else choice)
+        first = first._replace(entries=[list(each) for each in plan.entries] or None)
         journal.append(types.PLAN_CREATED, first)
         for batch in segments:
             journal.append(types.PLAN_EXTENDED, MoreSegments(id, batch))
@@ -71,16 +74,17 @@ def current(db: Database) -> Plan | None:
 
 
 def by_id(db: Database, id: int | None) -> Plan | None:
-    query = """SELECT path, budget, diffs, segments, chunks, tokens, base, readers, paths,
+    query = """SELECT path, budget, diffs, segments, chunks, tokens, base, readers, paths, entries,
                       (SELECT count(*) FROM segments WHERE plan = ?1 AND oversized)
                FROM plans WHERE id = ?1"""
     row = db.row(query, id)
     if id is None or row is None:
         return None
-    path, budget, diffs, segments, chunks, tokens, base, choice, paths, oversized = row
+    path, budget, diffs, segments, chunks, tokens, base, choice, paths, entries, oversized = row
     readers = Readers(**orjson.loads(choice)) if choice else ANYONE
     sizes, places = (segments, chunks, tokens, oversized), orjson.loads(paths or "[]") or [path]
-    return Plan(id, path, budget, bool(diffs), *sizes, base, readers, tuple(places))
+    starts = tuple(map(tuple, orjson.loads(entries or "[]")))
+    return Plan(id, path, budget, bool(diffs), *sizes, base, readers, tuple(places), starts)
 
 
 def extend(
@@ -88,7 +92,7 @@ def extend(
 ) -> set[str]:
     """Add segments for what is unread, and in no open segment. Returns those of the `withheld` ids
     that would have been among it."""
-    items = list(subject.waiting(plan.paths))
+    items = list(subject.related_together(subject.waiting(plan.paths)))
     ids = {id for each in items for id in each.ids}
     wanted = ids if plan.readers == ANYONE else set(subject.wanted(ids))
     left_out = (ids - wanted).union(withheld)
@@ -106,7 +110,7 @@ def _new_segments(
     planned = set(db.column(query, plan.id))
     first = (db.value("SELECT max(id) FROM segments") or 0) + 1
     free = (each.without(planned) for each in items) if planned else items
-    priority = lru_cache(1)(partial(_priority, config))
+    priority = None if plan.entries else lru_cache(1)(partial(_priority, config))
     return pages(pack(free, plan.budget, first, priority), _SEGMENTS_PER_EVENT)
 
 

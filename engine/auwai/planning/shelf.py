@@ -23,6 +23,7 @@ class Run(NamedTuple):
     """`Items`, ranked and packed."""
 
     rank: tuple[bool, int, int]
+    turn: int
     folder: str
     path: str
     scope: str
@@ -42,10 +43,14 @@ class _Part(NamedTuple):
 
 class Shelf:
     """An item is known by its position. Changed code is first; then the lowest priority, then
-    source; within one such rank, items go by folder and file. Positions are given ascending."""
+    source; within one such rank, items go by their turns, else by folder and file. With no
+    priority, all are of one rank. Positions are given ascending."""
 
-    def __init__(self, items: Iterable[Items], priority: Callable[[str], int]) -> None:
-        self._runs = sorted(_runs(items, priority), key=attrgetter("rank", "folder", "path"))
+    def __init__(self, items: Iterable[Items], priority: Callable[[str], int] | None) -> None:
+        self._runs = sorted(
+            _runs(items, priority), key=attrgetter("rank", "turn", "folder", "path")
+        )
+        self.has_turns = any(run.turn for run in self._runs)
         self._starts = list(accumulate((len(run.tokens) for run in self._runs), initial=0))
         # A chunk whose producer counted no tokens still takes room.
         self.weights = array("q")
@@ -89,11 +94,18 @@ def _picked(values: Sequence[Value], positions: Sequence[int], start: int = 0) -
     return [values[position - start] for position in positions]
 
 
-def _runs(items: Iterable[Items], priority: Callable[[str], int]) -> Iterator[Run]:
+def _runs(items: Iterable[Items], priority: Callable[[str], int] | None) -> Iterator[Run]:
     ranks: dict[tuple[bool, int, int], tuple[bool, int, int]] = {}
-    for path, scope, changed, ids, tokens in items:
-        rank = not changed, priority(path), _SCOPE_ORDER.get(scope, len(_SCOPE_ORDER))
-        place = ranks.setdefault(rank, rank), intern(path.rpartition("/")[0]), path, intern(scope)
+    for path, scope, changed, ids, tokens, turn in items:
+        kind = _SCOPE_ORDER.get(scope, len(_SCOPE_ORDER))
+        rank = (not changed, priority(path), kind) if priority else (False, 0, 0)
+        place = (
+            ranks.setdefault(rank, rank),
+            turn,
+            intern(path.rpartition("/")[0]),
+            path,
+            intern(scope),
+        )
         for start in range(0, len(ids), _LONGEST_RUN):
             part = slice(start, start + _LONGEST_RUN)
             yield Run(*place, changed, as_json(ids[part]), array("q", tokens[part]))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterator, Sequence, Set
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence, Set
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from auwai.ledger.marks.finding_queries import Finding
     from auwai.ledger.summaries import ChangeStatus, Partition, Status
     from auwai.lineage.differences import Difference
+    from auwai.subject.reach import Reach
     from auwai.viewing.handed import Handed
 
 Places = Sequence[str]  # files and folders from the root, none inside another
@@ -62,6 +63,7 @@ class Items(NamedTuple):
     changed: bool
     ids: list[str]
     tokens: list[int]  # of each
+    turn: int = 0  # from 1, if calls decide the order and not folders
 
     def without(self, ids: Set[str]) -> Items:
         if ids.isdisjoint(self.ids):
@@ -94,6 +96,7 @@ class Subject(ABC):
 
     def __init__(self, work: Workspace, readers: Readers) -> None:
         self.work, self.readers = work, readers
+        self.reach: Reach | None = None  # if it holds only what that has
         if readers.by or readers.not_by or readers.at_least > 1:
             from auwai.ledger.judge.reader_names import identified
 
@@ -161,6 +164,10 @@ class Subject(ABC):
         from auwai.calls.asking import definitions
 
         return graph, definitions(graph, targets.select(self.work, target).chunks)
+
+    def related_together(self, items: Iterable[Items]) -> Iterable[Items]:
+        """What is `waiting`, in the order in which a plan should have it."""
+        return items
 
     def note_callers(self) -> None:  # noqa: B027
         """Let later offers say who calls them, where that matters. Call it without the lock."""

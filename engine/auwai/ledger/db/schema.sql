@@ -382,7 +382,8 @@ CREATE TABLE plans (
     tokens   INTEGER NOT NULL DEFAULT 0,
     base     TEXT,  -- for a plan of a change, whose "chunks" are units
     readers  TEXT,  -- JSON: whose reads count, if not everyone's
-    paths    TEXT   -- JSON: if there are several; `path` then holds them all
+    paths    TEXT,  -- JSON: if there are several; `path` then holds them all
+    entries  TEXT   -- JSON: paths and symbols, if it holds only what those reach
 );
 
 CREATE TABLE segments (

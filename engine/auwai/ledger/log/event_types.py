@@ -256,6 +256,7 @@ class NewPlan(NamedTuple):
     base: str | None = None  # the segments then hold the units of that change
     readers: ReaderChoice | None = None
     paths: list[str] | None = None  # if there are several; `path` then holds them all
+    entries: list[list[str]] | None = None  # a path and a symbol each; it holds what they reach
 
 
 class MoreSegments(NamedTuple):

@@ -8,11 +8,11 @@ from auwai.ledger.log.events import Event
 
 def apply_plan(db: Database, event: Event, body: NewPlan, dirty: set[str]) -> None:
     readers = body.readers and as_json(codec.encode(body.readers))
-    paths = body.paths and as_json(body.paths)
+    more = readers, *(each and as_json(each) for each in (body.paths, body.entries))
     db.execute(
-        """INSERT INTO plans (id, time, path, budget, diffs, base, readers, paths)
-           VALUES (?, ?, ?, ?, ?, ?, ?, ?)""",
-        (body.plan, event.time, body.path, body.budget, body.diffs, body.base, readers, paths),
+        """INSERT INTO plans (id, time, path, budget, diffs, base, readers, paths, entries)
+           VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)""",
+        (body.plan, event.time, body.path, body.budget, body.diffs, body.base, *more),
     )
     apply_segments(db, event, MoreSegments(body.plan, body.segments), dirty)
 

@@ -18,6 +18,7 @@ from auwai.lineage.differences import Difference
 from auwai.lineage.passage import Passage
 from auwai.subject.change.division import Division
 from auwai.subject.change.units import Caller, Callers
+from auwai.subject.reach import Reach
 from auwai.workspace import Workspace
 
 # Of source to search for one change: seconds. A common name in a large tree would take minutes.
@@ -162,8 +163,12 @@ def _affordable(db: Database, wanted: Sequence[_Wanted]) -> list[_Wanted]:
     return chosen
 
 
-def related_together(graph: Graph, units: Sequence[Difference]) -> list[Difference]:
+def in_order(work: Workspace, units: Sequence[Difference], reach: Reach | None) -> list[Difference]:
     """Units that call each other come at the place of the first, callers before callees."""
+    if reach:
+        return sorted(units, key=lambda unit: reach.turns.get(unit.new.version[:2], 0))
+    words.catch_up(work)
+    graph = Graph(work)
     parts: dict[Definition, list[Difference]] = defaultdict(list)
     for unit in units:
         path, symbol, _ = unit.new.version

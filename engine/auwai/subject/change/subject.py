@@ -1,7 +1,7 @@
 """A change, as a subject."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -52,6 +52,12 @@ class Change(Subject):
     def _mailmap(self) -> bytes:
         return commits.file_at(self.work.repo.root, self.division.span.tip, mailmap.NAME)
 
+    def _under(self, places: Places) -> list[Difference]:
+        units = self.division.under(places)
+        if not (reach := self.reach):
+            return units
+        return [d for d in units if any((r.path, r.symbol) in reach.turns for r in d.new.chunks)]
+
     def judge(self) -> Judge:
         return self.division.judge(self.work.db, self.readers)
 
@@ -66,7 +72,7 @@ class Change(Subject):
         people = judge.of_people()
         return [
             Judged(d, reviewed := judge.is_reviewed(d), on[d], reviewed and people.is_reviewed(d))
-            for d in self.division.under(places)
+            for d in self._under(places)
         ]
 
     def overlaps(self, places: Places) -> list[Difference]:
@@ -90,6 +96,15 @@ class Change(Subject):
         graph = graph.with_gone(calling.all_gone(self.division)) if gone else graph
         return graph, [*found, *(graph.code.definition(*each[:2]) or each for each in gone)]
 
+    def related_together(self, items: Iterable[Items]) -> Iterable[Items]:
+        from auwai.subject.change import calling
+
+        by_unit = {self._by_id[each.ids[0]]: each for each in items}
+        units = calling.in_order(self.work, list(by_unit), self.reach)
+        if units == list(by_unit):
+            return by_unit.values()
+        return (by_unit[unit]._replace(turn=n) for n, unit in enumerate(units, 1))
+
     def note_callers(self) -> None:
         from auwai.subject.change import calling
 
@@ -106,7 +121,7 @@ class Change(Subject):
 
     def _findings(self, places: Places, *, closed: bool) -> list[Finding]:
         on = self.findings_by_unit(closed=closed)
-        listed = (finding for each in self.division.under(places) for finding in on[each])
+        listed = (finding for each in self._under(places) for finding in on[each])
         return sorted(listed, key=lambda each: (each.path or "", each.line or 0, each.id))
 
     def _not_done(self, ids: Collection[str], readers: Readers) -> list[str]:
@@ -130,7 +145,7 @@ class Change(Subject):
 
     def units(self, places: Places, *, unreviewed: bool, patch: bool) -> list[Unit]:
         judge = self.judge()
-        states = {each: judge.is_reviewed(each) for each in self.division.under(places)}
+        states = {each: judge.is_reviewed(each) for each in self._under(places)}
         chosen = [each for each, reviewed in states.items() if not (reviewed and unreviewed)]
         shown = self._steps(chosen, whole=not unreviewed) if patch else []
         texts = {step.difference: units.patch_of(step) for step in shown}
@@ -145,7 +160,7 @@ class Change(Subject):
         receipts.add(self.work, (Receipt.of_text(id, s.text) for id, s in self._offered.items()))
 
     def waiting(self, places: Places) -> Iterator[Items]:
-        ids = self._not_done([each.id for each in self.division.under(places)], self.readers)
+        ids = self._not_done([each.id for each in self._under(places)], self.readers)
         for step in self._steps([self._by_id[id] for id in ids], whole=False):
             unit, file = step.difference, step.difference.side.file
             yield Items(
