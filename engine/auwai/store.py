@@ -659,15 +659,26 @@ class Ledger:
         base: str | None = None,
         readers: Readers = ANYONE,
         diffs: bool = False,
+        entry: Paths = None,
+        by_calls: bool = False,
     ) -> Sitting:
         """For a front end that takes a person through what they have not read, or reviewed. With
-        `diffs`, a small edit to code that they read comes as a diff."""
+        `diffs`, a small edit to code that they read comes as a diff. With `by_calls`, units that
+        call each other come together, and each says who calls it."""
         from auwai.review.sitting import Sitting
 
         if readers != ANYONE:
             with self._subject(base, readers):  # which warns of a name that looks mistyped
                 pass
-        return Sitting(self._working, _listed(path), base, readers, diffs=diffs)
+        return Sitting(
+            self._working,
+            _listed(path),
+            base,
+            readers,
+            diffs=diffs,
+            entry=_listed(entry),
+            by_calls=by_calls,
+        )
 
     def read_seen(self, sightings: Sequence[Sighting], *, call: str | None = None) -> ReadResult:
         """Credit lines that match the source. The same `call` counts once."""

@@ -136,5 +136,7 @@ def test_a_plan_brings_related_units_together(shop):
         """,
     )
     shop.call("plan", base="HEAD")
-    symbols = [each.symbol for each in shop.call("next").chunks]
-    assert symbols == ["top", "middle", "deep", "apart", "alone", ""]
+    handed = shop.call("next").chunks
+    assert [each.symbol for each in handed] == ["top", "middle", "deep", "apart", "alone", ""]
+    with shop.ledger() as ledger:
+        assert ledger.sitting(base="HEAD", by_calls=True).queue == [each.id for each in handed]

@@ -96,3 +96,9 @@ def test_with_a_base_it_takes_the_units_that_are_reached(app):
     assert app.call("status", base="HEAD", entry="main").units == 1
     app.call("plan", base="HEAD", entry="main")
     assert handed(app) == ["Store.__init__"]
+
+
+def test_a_sitting_takes_the_same_way(app):
+    with app.ledger() as ledger:
+        sitting = ledger.sitting(entry="main")
+        assert [sitting.show(id).symbol for id in sitting.queue] == REACHED

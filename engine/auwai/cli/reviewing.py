@@ -9,7 +9,13 @@ from importlib import import_module
 
 from auwai.cli import asides, output, views
 from auwai.cli.changes import layout_advice
-from auwai.cli.ledger import base_option, ledger_command, paths_argument, reader_options
+from auwai.cli.ledger import (
+    base_option,
+    from_option,
+    ledger_command,
+    paths_argument,
+    reader_options,
+)
 from auwai.cli.output import count, paint
 from auwai.cli.paging import Pager, ask_key, page
 from auwai.errors import InputError, TargetError
@@ -43,9 +49,15 @@ class _Move(Enum):
 @ledger_command("review", "auwai review --base main")
 @paths_argument
 @base_option
+@from_option
 @reader_options
 def review(
-    ledger: Ledger, paths: tuple[str, ...], base: str | None, readers: Readers, as_json: bool
+    ledger: Ledger,
+    paths: tuple[str, ...],
+    base: str | None,
+    entry: tuple[str, ...],
+    readers: Readers,
+    as_json: bool,
 ) -> None:
     """Go through what is unread or unreviewed, a key at a time."""
     if as_json or not (sys.stdin.isatty() and sys.stdout.isatty()):
@@ -56,13 +68,13 @@ def review(
         )
     with suppress(ImportError):
         import_module("readline")  # lets `input` take the arrow keys
-    sitting = ledger.sitting(paths, base=base, readers=readers)
+    sitting = ledger.sitting(paths, base=base, readers=readers, entry=entry, by_calls=True)
     if not sitting.queue:
         output.line(f"Nothing is left for you to {'review' if base else 'read'}.")
         return
     keys = "y accepts, n skips, q quits, ? lists every key."
     output.line(f"{count(len(sitting.queue), sitting.noun)} to go.", paint(keys, dim=True))
-    if advice := base and layout_advice(ledger.changes(base, paths), base):
+    if advice := base and layout_advice(ledger.changes(base, paths, callers=False), base):
         output.line(advice)
     _go_through(ledger, sitting)
     left = len(sitting.left())

@@ -51,6 +51,7 @@ def create(
     if not 1 <= budget <= MAX_COUNT:
         raise InputError("the budget must be a number of tokens, from 1 to 2^53")
     work, readers = subject.work, subject.readers
+    subject.note_callers()  # which brings the calls up to date, without the lock
     with freshness.writing(work, subject.extent) as journal:
         id, places = (work.db.value("SELECT max(id) FROM plans") or 0) + 1, subject.places(paths)
         plan = Plan(id, commonpath(places), budget, bool(diffs), 0, 0, 0, 0, base, readers, places)

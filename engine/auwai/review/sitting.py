@@ -21,6 +21,7 @@ from auwai.ledger.judge.readers import ANYONE, Readers
 from auwai.ledger.marks.finding_queries import Finding
 from auwai.repo import SCOPES
 from auwai.review import neighbours
+from auwai.subject import reach
 from auwai.subject.base import Offer, Subject
 from auwai.subject.opening import open_subject
 from auwai.viewing import shown
@@ -51,7 +52,10 @@ class Sitting:
         readers: Readers,
         *,
         diffs: bool = False,
+        entry: Sequence[str] = (),
+        by_calls: bool = False,
     ) -> None:
+        self._by_calls = by_calls or bool(entry)
         self._working, self._paths, self.base, self._diffs = working, paths, base, diffs
         self._latest: Subject | None = None
         self._offers: dict[str, Offer] = {}  # by stamp
@@ -62,6 +66,7 @@ class Sitting:
         with working() as work:
             self.work, self._you = work, _yourself(work)
             self._readers = self._you if readers == ANYONE else readers
+            self._reach = reach.of_targets(work, entry) if entry else None
             self._file = work.repo.file(_SKIPPED)
         with self.looking() as subject:
             self.noun, self.done = subject.noun, subject.done
@@ -75,7 +80,11 @@ class Sitting:
         with self._working() as work:
             if afresh or not self._latest:
                 self._latest = None
-                self._latest = open_subject(work, self.base, self._readers, as_diffs=self._diffs)
+                self._latest = open_subject(
+                    work, self.base, self._readers, as_diffs=self._diffs, reach=self._reach
+                )
+                if self._by_calls:
+                    self._latest.note_callers()
             yield self._latest
 
     # The queue
@@ -87,12 +96,15 @@ class Sitting:
     def left(self) -> list[str]:
         """Source comes before tests. What was skipped comes last, so that a sitting starts where
         the one before stopped."""
+        if self._reach:
+            self._reach = reach.of_entries(self.work, self._reach.entries)
         with self.looking(afresh=True) as it, it.viewing(self._paths, thorough=True) as places:
-            waiting = {id: items for items in it.waiting(places) for id in items.ids}
-            ids = it.wanted(waiting)
+            left = it.related_together(it.waiting(places)) if self._by_calls else it.waiting(places)
+            waiting = {id: items for items in left for id in items.ids}
+            ids = sorted(it.wanted(waiting), key=lambda id: waiting[id].turn)
         self.path_of |= {id: waiting[id].path for id in ids}
         skips = {id: n for n, id in enumerate(self._skipped, 1)}
-        scopes = {scope: n for n, scope in enumerate(SCOPES)}
+        scopes = {scope: n for n, scope in enumerate(() if self._reach else SCOPES)}
         return sorted(ids, key=lambda id: (skips.get(id, 0), scopes.get(waiting[id].scope, 0)))
 
     def relist(self, start: int) -> None:

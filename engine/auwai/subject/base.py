@@ -166,7 +166,7 @@ class Subject(ABC):
         return graph, definitions(graph, targets.select(self.work, target).chunks)
 
     def related_together(self, items: Iterable[Items]) -> Iterable[Items]:
-        """What is `waiting`, in the order in which a plan should have it."""
+        """What is `waiting`, with what calls each other together. It follows `note_callers`."""
         return items
 
     def note_callers(self) -> None:  # noqa: B027

@@ -167,7 +167,6 @@ def in_order(work: Workspace, units: Sequence[Difference], reach: Reach | None) 
     """Units that call each other come at the place of the first, callers before callees."""
     if reach:
         return sorted(units, key=lambda unit: reach.turns.get(unit.new.version[:2], 0))
-    words.catch_up(work)
     graph = Graph(work)
     parts: dict[Definition, list[Difference]] = defaultdict(list)
     for unit in units:
