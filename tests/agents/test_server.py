@@ -104,7 +104,7 @@ def test_every_tool_and_its_errors(project):
         async with serving(project.root) as use:
             tools = (await use.client.list_tools()).tools
             names = "files status map search show plan next done read record label findings resolve"
-            later = "check changes diff reanchor edit comment"
+            later = "check changes diff reanchor edit comment callers callees"
             assert {tool.name for tool in tools} == {*names.split(), *later.split()}
             await use("status", error="auwai index")
             assert not project.folder.exists()

@@ -193,7 +193,7 @@ def test_descriptions_fit_and_annotations_tell_what_only_looks(project):
     for text in (ledger_server._INSTRUCTIONS, *(tool.description for tool in tools)):
         assert 0 < len(text.encode()) <= 2000
     looking = " ".join(tool.name for tool in tools if tool.annotations.read_only_hint)
-    assert looking == "check status map files changes search show findings diff"
+    assert looking == "check status map files changes search show callers callees findings diff"
     assert {tool.annotations.destructive_hint for tool in tools} == {False}
     assert {tool.meta["anthropic/maxResultSizeChars"] for tool in tools} == {50_000}
 

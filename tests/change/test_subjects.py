@@ -139,7 +139,8 @@ def test_a_lone_brace_or_a_banner_is_no_step_of_its_own(branch, base):
 def test_queries_that_do_not_remember_leave_no_trace(branch, base):
     def record():
         events = branch.sql("SELECT count(*) FROM events")
-        return events, (branch.folder / "shown.sqlite").exists(), branch.sql("SELECT * FROM meta")
+        meta = branch.sql("SELECT * FROM meta WHERE key <> 'last_words'")  # that is a cache's
+        return events, (branch.folder / "shown.sqlite").exists(), meta
 
     branch.call("read", "x", base=base)
     branch.write("x/a.py", function("a", 2))

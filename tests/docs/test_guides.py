@@ -5,7 +5,7 @@ import pytest
 from auwai.gate import policy
 from tests.docs import console
 
-PAGES = ["guide", "reviewing", "team", "audit", "chunking", "packs", "plans", "check"]
+PAGES = ["guide", "reviewing", "team", "audit", "chunking", "packs", "plans", "calls", "check"]
 
 
 @pytest.mark.parametrize("page", [f"{name}.md" for name in PAGES])
