@@ -15,9 +15,10 @@ DOCS = Path(__file__).parents[2] / "docs"
 NASTY = "red\x1b[31m\x07\u202e"
 
 
-def test_help_has_an_example_of_every_command_and_the_docs_have_them_all(project):
+def test_help_names_every_command_on_one_screen_and_the_docs_have_them_all(project):
     text, reference = project.run("--help").stdout, (DOCS / "commands.md").read_text()
-    assert [name for name in MODULES if f"auwai {name}" not in text] == []
+    assert [name for name in MODULES if name not in text.replace(",", "").split()] == []
+    assert len(text.splitlines()) < 24 and max(map(len, text.splitlines())) <= 80
     assert [name for name in MODULES if f"`{name}" not in reference] == []
     assert project.run("--version").stdout == f"auwai {__version__}\n"
 

@@ -27,7 +27,7 @@ def test_the_stock_shell_can_query_every_table(project):
     shell = subprocess.run(["sqlite3", project.database, *queries], capture_output=True, text=True)
     assert (shell.stderr, shell.stdout.split()) == (
         "",
-        ["syncIndex", "5", "project", "5", '{"source":1}'],
+        ["syncIndex", "6", "project", "6", '{"source":1}'],
     )
 
 
@@ -39,17 +39,17 @@ def test_a_migration_makes_a_backup_first_and_is_all_or_nothing(project, monkeyp
         migrate(db)
         db.execute("not SQL")
 
-    monkeypatch.setattr(database, "VERSION", 6)
-    monkeypatch.setitem(migrations.STEPS, 5, fail)
+    monkeypatch.setattr(database, "VERSION", 7)
+    monkeypatch.setitem(migrations.STEPS, 6, fail)
     with pytest.raises(LedgerError):
         project.ledger()
-    assert project.sql("PRAGMA user_version") == [(5,)]
-    monkeypatch.setitem(migrations.STEPS, 5, migrate)
+    assert project.sql("PRAGMA user_version") == [(6,)]
+    monkeypatch.setitem(migrations.STEPS, 6, migrate)
     assert project.read_ids() == {"a"}
-    assert project.sql("SELECT value FROM meta WHERE key = 'schema_version'") == [(6,)]
-    project.database = project.folder / "auwai.sqlite.v5.backup"
+    assert project.sql("SELECT value FROM meta WHERE key = 'schema_version'") == [(7,)]
+    project.database = project.folder / "auwai.sqlite.v6.backup"
     assert project.sql("SELECT * FROM pragma_user_version, (SELECT count(*) FROM reads)") == [
-        (5, 1)
+        (6, 1)
     ]
 
 

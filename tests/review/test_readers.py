@@ -8,6 +8,7 @@ from auwai.errors import InputError
 from auwai.formats.dates import parse_date
 from auwai.store import Readers
 from tests.sharing.support import function
+from tests.support import chunk
 
 
 @pytest.fixture
@@ -142,3 +143,9 @@ def test_a_mistyped_name_is_pointed_out(project, read_as, name, meant):
         with project.ledger(warn=warnings.append) as ledger:
             getattr(ledger, method)(readers=Readers(not_by=[name]))
         assert warnings == expected
+
+
+def test_a_read_count_from_a_file_is_no_persons(project):
+    project.put_chunks(chunk("a", read_count=1))
+    project.call("sync")
+    assert [project.call("status", readers=Readers(human=h)).read_chunks for h in (0, 1)] == [1, 0]

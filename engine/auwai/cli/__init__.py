@@ -73,6 +73,7 @@ TASKS = {
     },
     "Use packs": {"pack": "packs", "persist": "packs", "memory": "packs"},
 }
+EVERYDAY = ("check", "serve", "publish", "index", "status", "record", "findings", "report")
 MODULES = {name: module for commands in TASKS.values() for name, module in commands.items()}
 
 
@@ -86,13 +87,16 @@ class Auwai(click.Group):
         members = vars(import_module(f"auwai.cli.{MODULES[cmd_name]}")).values()
         return next(m for m in members if isinstance(m, Command | Group) and m.name == cmd_name)
 
-    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for task, names in TASKS.items():
-            with formatter.section(task):
-                for command in filter(None, (self.get_command(ctx, name) for name in names)):
-                    formatter.write(f"  {command.name:<10}{command.get_short_help_str(68)}\n")
-                    example = click.style(f"$ {command.example}", dim=True)
-                    formatter.write(f"  {'':<10}{example}\n")
+    def format_help(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """It fits a screen of 24 lines."""
+        formatter.write("Usage: auwai [-C DIR] [--verbose] [--version] COMMAND [--help]\n")
+        formatter.write(f"{self.help}\n")
+        with formatter.section("Every day"):
+            commands = filter(None, (self.get_command(ctx, name) for name in EVERYDAY))
+            formatter.write_dl([(str(c.name), c.get_short_help_str(66)) for c in commands])
+        with formatter.section("The rest"):
+            rest = {task: [n for n in names if n not in EVERYDAY] for task, names in TASKS.items()}
+            formatter.write_dl([(task, ", ".join(names)) for task, names in rest.items() if names])
 
     def invoke(self, ctx: click.Context) -> Any:
         as_json = "--json" in takewhile("--".__ne__, ctx.args)
@@ -142,8 +146,7 @@ def is_interruption(error: BaseException | None) -> bool:
 @click.option("--verbose", "-v", is_flag=True, help="Say what is checked, waited for and skipped.")
 @click.version_option(__version__, prog_name="auwai", message="%(prog)s %(version)s")
 def auwai(folder: str | None, verbose: bool) -> None:
-    """A coverage ledger for reading code: what was read, what was found, and whether it
-    still holds. Start with `auwai index`."""
+    """What was read, what was found, and whether it still holds."""
     if verbose:
         output.show_traces()
     if folder:

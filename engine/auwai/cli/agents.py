@@ -40,7 +40,7 @@ def install(
     launcher: str | None,
     as_json: bool,
 ) -> None:
-    """Add an agent's server, hook and skill to this project; or a forge's CI job."""
+    """Set this project up for an agent, or write a forge's CI job."""
     if agent in _FORGES:
         if user or launcher or not (source or uninstall):
             raise click.UsageError(

@@ -12,7 +12,6 @@ class Command(click.Command):
     def __init__(self, *args: Any, example: str, **settings: Any) -> None:
         super().__init__(*args, **settings)
         self.epilog = f"\b\nExample:\n  {example}"
-        self.example = example
         self.params.append(
             click.Option(["--json", "as_json"], is_flag=True, help="Print JSON Lines.")
         )
@@ -24,7 +23,6 @@ class Group(click.Group):
     def __init__(self, *args: Any, example: str, **settings: Any) -> None:
         super().__init__(*args, **settings)
         self.epilog = f"\b\nExample:\n  {example}"
-        self.example = example
 
 
 def command(name: str, example: str) -> Callable[[Callable[..., None]], Command]:

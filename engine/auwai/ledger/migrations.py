@@ -35,7 +35,7 @@ def _from_version_2(db: Database) -> None:
         db.execute(f"ALTER TABLE totals ADD COLUMN {column} INTEGER NOT NULL DEFAULT 0")
 
 
-def _from_version_4(db: Database) -> None:
+def _from_version_5(db: Database) -> None:
     db.execute("ALTER TABLE files ADD COLUMN words INTEGER")
     db.execute("ALTER TABLE coverage ADD COLUMN read_by TEXT")
     for column in ("human_tokens", "agent_tokens"):
@@ -49,7 +49,7 @@ STEPS: dict[int, Callable[[Database], None]] = {
     1: _from_version_1,
     2: _from_version_2,
     3: texts.allow_bundles,
-    4: _from_version_4,
+    5: _from_version_5,
 }
 
 

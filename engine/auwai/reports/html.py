@@ -100,4 +100,13 @@ def collect(subject: Subject) -> dict[str, Any]:
         "findings": page_room.MAX_FINDINGS_WITH_CODE,
     }
     counted = {"whose": subject.readers.in_words(), "status": subject.status(EVERYWHERE)}
-    return known | content | counted | roster.listed() | {"limits": limits}
+    signed = {"verified": _verified(subject, roster)}
+    return known | content | counted | roster.listed() | signed | {"limits": limits}
+
+
+def _verified(subject: Subject, roster: Roster) -> list[str] | None:
+    """Of its authors; None without `allowed_signers`."""
+    if not (signatures := subject.work.signatures()):
+        return None
+    people = signatures.verified()
+    return [key for key in roster.authors if signatures.person(key) in people]

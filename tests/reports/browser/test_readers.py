@@ -1,10 +1,12 @@
 """Who read what, and whose reads count."""
 
+import subprocess
+
 import pytest
 from playwright.sync_api import expect
 
 from auwai.store import Readers
-from tests.sharing.support import function
+from tests.sharing.support import bare_remote, function
 
 ALL = [f"{name}@example.com" for name in ("ann", "bo", "cy", "di", "ed")]
 ANN, BO = ALL[:2]
@@ -73,3 +75,18 @@ def test_the_readers_of_the_command_are_stated(project, team, visit, readers, wo
     expect(page.locator("#whose")).to_have_text(f"This report counts only what was read {words}.")
     page.get_by_label("Read by").select_option(ALL[-1])
     expect(page.locator("#whose")).to_contain_text(words)
+
+
+def test_a_reader_who_has_signed_is_verified(team, project, act_as, visit, tmp_path):
+    subprocess.run(
+        ["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", tmp_path / "k"], check=True
+    )
+    project.write(".auwai/allowed_signers", f"{ANN} {(tmp_path / 'k.pub').read_text()}")
+    project.commit()
+    bare_remote(project)
+    project.git("config", "gpg.format", "ssh")
+    project.git("config", "user.signingkey", str(tmp_path / "k"))
+    project.call("push")
+    readers = visit("#path=b.py").locator(".reader")
+    expect(readers.filter(has_text=ANN)).to_have_text(f"{ANN} verified")
+    expect(readers.filter(has_text=BO)).to_contain_text("not verified")

@@ -19,7 +19,7 @@ from auwai.trace import trace
 Item = TypeVar("Item")
 
 APPLICATION_ID = 0x41555741  # "AUWA"
-VERSION = 5
+VERSION = 6
 PAGE_SIZE = 16384  # a large load spends less on finding pages in the WAL
 QUIET_SECONDS = 2.0  # of waiting for a lock, before saying for whom
 SIDE_FILES = ("-wal", "-shm", "-journal")  # SQLite makes and deletes these beside a database

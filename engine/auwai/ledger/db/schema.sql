@@ -1,4 +1,4 @@
--- The ledger, schema version 5. The stock sqlite3 shell, 3.40 or later, can query all of it.
+-- The ledger, schema version 6. The stock sqlite3 shell, 3.40 or later, can query all of it.
 -- Times are ISO 8601 in UTC. Paths are relative to the root, with forward slashes.
 
 ----------------------------------------------------------------------------------------------

@@ -54,6 +54,7 @@ class Judge:
 
     def __init__(self, db: Database, readers: Readers = ANYONE, past: Past = _NO_PAST) -> None:
         self.readers, self._db, self._past = readers, db, past
+        self._takes_claims = readers.claims and not readers.human  # a count names no reader
         self._author: str | None = None
         self._ignored: frozenset[str] = frozenset()  # changes
         self._reads_of = cache(partial(read_queries.of_text, db))
@@ -127,7 +128,7 @@ class Judge:
         return [
             read if all(map(self.has_read, read.built_on())) else read._replace(undone=True)
             for read in reads
-            if self.counts(read) and (self.readers.claims or not read.claimed)
+            if self.counts(read) and (self._takes_claims or not read.claimed)
         ]
 
     def reads_of(self, text: Start) -> list[Read]:

@@ -10,6 +10,7 @@ export const NO_AUTHOR = "(no author)";
 const SESSIONS_NAMED = 3; // of one author; agents start one for each task
 const namesIn = (authors) => new Map(authors.map(([key, name]) => [key, name || NO_AUTHOR]));
 const reported = namesIn(given.report?.authors ?? []);
+const verified = given.report?.verified; // by their signatures, where signers are listed
 
 // Such as "by 2 people"; "" if anyone's reads count.
 export function whose() {
@@ -36,7 +37,8 @@ export function readerChips({ readership, start }, file) {
     const named = sessions.length > SESSIONS_NAMED ? count(sessions.length, "session") : sessions.join(", ");
     const isYou = isLive && !agent && author && author === whole.you?.toLowerCase();
     const name = isYou ? "you" : author ? names.get(author) : named || NO_AUTHOR;
-    const notes = dotted(agent && "agent", author && named);
+    const signed = verified && (verified.includes(author) ? "verified" : "not verified");
+    const notes = dotted(signed, agent && "agent", author && named);
     return el(`span.reader.${extent === "whole" ? "whole" : "short"}`,
       { title: visible(dotted(sessions.join(", "), means.join(", "), day)) },
       el("span.who", {}, name),
