@@ -1,6 +1,7 @@
 """How much of each file is done, for the live page's tree. `page/ledger.js` reads these rows."""
 
 from collections.abc import Sequence
+from operator import add
 from typing import Any
 
 from auwai.ledger import summaries
@@ -35,15 +36,17 @@ def _of_tree(tree: Subject, places: Places) -> dict[str, Row]:
     rows: dict[str, Row] = {}
     for place in places:
         inside, bounds = under("partition", place)
-        query = f"""SELECT partition, min(scope), sum(chunks), sum(tokens), sum(read_chunks),
-                           sum(read_tokens), 0, 0, sum(changed_chunks), sum(changed_tokens)
+        # Not GROUP BY, which takes three times as long: few files have chunks of several scopes.
+        query = f"""SELECT partition, scope, chunks, tokens, read_chunks, read_tokens, 0, 0,
+                           changed_chunks, changed_tokens
                     FROM totals WHERE {inside} AND partition NOT LIKE '%/' AND chunks
-                      AND +scope IN (SELECT value FROM json_each(?)) GROUP BY partition"""
+                      AND +scope IN (SELECT value FROM json_each(?))"""
         for row in db.execute(query, (*bounds, among(scopes))):
-            rows[row[0]] = _corrected(row[1:], yours[row[0]]) if row[0] in yours else row[1:]
+            other = rows.get(path := row[0])
+            rows[path] = (other[0], *map(add, other[1:], row[2:])) if other else row[1:]
         holes = (file for file in uncounted.skipped(db, place, scopes) if file.hole)
         rows |= {file.path: (file.scope, *[0] * 8, file.reason) for file in holes}
-    return rows
+    return rows | {path: _corrected(rows[path], yours[path]) for path in yours.keys() & rows.keys()}
 
 
 def _corrected(row: Sequence[Any], correction: partitions.Sums) -> Row:
