@@ -35,10 +35,10 @@ export function readerChips({ readership, start }, file) {
   return el("span.readers", {}, readership.readings.map((reading) => {
     const { author, agent, sessions, means, day, extent } = reading;
     const named = sessions.length > SESSIONS_NAMED ? count(sessions.length, "session") : sessions.join(", ");
-    const isYou = isLive && !agent && author && author === whole.you?.toLowerCase();
-    const name = isYou ? "you" : author ? names.get(author) : named || NO_AUTHOR;
+    const isYou = isLive && author && author === whole.you?.toLowerCase();
+    const name = isYou ? (agent ? "your agent" : "you") : author ? names.get(author) : named || NO_AUTHOR;
     const signed = verified && (verified.includes(author) ? "verified" : "not verified");
-    const notes = dotted(signed, agent && "agent", author && named);
+    const notes = dotted(signed, agent && !isYou && "agent", author && named);
     return el(`span.reader.${extent === "whole" ? "whole" : "short"}`,
       { title: visible(dotted(sessions.join(", "), means.join(", "), day)) },
       el("span.who", {}, name),
