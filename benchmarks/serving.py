@@ -127,7 +127,7 @@ def change(root: Path, quick: bool) -> Iterator[Row]:
                     (read, partial(_seconds, partial(ledger.read, id, base="base"))),
                 ):
                     times_of.append(once())
-                    with page.expect_response("**/api/check"):  # the last that a mark sets off
+                    with page.expect_response("**/api/verdict"):  # the last that a mark sets off
                         pass
             expect(ledger.status(base="base").reviewed_units, 2 * runs)
     times = {"accept": _median(accepted), "read in the library": _median(read)}

@@ -117,7 +117,7 @@ class Sitting:
         path, following = self.path_of[self.queue[start]], self.queue[start:][:_MOST_NEIGHBOURS]
         ids = list(takewhile(lambda id: self.path_of[id] == path, following))
         with self.looking() as subject:
-            offers = _offers(subject, ids)
+            offers = _offers(subject, ids, bare=True)
         return [each.id for each in neighbours.grouped([each.handed for each in offers])[0]]
 
     def bring_forward(self, path: str, start: int) -> list[str]:
@@ -147,7 +147,7 @@ class Sitting:
         """For a front end that gets text ahead of showing it. Nothing counts as shown until it
         says so, with `accept_seen`."""
         with self.looking() as subject:
-            return self._keep(subject.offers(ids))
+            return self._keep(subject.offers(ids, bare=True))
 
     def _keep(self, offers: Sequence[Offer]) -> list[Handed]:
         self._offers |= {stamp(each.handed): each for each in offers}
@@ -184,7 +184,7 @@ class Sitting:
         if any(each.handed.text is None for each in offers):
             raise InputError("its source is not at hand, so it cannot be accepted here")
         with self.looking(afresh=True) as subject:
-            now = _offers(subject, list(stamps))
+            now = _offers(subject, list(stamps), bare=True)
             if all(stamp(each.handed) == stamps[each.handed.id] for each in now):
                 with freshness.writing(subject.work) as journal:
                     if not subject.credit(journal, [each.earns for each in offers]).changed:
@@ -241,10 +241,10 @@ def _yourself(work: Workspace) -> Readers:
     return Readers(by=[author], human=True) if author else replace(work.own_marks(), human=True)
 
 
-def _offers(subject: Subject, ids: Sequence[str]) -> list[Offer]:
+def _offers(subject: Subject, ids: Sequence[str], *, bare: bool = False) -> list[Offer]:
     if set(subject.select(ids)) != set(ids):
         raise _changed()
-    return subject.offers(ids)
+    return subject.offers(ids, bare=bare)
 
 
 def _changed() -> TargetError:

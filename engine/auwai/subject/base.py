@@ -232,8 +232,9 @@ class Subject(ABC):
         return {id: [] for id in self.select(names)}
 
     @abstractmethod
-    def offers(self, ids: Sequence[str], *, whole: bool = False) -> list[Offer]:
-        """What is left to do of each; or each amid its `whole` definition."""
+    def offers(self, ids: Sequence[str], *, whole: bool = False, bare: bool = False) -> list[Offer]:
+        """What is left to do of each; or each amid its `whole` definition. A `bare` one may
+        lack its findings, which take a while to place."""
 
     @abstractmethod
     def remember(self, pieces: Sequence[Handed]) -> None:

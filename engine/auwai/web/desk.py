@@ -6,12 +6,14 @@ from typing import Any
 from auwai import freshness
 from auwai.errors import TargetError
 from auwai.findings.recording import Said, find
+from auwai.formats import source
 from auwai.git import command
 from auwai.ledger.log import events
+from auwai.lineage.differences import Difference
 from auwai.reports import html, page_findings
 from auwai.review import alike
 from auwai.store import Call, Ledger
-from auwai.subject.base import EVERYWHERE
+from auwai.subject.base import EVERYWHERE, Subject
 from auwai.subject.change.subject import Change
 from auwai.web import files, sums
 from auwai.web.palette import Palette
@@ -104,9 +106,11 @@ class Desk:
             self._to_sum.clear()
             work, new = subject.work, (path for path, n in self._editions.items() if n > since)
             start = subject.division.commit if isinstance(subject, Change) else None
+            ids = "".join(unit.id for unit in _units(subject))
             status = {"base": self._sitting.base, "merge_base": start}
             return html.about(subject) | {
                 "edition": self._edition,
+                "units": source.digest(ids.encode()),
                 "rows": [(path, self._rows.get(path)) for path in new],
                 "status": status | {"doubts": freshness.doubts(work)},
                 "you": work.author(),
@@ -130,14 +134,14 @@ class Desk:
 
     def locate(self, unit: str) -> Answer:
         with self._sitting.looking() as subject:
-            units = subject.division.differences if isinstance(subject, Change) else []
+            units = _units(subject)
         return {"path": next((each.path for each in units if each.id == unit), None)}
 
     def alike(self) -> Answer:
         """For each unit its id, its file, and whether you have reviewed it."""
         self._look_again()
         with self._sitting.looking() as subject:
-            units = subject.division.differences if isinstance(subject, Change) else []
+            units = _units(subject)
             groups = alike.groups(units)
             left = set(subject.wanted([unit.id for group in groups for unit in group]))
         return {"groups": [[(u.id, u.path, u.id not in left) for u in each] for each in groups]}
@@ -162,8 +166,9 @@ class Desk:
                 ],
             }
 
-    def callers(self, path: str, line: int) -> list[Call]:
-        return self._sitting.callers(f"{self.root / path}:{line}")
+    def callers(self, path: str, line: int, unit: str | None = None) -> list[Call]:
+        """A `unit` that was removed has no line."""
+        return self._sitting.callers(unit or f"{self.root / path}:{line}")
 
     def callees(self, path: str, line: int) -> list[Call]:
         return self._sitting.callees(f"{self.root / path}:{line}")
@@ -201,6 +206,10 @@ class Desk:
     def move(self, id: str, path: str, first: int, lines: list[str]) -> None:
         target = self._sitting.target(path, first, lines)
         self._act(lambda: self._ledger.edit(id, target=target))
+
+
+def _units(subject: Subject) -> list[Difference]:
+    return subject.division.differences if isinstance(subject, Change) else []
 
 
 def _said(given: dict[str, str]) -> Said:

@@ -1,5 +1,7 @@
-"""What may take long, and so has a ledger of its own: the verdict, push and pull."""
+"""What may take long, and so has a ledger of its own: the verdict, callers, push and pull."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -11,13 +13,25 @@ from auwai.store import Ledger
 _MOST_REASONS = 200
 
 
-def verdict(root: Path, base: str | None) -> dict[str, Any]:
-    """What a sitting cures comes last, as the page shows that anyway."""
+@contextmanager
+def _opened(root: Path) -> Iterator[Ledger]:
     try:
         with Ledger(root, create=False, warn=None) as ledger:
-            found = ledger.check(base, tree=base is None)
+            yield ledger
     except AuwaiError as error:  # not every kind can pass between processes
         raise AuwaiError(str(error), error.code) from None
+
+
+def outside(root: Path, base: str | None) -> dict[str, int]:
+    """By unit, how many definitions outside the change call it for certain."""
+    with _opened(root) as ledger:
+        return {u.id: u.callers for u in (ledger.changes(base) if base else ()) if u.callers}
+
+
+def verdict(root: Path, base: str | None) -> dict[str, Any]:
+    """What a sitting cures comes last, as the page shows that anyway."""
+    with _opened(root) as ledger:
+        found = ledger.check(base, tree=base is None)
     reasons = sorted(found.reasons, key=lambda each: "auwai review" in (each.next or ""))
     return {
         "passed": found.passed,

@@ -56,7 +56,7 @@ class Server:
         self._waited_at = -_LONGEST_WAIT
         self._open, self._base = partial(open_ledger, self._warn), base
         self._desk = cache(lambda: Desk(self._open(), base, self._changed))
-        self._thread, self._judging = ThreadPoolExecutor(1), Aside()  # the first is the desk's
+        self._thread, self._process = ThreadPoolExecutor(1), Aside()  # the first is the desk's
         self._socket = _bound(port)
         self.port: int = self._socket.getsockname()[1]
         self.url = f"http://{HOST}:{self.port}/#token={self._token}"
@@ -81,7 +81,7 @@ class Server:
 
     def close(self) -> None:
         self._socket.close()
-        self._judging.close()
+        self._process.close()
         if self._desk.cache_info().currsize:
             self._thread.submit(self._desk().close)
         self._thread.shutdown()
@@ -183,20 +183,22 @@ class Server:
             return await asyncio.wrap_future(self._at_desk(lambda d: answer(getattr(d, name))))
         if name in ("push", "pull"):
             return await asyncio.to_thread(on_errand)
-        if name != "check":
+        if name not in ("verdict", "outside"):
             raise InputError(f"there is no request named {name}")
         version = self._version
-        return {"run": self._run, "version": version, "result": await self._verdict()}
+        return {"run": self._run, "version": version, "result": await self._aside(name)}
 
-    async def _verdict(self) -> object:
-        judged = asyncio.wrap_future(self._judging.run(errands.verdict, self._root, self._base))
+    async def _aside(self, name: str) -> object:
+        answer = asyncio.wrap_future(
+            self._process.run(getattr(errands, name), self._root, self._base)
+        )
         stopped: asyncio.Future[Any] = asyncio.create_task(self._stopping.wait())
-        await asyncio.wait([judged, stopped], return_when=asyncio.FIRST_COMPLETED)
+        await asyncio.wait([answer, stopped], return_when=asyncio.FIRST_COMPLETED)
         stopped.cancel()
-        if not judged.done():
-            judged.cancel()
+        if not answer.done():
+            answer.cancel()
             raise AuwaiError("the server has stopped")
-        return judged.result()
+        return answer.result()
 
 
 class _Uvicorn(uvicorn.Server):

@@ -181,3 +181,15 @@ def test_a_tree_is_read_on_a_phone_from_its_treemap(project, visit):
         page.locator("#moves .primary").click()
     expect(page.locator(".current .symbol")).to_have_text("a")
     wait_for(lambda: project.read_symbols() == {"b", "long"})
+
+
+def test_a_removal_leads_to_what_still_calls_it(project, visit):
+    kept = "def kept():\n    return 1\n"
+    project.start(
+        {"a.py": "import lib\n\n\ndef a():\n    lib.b(1)\n", "lib.py": f"{kept}\n\n{function('b')}"}
+    )
+    project.write("lib.py", kept)
+    page = visit.live(base="main")
+    page.get_by_role("button", name="1 caller outside").click()
+    page.locator("dialog a").click()
+    expect(page.locator(".chosen")).to_have_text("lib.b(1)")

@@ -10,10 +10,10 @@ import { words } from "./tree.js";
 
 const MOST_LISTED = 300;
 
-async function callsAt(name, path, line) {
+async function callsAt(name, path, line, unit) {
   say("Looking…");
   try {
-    const { result } = await request(name, { path, line });
+    const { result } = await request(name, { path, line, unit });
     say();
     return result;
   } catch (error) {
@@ -26,25 +26,37 @@ async function callsAt(name, path, line) {
 function list(title, calls, placeOf) {
   const row = (call, n) => {
     const { path, line } = placeOf(call);
-    return el("li", {}, el(`a.entry.${call.read ? "read" : "unread"}`, { href: link({ path, line }), autofocus: !n && "", tabindex: n ? -1 : 0 },
-      el("code.name", {}, call.symbol || "(top level)", el("small.quiet", {}, `${path}:${line}`)),
-      !call.certain && el("i.quiet", {}, "possibly"),
-      el("b.state", {}, call.read ? `${words().read} by you` : "not by you yet")));
+    return el(
+      "li",
+      {},
+      el(
+        `a.entry.${call.read ? "read" : "unread"}`,
+        { href: link({ path, line }), autofocus: !n && "", tabindex: n ? -1 : 0 },
+        el("code.name", {}, call.symbol || "(top level)", el("small.quiet", {}, `${path}:${line}`)),
+        !call.certain && el("i.quiet", {}, "possibly"),
+        el("b.state", {}, call.read ? `${words().read} by you` : "not by you yet"),
+      ),
+    );
   };
-  openDialog(title, roving(el("ul", {}, calls.slice(0, MOST_LISTED).map(row)), "a"),
-    calls.length > MOST_LISTED && el("p.quiet", {}, `And ${number(calls.length - MOST_LISTED)} more.`));
+  openDialog(
+    title,
+    roving(el("ul", {}, calls.slice(0, MOST_LISTED).map(row)), "a"),
+    calls.length > MOST_LISTED && el("p.quiet", {}, `And ${number(calls.length - MOST_LISTED)} more.`),
+  );
 }
 
-async function callersAt(path, line) {
-  const calls = await callsAt("callers", path, line);
-  if (calls?.length) list(`What calls ${calls[0].target}`, calls, (call) => ({ path: call.call_path, line: call.line }));
+async function callersAt(path, line, unit) {
+  const calls = await callsAt("callers", path, line, unit);
+  if (calls?.length)
+    list(`What calls ${calls[0].target}`, calls, (call) => ({ path: call.call_path, line: call.line }));
   else if (calls) say("No call to it was found. A framework or another program may call it.");
 }
 
 export function showCallers(section = chosenLines()[0]?.closest("section") ?? current()) {
-  const line = section?.step?.lead.start || section?.querySelector(".chosen")?.row.line;
-  if (line) callersAt(section.closest(".file").file.path, line);
-  else say("Go to a definition first. One that was removed has no callers to list here.");
+  const lead = section?.step?.lead;
+  const line = lead?.start || section?.querySelector(".chosen")?.row.line || 0;
+  if (line || lead?.kind) callersAt(section.closest(".file").file.path, line, line ? null : lead.id);
+  else say("Go to a definition first, or choose one of its lines.");
 }
 
 // Of the call with this name, or else of any in these lines.
@@ -52,18 +64,29 @@ async function definitionAt(section, rows, name) {
   const lines = rows.map((row) => row.line).filter(Boolean);
   const all = await callsAt("callees", section.closest(".file").file.path, lines[0]);
   const here = all?.filter((call) => (!name || call.name === name) && lines.includes(call.line));
-  const calls = [...new Map(here?.map((call) => [`${call.path}:${call.start_line}`, call]).reverse()).values()].reverse();
+  const calls = [
+    ...new Map(here?.map((call) => [`${call.path}:${call.start_line}`, call]).reverse()).values(),
+  ].reverse();
   const placeOf = (call) => ({ path: call.path, line: call.start_line });
   if (calls.length === 1 && calls[0].certain) {
     go(link(placeOf(calls[0])));
     say(`At ${calls[0].symbol}. Back, or b, returns.`);
   } else if (calls.length) list(name ? `What ${name} may be` : "What this line calls", calls, placeOf);
-  else if (all) say(name ? `No definition of ${name} was found in this repository.` : "This line calls nothing that is defined in this repository.");
+  else if (all)
+    say(
+      name
+        ? `No definition of ${name} was found in this repository.`
+        : "This line calls nothing that is defined in this repository.",
+    );
 }
 
 export function toDefinition() {
   const lines = chosenLines().filter(({ row }) => row.line);
-  if (lines.length) definitionAt(lines[0].closest("section"), lines.map(({ row }) => row));
+  if (lines.length)
+    definitionAt(
+      lines[0].closest("section"),
+      lines.map(({ row }) => row),
+    );
   else say("Choose a line first: click one, or press j.");
 }
 

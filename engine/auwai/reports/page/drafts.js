@@ -61,7 +61,9 @@ function send(draft, status) {
   const { kind, id, said, unit = null, path, first = 0, lines = [] } = draft;
   if (kind === "record") return request("record", { said, unit, path, first, lines });
   if (kind === "edit") return request("edit", { id, said });
-  return status ? request("resolve", { id, status, reason: said.text ?? "" }) : request("reply", { id, text: said.text ?? "" });
+  return status
+    ? request("resolve", { id, status, reason: said.text ?? "" })
+    : request("reply", { id, text: said.text ?? "" });
 }
 
 function makeForm(draft) {
@@ -71,7 +73,9 @@ function makeForm(draft) {
       draft.said[name] = target.value;
       save();
     };
-    return Object.assign(el(tag, { name, "aria-label": label, placeholder: label, dir: "auto", input }, options), { value: draft.said[name] ?? "" });
+    return Object.assign(el(tag, { name, "aria-label": label, placeholder: label, dir: "auto", input }, options), {
+      value: draft.said[name] ?? "",
+    });
   };
   const problem = el("p.problem", { role: "alert" });
   const submit = async (status) => {
@@ -86,26 +90,47 @@ function makeForm(draft) {
     }
     form.ariaBusy = null;
   };
-  const choices = draft.kind === "resolve"
-    ? given.statuses.filter((status) => status !== draft.status).map((status) => [VERBS[status] ?? capital(status), status])
-    : [[{ record: "Record", edit: "Save", reply: "Reply" }[draft.kind]]];
+  const choices =
+    draft.kind === "resolve"
+      ? given.statuses
+          .filter((status) => status !== draft.status)
+          .map((status) => [VERBS[status] ?? capital(status), status])
+      : [[{ record: "Record", edit: "Save", reply: "Reply" }[draft.kind]]];
   const keydown = (event) => {
     if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) submit(choices[0][1]);
     if (event.key === "Escape") hasWords(draft) ? event.target.blur() : end(draft);
   };
   const severities = [...new Set([...SEVERITIES, draft.said.severity].filter(Boolean))];
   const label = { reply: "Reply", resolve: "Why? (optional)" }[draft.kind] ?? "What is wrong? Put `code` in backticks.";
-  const form = el("div.draft", { role: "form", "aria-label": capital(draft.kind), keydown },
+  const form = el(
+    "div.draft",
+    { role: "form", "aria-label": capital(draft.kind), keydown },
     el("p.about.quiet"),
     field("textarea", "text", label),
-    isWhole && el("div.fields", {},
-      field("input", "title", "Title (optional)"),
-      field("select", "severity", "Severity", el("option", { value: "" }, "No severity"), severities.map((value) => el("option", { value }, value)))),
+    isWhole &&
+      el(
+        "div.fields",
+        {},
+        field("input", "title", "Title (optional)"),
+        field(
+          "select",
+          "severity",
+          "Severity",
+          el("option", { value: "" }, "No severity"),
+          severities.map((value) => el("option", { value }, value)),
+        ),
+      ),
     isWhole && field("textarea.short", "recommendation", "Recommendation (optional)"),
     problem,
-    el("div.actions", {},
-      choices.map(([verb, status], n) => button(verb, () => submit(status), n ? {} : { kind: ".primary", key: "Ctrl ⏎" })),
-      button("Discard", () => end(draft))));
+    el(
+      "div.actions",
+      {},
+      choices.map(([verb, status], n) =>
+        button(verb, () => submit(status), n ? {} : { kind: ".primary", key: "Ctrl ⏎" }),
+      ),
+      button("Discard", () => end(draft)),
+    ),
+  );
   return form;
 }
 

@@ -24,7 +24,7 @@ function markEdits(...pair) {
     }
   }
   const same = [new Set(), new Set()];
-  for (let [i, j] = [0, 0]; i < a.length && j < b.length;) {
+  for (let [i, j] = [0, 0]; i < a.length && j < b.length; ) {
     if (a[i] === b[j]) [i++, j++].forEach((at, side) => same[side].add(at));
     else if (common[i + 1][j] >= common[i][j + 1]) i++;
     else j++;
@@ -65,7 +65,7 @@ function pairsOfRun(removed, added) {
 // The rows side by side, as pairs; null where a side has none.
 export function paired(rows) {
   const pairs = [];
-  for (let at = 0; at < rows.length;) {
+  for (let at = 0; at < rows.length; ) {
     const run = (sign) => {
       const start = at;
       while (rows[at]?.sign === sign) at++;

@@ -35,8 +35,9 @@ export function visible(text) {
 // Left alone, right-to-left words pull the numbers and operators around them into their own order.
 function isolated(text) {
   if (!/[^\t -~]/.test(text)) return [text];
-  return visible(text).split(LEFTWARD_RUN).map((part, index) =>
-    (index % 2 ? Object.assign(document.createElement("bdi"), { textContent: part }) : part));
+  return visible(text)
+    .split(LEFTWARD_RUN)
+    .map((part, index) => (index % 2 ? Object.assign(document.createElement("bdi"), { textContent: part }) : part));
 }
 
 // A function among the attributes handles that event; false and null leave an attribute out.
@@ -97,8 +98,12 @@ export function svg(tag, attributes, ...children) {
 
 // `key` is the one that does the same. The button keeps the focus through a redraw, by its label.
 export function button(label, click, { key, kind = "", ...attributes } = {}) {
-  return el(`button${kind}`, { type: "button", click, "data-name": label, ...attributes },
-    label, key && el("kbd", { "aria-hidden": true }, key));
+  return el(
+    `button${kind}`,
+    { type: "button", click, "data-name": label, ...attributes },
+    label,
+    key && el("kbd", { "aria-hidden": true }, key),
+  );
 }
 
 function between(text, pattern, plain, matched) {
@@ -114,7 +119,12 @@ function between(text, pattern, plain, matched) {
 // What someone wrote. Backticks and fenced blocks are set as code; nothing else is markup.
 export function prose(kind, text) {
   const inline = (words) =>
-    between(words, TICKS, (plain) => new Text(visible(plain)), (code) => el("code", { dir: "ltr" }, code));
+    between(
+      words,
+      TICKS,
+      (plain) => new Text(visible(plain)),
+      (code) => el("code", { dir: "ltr" }, code),
+    );
   const block = (code) => el("pre", { dir: "ltr" }, code.replace(/\n$/, ""));
   return el(kind, { dir: "auto" }, between(text.replaceAll("\r\n", "\n"), FENCE, inline, block));
 }
@@ -138,7 +148,8 @@ export function paged(name, items, draw, needed = 0) {
     lengths.set(name, length + PAGE_ROWS);
     redraw();
   };
-  const more = items.length > length &&
+  const more =
+    items.length > length &&
     el("li", {}, button(`Show more (${number(items.length - length)} left)`, grow, { kind: ".more" }));
   return [...items.slice(0, length).map(draw), more].filter(Boolean);
 }
@@ -153,7 +164,14 @@ export function roving(container, selector) {
   container.addEventListener("keydown", (event) => {
     const stops = [...container.querySelectorAll(selector)];
     const at = stops.indexOf(event.target);
-    const to = { ArrowDown: at + 1, ArrowRight: at + 1, ArrowUp: at - 1, ArrowLeft: at - 1, Home: 0, End: stops.length - 1 };
+    const to = {
+      ArrowDown: at + 1,
+      ArrowRight: at + 1,
+      ArrowUp: at - 1,
+      ArrowLeft: at - 1,
+      Home: 0,
+      End: stops.length - 1,
+    };
     if (at < 0 || event.altKey || event.metaKey || event.shiftKey || !stops[to[event.key]]) return;
     event.preventDefault();
     stops[to[event.key]].focus();

@@ -6,9 +6,13 @@ import { percent, root, share, whole } from "./tree.js";
 
 export function historyChart() {
   const { reader } = viewpoint;
-  const heading = el("h2", {}, "Coverage over time ",
-    el("span.quiet", {}, "share of today’s code that had been read by then"));
-  const growth = reader === null ? whole.history : new Map(whole.histories).get(reader) ?? [];
+  const heading = el(
+    "h2",
+    {},
+    "Coverage over time ",
+    el("span.quiet", {}, "share of today’s code that had been read by then"),
+  );
+  const growth = reader === null ? whole.history : (new Map(whole.histories).get(reader) ?? []);
   if (!growth.length) return [heading, el("p.empty", {}, "Nothing counts as read yet.")];
   const first = growth[0][0];
   const last = Math.max(growth.at(-1)[0], Date.parse(whole.time));
@@ -20,16 +24,25 @@ export function historyChart() {
   });
   const steps = `M0,100${points.map(({ x, y }) => `H${x}V${y}`).join("")}H100`;
   const cursor = svg("path", { class: "cursor" });
-  const plot = svg("svg", { viewBox: "0 0 100 100", preserveAspectRatio: "none" },
+  const plot = svg(
+    "svg",
+    { viewBox: "0 0 100 100", preserveAspectRatio: "none" },
     svg("path", { class: "grid", d: "M0,0H100M0,50H100M0,100H100" }),
     svg("path", { class: "area", d: `${steps}V100Z` }),
     svg("path", { class: "curve", d: steps }),
     cursor,
   );
-  const slider = el("div.plot", {
-    tabindex: 0, role: "slider", "aria-label": "Coverage over time",
-    "aria-valuemin": 0, "aria-valuemax": points.length - 1,
-  }, plot);
+  const slider = el(
+    "div.plot",
+    {
+      tabindex: 0,
+      role: "slider",
+      "aria-label": "Coverage over time",
+      "aria-valuemin": 0,
+      "aria-valuemax": points.length - 1,
+    },
+    plot,
+  );
   const readout = el("output");
   let at;
   const point = (index) => {
@@ -49,8 +62,17 @@ export function historyChart() {
     point(to);
   };
   point(Infinity);
-  const scale = el("div.scale.quiet", {}, ["100%", "50%", "0"].map((text) => el("span", {}, text)));
-  const axis = el("div.axis", {},
-    el("span.quiet", {}, stamp(first)), readout, el("span.quiet", {}, `${stamp(last)} UTC`));
+  const scale = el(
+    "div.scale.quiet",
+    {},
+    ["100%", "50%", "0"].map((text) => el("span", {}, text)),
+  );
+  const axis = el(
+    "div.axis",
+    {},
+    el("span.quiet", {}, stamp(first)),
+    readout,
+    el("span.quiet", {}, `${stamp(last)} UTC`),
+  );
   return [heading, el("div.chart", {}, scale, slider, axis)];
 }

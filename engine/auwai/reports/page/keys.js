@@ -79,7 +79,11 @@ const GROUPS = {
   ],
   Look: [
     ["l", "only what is left", () => byId("left").click()],
-    ["w", "only what is new since the last review, or all", onStep((own) => toggle("sinceReview", own.key, !showsRest(own, own.lead)))],
+    [
+      "w",
+      "only what is new since the last review, or all",
+      onStep((own) => toggle("sinceReview", own.key, !showsRest(own, own.lead))),
+    ],
     ["z", "fold or unfold", onStep((own) => toggle("unfolded", own.key, own.isFolded))],
     ["x", "the whole file", switchWholeFile],
     ["s", "side by side", switchSides],
@@ -93,14 +97,33 @@ const GROUPS = {
   ].filter(Boolean),
 };
 
-const ACTIONS = new Map(Object.values(GROUPS).filter(Boolean).flat()
-  .flatMap(([keys, , ...acts]) => keys.split(" ").map((key, n) => [key, acts[n]])));
+const ACTIONS = new Map(
+  Object.values(GROUPS)
+    .filter(Boolean)
+    .flat()
+    .flatMap(([keys, , ...acts]) => keys.split(" ").map((key, n) => [key, acts[n]])),
+);
 
 export function showKeys() {
-  const row = ([keys, what]) => [el("dt", {}, keys.split(" ").map((key) => el("kbd", {}, key.replace("Escape", "Esc")))), el("dd", {}, what)];
-  openDialog("Keys",
-    el("div.keys", {}, Object.entries(GROUPS).map(([name, rows]) => rows && el("div", {}, el("h3", {}, name), el("dl", {}, rows.map(row))))),
-    el("p.quiet", {}, "Arrows, Space and Page Down scroll. Tab reaches a finding’s buttons once n has led to it."));
+  const row = ([keys, what]) => [
+    el(
+      "dt",
+      {},
+      keys.split(" ").map((key) => el("kbd", {}, key.replace("Escape", "Esc"))),
+    ),
+    el("dd", {}, what),
+  ];
+  openDialog(
+    "Keys",
+    el(
+      "div.keys",
+      {},
+      Object.entries(GROUPS).map(
+        ([name, rows]) => rows && el("div", {}, el("h3", {}, name), el("dl", {}, rows.map(row))),
+      ),
+    ),
+    el("p.quiet", {}, "Arrows, Space and Page Down scroll. Tab reaches a finding’s buttons once n has led to it."),
+  );
 }
 
 addEventListener("keydown", (event) => {

@@ -37,7 +37,8 @@ function owners(steps, length) {
 }
 
 function diffOf(step, piece) {
-  if (showsRest(step, piece) && piece.rest.rows.length) return piece.rest.rows.map((row) => ({ ...rowOf(row), isRest: true }));
+  if (showsRest(step, piece) && piece.rest.rows.length)
+    return piece.rest.rows.map((row) => ({ ...rowOf(row), isRest: true }));
   return piece.rows?.map(rowOf);
 }
 
@@ -54,7 +55,9 @@ function placeRows(rows, at) {
 
 // The offsets of the lines that were read of an unfinished chunk.
 export function partsOf(piece) {
-  const own = piece.readership.readings.filter(({ author }) => viewpoint.reader === null || author === viewpoint.reader);
+  const own = piece.readership.readings.filter(
+    ({ author }) => viewpoint.reader === null || author === viewpoint.reader,
+  );
   return piece.state === "read" ? [] : own.flatMap((reading) => reading.parts);
 }
 
@@ -69,7 +72,9 @@ function ofSteps(steps, owner, length) {
   for (const step of steps) {
     step.isFolded = isFolded(step);
     step.earns = step.pieces.map((piece) => piece.stamp);
-    const starts = step.pieces.map((piece) => (isInFile(piece, length) ? piece.start - 0.6 : piece.kind && piece.at ? outside(piece.at) : 0));
+    const starts = step.pieces.map((piece) =>
+      isInFile(piece, length) ? piece.start - 0.6 : piece.kind && piece.at ? outside(piece.at) : 0,
+    );
     entries.push({ step, at: Math.min(...starts), isHeading: true });
     step.pieces.forEach((piece, n) => {
       const rows = diffOf(step, piece);
@@ -84,7 +89,7 @@ function ofSteps(steps, owner, length) {
         if (!step.isFolded) entries.push(row);
       });
       for (let line = piece.start; !rows && piece.stamp && line <= Math.min(piece.end, length); line++) {
-        earned.set(line, [...earned.get(line) ?? [], name(line)]);
+        earned.set(line, [...(earned.get(line) ?? []), name(line)]);
         piece.needs.push(name(line));
       }
       piece.isDiff = Boolean(rows);
@@ -95,7 +100,10 @@ function ofSteps(steps, owner, length) {
 
 function oldNumber(file, line, own) {
   if (own) {
-    const near = own.piece.rest ? null : own.piece.rows?.findLast((row) => row[0] === " " && row[2] < line) ?? own.piece.rows?.find((row) => row[0] === " ");
+    const near = own.piece.rest
+      ? null
+      : (own.piece.rows?.findLast((row) => row[0] === " " && row[2] < line) ??
+        own.piece.rows?.find((row) => row[0] === " "));
     return near ? near[1] + line - near[2] : 0;
   }
   const [start, old] = file.same?.findLast(([first]) => first <= line) ?? [];
@@ -117,8 +125,15 @@ export function sectionsOf(file, wanted, only) {
   const opened = choices.opened.get(file.path);
   const isWhole = choices.wholeFiles.has(file.path);
   const lineRow = (line, own = owner[line]) => ({
-    sign: " ", old: file.units ? oldNumber(file, line, own) : 0, line, code: file.lines[line - 1], at: line,
-    step: own?.step, piece: own?.piece, earns: earned.get(line), state: own && stateOf(line, own.piece),
+    sign: " ",
+    old: file.units ? oldNumber(file, line, own) : 0,
+    line,
+    code: file.lines[line - 1],
+    at: line,
+    step: own?.step,
+    piece: own?.piece,
+    earns: earned.get(line),
+    state: own && stateOf(line, own.piece),
   });
   let gap = null;
   for (let line = 1; line <= length; line++) {
@@ -130,20 +145,29 @@ export function sectionsOf(file, wanted, only) {
       entries.push(lineRow(line));
       gap = null;
     } else if (gap && (!own || gap.step === own.step)) Object.assign(gap, { last: line, step: own?.step });
-    else entries.push(gap = { first: line, last: line, at: line, step: own?.step });
+    else entries.push((gap = { first: line, last: line, at: line, step: own?.step }));
   }
   // A button would take as much room as one line does.
   for (const each of entries.filter(({ first, last, step }) => step && first && first === last && file.lines)) {
     Object.assign(each, lineRow(each.first), { first: null });
   }
-  for (const trace of only ? [] : file.traces ?? []) entries.push({ trace, at: outside(trace.at) });
-  return { steps, sections: grouped(file, entries.sort((a, b) => a.at - b.at)) };
+  for (const trace of only ? [] : (file.traces ?? [])) entries.push({ trace, at: outside(trace.at) });
+  return {
+    steps,
+    sections: grouped(
+      file,
+      entries.sort((a, b) => a.at - b.at),
+    ),
+  };
 }
 
 function grouped(file, entries) {
-  const isBlank = (entry) => (entry.first
-    ? (file.lines ? file.lines.slice(entry.first - 1, entry.last).every((code) => !rowText({ code }).trim()) : entry.last - entry.first < 2)
-    : !entry.isHeading && !entry.trace && !rowText(entry).trim());
+  const isBlank = (entry) =>
+    entry.first
+      ? file.lines
+        ? file.lines.slice(entry.first - 1, entry.last).every((code) => !rowText({ code }).trim())
+        : entry.last - entry.first < 2
+      : !entry.isHeading && !entry.trace && !rowText(entry).trim();
   const sections = [];
   let step = null; // the latest that has begun
   entries.forEach((entry, n) => {
@@ -153,7 +177,9 @@ function grouped(file, entries) {
     if (isPadding && step.isFolded) return;
     const own = isPadding ? step : entry.step;
     if (entry.isHeading || entry.trace || !sections.length || sections.at(-1).step !== own || sections.at(-1).trace) {
-      const key = entry.isHeading ? own.key : `${step?.key ?? file.path} then ${sections.length - sections.findLastIndex((each) => each.hasHeading)}`;
+      const key = entry.isHeading
+        ? own.key
+        : `${step?.key ?? file.path} then ${sections.length - sections.findLastIndex((each) => each.hasHeading)}`;
       sections.push({ key, step: own, hasHeading: entry.isHeading, trace: entry.trace, entries: [] });
     }
     if (entry.isHeading) step = own;

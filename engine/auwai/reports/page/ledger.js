@@ -63,7 +63,12 @@ async function askAgain() {
       else removeFile(path);
     }
     take(result);
-    Object.assign(overview, { version: Math.max(version, started), edition: result.edition, isReady: true, error: null });
+    Object.assign(overview, {
+      version: Math.max(version, started),
+      edition: result.edition,
+      isReady: true,
+      error: null,
+    });
   } catch (error) {
     if (["gone", "forbidden"].includes(error.code)) await new Promise((resolve) => setTimeout(resolve, 500));
     else Object.assign(overview, { version: started, error });

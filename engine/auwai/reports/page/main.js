@@ -3,7 +3,20 @@
 import { address, amend, link, noteFilters } from "./address.js";
 import { drawDock } from "./dock.js";
 import { drafts, hasWords, isOnShow } from "./drafts.js";
-import { button, byId, capital, el, fill, isLive, kept, number, prose, reconcile, startDrawing, visible } from "./elements.js";
+import {
+  button,
+  byId,
+  capital,
+  el,
+  fill,
+  isLive,
+  kept,
+  number,
+  prose,
+  reconcile,
+  startDrawing,
+  visible,
+} from "./elements.js";
 import { showKeys } from "./keys.js";
 import { choices } from "./layout.js";
 import { countFor, findings, overviewNow } from "./ledger.js";
@@ -31,7 +44,9 @@ function drawTop({ isFindings, path, title }) {
   const open = [...findings.values()].filter((finding) => finding.standing).length;
   fill(byId("name"), whole.title ?? whole.name, whole.is_change && el("span.quiet", {}, ` since ${whole.status.base}`));
   byId("code-tab").ariaCurrent = path === "" ? "page" : null;
-  fill(byId("findings-tab"), "Findings", open && el("span.badge", {}, number(open))).ariaCurrent = isFindings ? "page" : null;
+  fill(byId("findings-tab"), "Findings", open && el("span.badge", {}, number(open))).ariaCurrent = isFindings
+    ? "page"
+    : null;
   fill(byId("progress"), bar(root), el("span", {}, leftIn(root) ? `${number(leftIn(root))} left` : percent(root)));
   byId("progress").title = `${percent(root)} ${words().read}`;
   reconcile(byId("tools"), [isLive && verdictChip(), isLive && share, themeButton, keys].filter(Boolean));
@@ -40,16 +55,36 @@ function drawTop({ isFindings, path, title }) {
 
 // These stay in sight, above the dock.
 function drawTroubles(error) {
-  const dismiss = (warning) => button("Dismiss", () => {
-    contact.warnings.splice(contact.warnings.indexOf(warning), 1);
-    draw();
-  });
+  const dismiss = (warning) =>
+    button("Dismiss", () => {
+      contact.warnings.splice(contact.warnings.indexOf(warning), 1);
+      draw();
+    });
   const unsent = drafts().filter((draft) => hasWords(draft) && !isOnShow(draft));
   const troubles = [
-    ...[contact.trouble ?? (error && `${capital(error.message)}.`)].filter(Boolean).map((text) => kept(text, [], () => prose("p.trouble", text))),
-    ...contact.warnings.slice(0, 1).map((text) => kept(text, [], () => el("p", {}, prose("span", capital(text)), dismiss(text)))),
-    ...unsent.slice(0, 1).map(({ path, id }) => kept(`unsent ${path ?? id}`, [], () =>
-      el("p", {}, el("span", {}, "You have not sent what you wrote on ", el("a", { href: link({ path, finding: id }) }, path ?? `finding ${id}`), ".")))),
+    ...[contact.trouble ?? (error && `${capital(error.message)}.`)]
+      .filter(Boolean)
+      .map((text) => kept(text, [], () => prose("p.trouble", text))),
+    ...contact.warnings
+      .slice(0, 1)
+      .map((text) => kept(text, [], () => el("p", {}, prose("span", capital(text)), dismiss(text)))),
+    ...unsent
+      .slice(0, 1)
+      .map(({ path, id }) =>
+        kept(`unsent ${path ?? id}`, [], () =>
+          el(
+            "p",
+            {},
+            el(
+              "span",
+              {},
+              "You have not sent what you wrote on ",
+              el("a", { href: link({ path, finding: id }) }, path ?? `finding ${id}`),
+              ".",
+            ),
+          ),
+        ),
+      ),
   ];
   reconcile(byId("troubles"), troubles);
 }
@@ -58,14 +93,16 @@ function drawTroubles(error) {
 function arrive() {
   const [id, line, old] = ["unit", "line", "old"].map((name) => address().get(name));
   const isNamed = (number, piece) => piece.id === id || (line && !id && piece.start <= number && number <= piece.end);
-  const step = !address().get("view") && stepsOnShow().find(({ pieces }) => pieces.some((piece) => isNamed(Number(line), piece)));
+  const step =
+    !address().get("view") && stepsOnShow().find(({ pieces }) => pieces.some((piece) => isNamed(Number(line), piece)));
   const trace = old && sections().find((section) => section.trace?.unit.id === id);
   if (step?.isFolded && !trace) {
     choices.unfolded.set(step.key, true);
     draw();
   }
   const [chosen, section] = [showChosen(), trace || sections().find((each) => step && each.step?.key === step.key)];
-  if (id && !section && !address().get("view")) amiss.push(`There is no unit “${id}” here. A unit’s id changes when it is edited.`);
+  if (id && !section && !address().get("view"))
+    amiss.push(`There is no unit “${id}” here. A unit’s id changes when it is edited.`);
   else if ((line || old) && !chosen && !section) amiss.push(`There is no line “${line || old}” here.`);
   if (amiss.length) draw();
   scrollTo(0, 0);
@@ -85,7 +122,10 @@ function draw() {
   const [place, focused] = [arrival ? null : placeNow(), document.activeElement];
   const around = focused.closest("[data-finding], .trail, #side");
   countFor(readerIn(address()));
-  if (whole.agent) complain("An agent started this server, so what you mark here counts as an agent’s. Start it yourself to mark as a person.");
+  if (whole.agent)
+    complain(
+      "An agent started this server, so what you mark here counts as an agent’s. Start it yourself to mark as a person.",
+    );
   const view = viewOf(address());
   for (const text of amiss) complain(text);
   reconcile(byId("view"), (view.content ?? [loading]).filter(Boolean));
@@ -112,7 +152,7 @@ function refocus(focused, around) {
   const id = around?.dataset.finding;
   const scope = id ? document.querySelector(`[data-finding="${CSS.escape(id)}"]`) : around && document;
   const twin = focused.dataset.name && scope?.querySelector(`[data-name="${CSS.escape(focused.dataset.name)}"]`);
-  (focused.isConnected ? focused : twin ?? (id && scope))?.focus?.({ preventScroll: true });
+  (focused.isConnected ? focused : (twin ?? (id && scope)))?.focus?.({ preventScroll: true });
 }
 
 function onNavigation({ detail } = {}) {

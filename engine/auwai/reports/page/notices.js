@@ -30,7 +30,16 @@ export const takeComplaints = () => [...new Set(complaints.splice(0))];
 export function openDialog(title, ...content) {
   const dialog = byId("dialog");
   const body = el("div.body", {}, content);
-  fill(dialog, el("header", {}, el("h2", {}, title), button("Close", () => dialog.close(), { key: "Esc" })), body);
+  fill(
+    dialog,
+    el(
+      "header",
+      {},
+      el("h2", {}, title),
+      button("Close", () => dialog.close(), { key: "Esc" }),
+    ),
+    body,
+  );
   dialog.ariaLabel = title;
   if (!dialog.open) dialog.showModal();
   body.querySelector("[autofocus]")?.focus();

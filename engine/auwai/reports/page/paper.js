@@ -10,11 +10,19 @@ import { whole } from "./tree.js";
 const statusOf = (finding) => (finding.regressed ? "regressed" : isStale(finding) ? "open, stale" : finding.status);
 
 function row(finding) {
-  return el("tr", {},
+  return el(
+    "tr",
+    {},
     el("td", {}, finding.number || el("code.quiet", {}, finding.id.slice(0, 6))),
     el("td", {}, capital(finding.severity || "none")),
-    el("td", {}, prose("div", finding.title ?? finding.text.split("\n")[0]), finding.path && el("code.quiet", {}, placeText(finding))),
-    el("td", {}, statusOf(finding)));
+    el(
+      "td",
+      {},
+      prose("div", finding.title ?? finding.text.split("\n")[0]),
+      finding.path && el("code.quiet", {}, placeText(finding)),
+    ),
+    el("td", {}, statusOf(finding)),
+  );
 }
 
 const printed = (finding) =>
@@ -23,16 +31,31 @@ const printed = (finding) =>
 addEventListener("beforeprint", () => {
   const listed = [...findings.values()].filter(({ status }) => !["withdrawn", "elsewhere"].includes(status));
   const what = whole.is_change ? `Review of the change from ${whole.status.base}` : "Audit";
-  fill(byId("paper"),
+  fill(
+    byId("paper"),
     el("h1", {}, whole.title ?? whole.name),
     el("p.quiet", {}, dotted(what, utc(whole.time).slice(0, 10))),
     whoseNotice(),
     summary(),
     el("h2", {}, "Findings"),
     listed.length
-      ? el("table", {}, el("thead", {}, el("tr", {}, ["", "Severity", "Finding", "Status"].map((text) => el("th", {}, text)))), listed.map(row))
+      ? el(
+          "table",
+          {},
+          el(
+            "thead",
+            {},
+            el(
+              "tr",
+              {},
+              ["", "Severity", "Finding", "Status"].map((text) => el("th", {}, text)),
+            ),
+          ),
+          listed.map(row),
+        )
       : el("p", {}, "Nothing has been found."),
     listed.map(printed),
-    smallPrint());
+    smallPrint(),
+  );
 });
 addEventListener("afterprint", () => fill(byId("paper")));

@@ -28,10 +28,22 @@ function chunkOf([start, end, tokens, state, symbol, readers, reads, label], rea
 
 function unitOf({ unit, rests, ...more }, readerships) {
   const readership = readerships[more.readership];
-  const rest = isLive ? null : viewpoint.reader === null ? more.rest : Object.hasOwn(rests, viewpoint.reader) && rests[viewpoint.reader];
+  const rest = isLive
+    ? null
+    : viewpoint.reader === null
+      ? more.rest
+      : Object.hasOwn(rests, viewpoint.reader) && rests[viewpoint.reader];
   const state = stateIn(readership, unit.reviewed ? "read" : "unread");
   const isEdited = rest && state !== "read";
-  return { ...unit, ...more, start: unit.start_line, end: unit.end_line, readership, rest, state: isEdited ? "changed" : state };
+  return {
+    ...unit,
+    ...more,
+    start: unit.start_line,
+    end: unit.end_line,
+    readership,
+    rest,
+    state: isEdited ? "changed" : state,
+  };
 }
 
 // On the live page, what anyone else has done is "others".
@@ -44,7 +56,8 @@ function asYours(piece, offer, version) {
 
 export function piecesOf(file) {
   const { readerships } = isLive ? file : given.report;
-  const pieces = file.units?.map((row) => unitOf(row, readerships)) ?? file.chunks.map((row) => chunkOf(row, readerships));
+  const pieces =
+    file.units?.map((row) => unitOf(row, readerships)) ?? file.chunks.map((row) => chunkOf(row, readerships));
   return file.offers?.length ? pieces.map((piece, n) => asYours(piece, file.offers[n], file.version)) : pieces;
 }
 
@@ -57,7 +70,7 @@ export function stepsOf(file) {
     const name = `${file.path} ${lead.symbol} ${lead.start ? "" : lead.kind}`;
     namesakes.set(name, (namesakes.get(name) ?? 0) + 1);
     const left = pieces.filter((piece) => piece.state !== "read");
-    const { state } = left.includes(lead) ? lead : left[0] ?? lead;
+    const { state } = left.includes(lead) ? lead : (left[0] ?? lead);
     return { key: `${name} ${namesakes.get(name)}`, file, pieces, lead, left, state };
   });
 }

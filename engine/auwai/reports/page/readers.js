@@ -32,19 +32,25 @@ function extentOf({ extent, parts }, start) {
 
 export function readerChips({ readership, start }, file) {
   const names = file.authors ? namesIn(file.authors) : reported;
-  return el("span.readers", {}, readership.readings.map((reading) => {
-    const { author, agent, sessions, means, day, extent } = reading;
-    const named = sessions.length > SESSIONS_NAMED ? count(sessions.length, "session") : sessions.join(", ");
-    const isYou = isLive && author && author === whole.you?.toLowerCase();
-    const name = isYou ? (agent ? "your agent" : "you") : author ? names.get(author) : named || NO_AUTHOR;
-    const signed = verified && (verified.includes(author) ? "verified" : "not verified");
-    const notes = dotted(signed, agent && !isYou && "agent", author && named);
-    return el(`span.reader.${extent === "whole" ? "whole" : "short"}`,
-      { title: visible(dotted(sessions.join(", "), means.join(", "), day)) },
-      el("span.who", {}, name),
-      extent !== "whole" && [" ", el("em", {}, extentOf(reading, start))],
-      notes && [" ", el("span.quiet", {}, notes)]);
-  }));
+  return el(
+    "span.readers",
+    {},
+    readership.readings.map((reading) => {
+      const { author, agent, sessions, means, day, extent } = reading;
+      const named = sessions.length > SESSIONS_NAMED ? count(sessions.length, "session") : sessions.join(", ");
+      const isYou = isLive && author && author === whole.you?.toLowerCase();
+      const name = isYou ? (agent ? "your agent" : "you") : author ? names.get(author) : named || NO_AUTHOR;
+      const signed = verified && (verified.includes(author) ? "verified" : "not verified");
+      const notes = dotted(signed, agent && !isYou && "agent", author && named);
+      return el(
+        `span.reader.${extent === "whole" ? "whole" : "short"}`,
+        { title: visible(dotted(sessions.join(", "), means.join(", "), day)) },
+        el("span.who", {}, name),
+        extent !== "whole" && [" ", el("em", {}, extentOf(reading, start))],
+        notes && [" ", el("span.quiet", {}, notes)],
+      );
+    }),
+  );
 }
 
 // One reader has read all of it, and the report asks for more.
@@ -63,9 +69,16 @@ export function readerIn(place) {
 
 export function whoseNotice() {
   const { reader } = viewpoint;
-  return !isLive && whose() && el("p.notice", { id: "whose" },
-    whole.whose && [`This report counts only what was ${words().read} `, el("b", {}, whole.whose), ". "],
-    reader !== null && ["The figures are for ", el("b", {}, reported.get(reader)), " alone."]);
+  return (
+    !isLive &&
+    whose() &&
+    el(
+      "p.notice",
+      { id: "whose" },
+      whole.whose && [`This report counts only what was ${words().read} `, el("b", {}, whole.whose), ". "],
+      reader !== null && ["The figures are for ", el("b", {}, reported.get(reader)), " alone."],
+    )
+  );
 }
 
 export function readerChoice() {
@@ -74,9 +87,12 @@ export function readerChoice() {
     amend({ by: target.value });
     redraw();
   };
-  const select = el("select", { id: "reader", change },
+  const select = el(
+    "select",
+    { id: "reader", change },
     el("option", { value: "" }, whole.whose ? "all that count" : "anyone"),
-    [...reported.values()].map((value) => el("option", { value }, value)));
+    [...reported.values()].map((value) => el("option", { value }, value)),
+  );
   return el("label", {}, el("span.quiet", {}, whole.is_change ? "Reviewed by" : "Read by"), select);
 }
 

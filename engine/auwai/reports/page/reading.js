@@ -13,7 +13,10 @@ import { filesIn, leftIn, root, words } from "./tree.js";
 const stepSections = () => sections().filter((section) => section.step);
 const headOf = (step) => stepSections().find((section) => section.hasHeading && section.step.key === step.key);
 const isLeft = (section) => section.step.state !== "read";
-export const stepsOnShow = () => stepSections().filter((section) => section.hasHeading).map((section) => section.step);
+export const stepsOnShow = () =>
+  stepSections()
+    .filter((section) => section.hasHeading)
+    .map((section) => section.step);
 
 export const canUndo = () => accepted.length > 0 || (current()?.step.key === pointedAt && !isLeft(current()));
 
@@ -52,7 +55,9 @@ export function noteChanges() {
 export function fileBeside(direction, isWanted = leftIn) {
   const [files, path] = [filesIn(root, wordsOf(fileFilter())), address().get("path") ?? ""];
   if (direction < 0) files.reverse();
-  const inside = files.findIndex((file) => file.path === path || ((!path || path.endsWith("/")) && file.path.startsWith(path)));
+  const inside = files.findIndex(
+    (file) => file.path === path || ((!path || path.endsWith("/")) && file.path.startsWith(path)),
+  );
   const start = inside + (files[inside]?.path === path || inside < 0 ? 1 : 0);
   return [...files.slice(start), ...files.slice(0, start)].find((file) => file.path !== path && isWanted(file));
 }
@@ -69,7 +74,8 @@ function goOn(direction) {
   const [file, here] = [fileBeside(direction), stepSections().find((each) => each.hasHeading && isLeft(each))];
   if (file && !(here && address().get("view"))) goToFile(file, direction);
   else if (here) pointAt(here);
-  else say(leftIn(root) ? "Nothing is left in the files that match the filter." : `Nothing is left to ${words().verb}.`);
+  else
+    say(leftIn(root) ? "Nothing is left in the files that match the filter." : `Nothing is left to ${words().verb}.`);
 }
 
 // To the next thing that wants attention, from where the reader has scrolled to.
@@ -101,7 +107,9 @@ function showUnseen(step) {
     redraw();
   }
   const head = headOf(step);
-  const line = [...head.parentNode.querySelectorAll("section .line")].find(({ row }) => row.earns?.some((name) => unseen.has(name)));
+  const line = [...head.parentNode.querySelectorAll("section .line")].find(({ row }) =>
+    row.earns?.some((name) => unseen.has(name)),
+  );
   const { top, bottom } = band();
   const covered = head.firstChild.offsetHeight + 20;
   pointAt(head, false);
@@ -113,7 +121,10 @@ function showUnseen(step) {
 
 function nameOf(steps) {
   if (steps.length > 1) return count(steps.flatMap((each) => each.pieces).length, words().piece);
-  const { lead: { symbol, start, end }, file } = steps[0];
+  const {
+    lead: { symbol, start, end },
+    file,
+  } = steps[0];
   return symbol || `${start ? linesNamed(start, end) : "a unit"} of ${file.path.split("/").at(-1)}`;
 }
 
@@ -182,7 +193,10 @@ export function undo(given) {
   if (!steps) return say("There is nothing to undo. Each accepted piece has its own Undo too.");
   const { file, key } = steps[0];
   const arrive = () => headOf({ key }) && pointAt(headOf({ key }));
-  mark(steps.map((each) => ({ ...each, file: fileAt(each.file.path).value ?? each.file })), false);
+  mark(
+    steps.map((each) => ({ ...each, file: fileAt(each.file.path).value ?? each.file })),
+    false,
+  );
   say(`Took back ${nameOf(steps)}.`);
   if (headOf({ key }) || address().get("view")) arrive();
   else go(link({ path: file.path }), arrive);

@@ -28,7 +28,9 @@ function linesInSight(section, within) {
 export function firstLineInSight() {
   const { top, bottom } = band();
   const within = { top: top + 60, bottom };
-  return sections().filter((each) => isInSight(each, within)).flatMap((each) => linesInSight(each, within))[0];
+  return sections()
+    .filter((each) => isInSight(each, within))
+    .flatMap((each) => linesInSight(each, within))[0];
 }
 
 const seen = new Set();
@@ -92,14 +94,21 @@ export function placeNow() {
   const topOf = (element) => element.getBoundingClientRect().top - within.top;
   const line = linesInSight(section, within).find((each) => rowText(each.row).trim());
   const index = [...section.querySelectorAll(".line")].indexOf(line);
-  return { scroll: scrollY, key: section.dataset.key, top: topOf(section), line: line && { text: rowText(line.row), index, top: topOf(line) } };
+  return {
+    scroll: scrollY,
+    key: section.dataset.key,
+    top: topOf(section),
+    line: line && { text: rowText(line.row), index, top: topOf(line) },
+  };
 }
 
 export function returnTo({ scroll, key, top, line }) {
   const section = sections().find((each) => each.dataset.key === key);
   if (!section) return scrollTo(0, scroll);
-  const alike = [...section.querySelectorAll(".line")].map((each, index) => [each, Math.abs(index - line?.index)])
-    .filter(([each]) => rowText(each.row) === line?.text).sort((a, b) => a[1] - b[1]);
+  const alike = [...section.querySelectorAll(".line")]
+    .map((each, index) => [each, Math.abs(index - line?.index)])
+    .filter(([each]) => rowText(each.row) === line?.text)
+    .sort((a, b) => a[1] - b[1]);
   if (alike.length) scrollToPut(alike[0][0], line.top);
   else scrollToPut(section, section.offsetHeight + top > 0 ? top : 0);
 }

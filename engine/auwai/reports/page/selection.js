@@ -19,9 +19,10 @@ function paint(lines) {
 export function showChosen() {
   const place = address();
   const [line, to, old, unit] = ["line", "to", "old", "unit"].map((name) => place.get(name));
-  const isChosen = ({ row }) => (line
-    ? row.line >= Number(line) && row.line <= Number(to || line) && (!row.isApart || row.piece.id === unit)
-    : row.old === Number(old) && (!unit || row.piece?.id === unit));
+  const isChosen = ({ row }) =>
+    line
+      ? row.line >= Number(line) && row.line <= Number(to || line) && (!row.isApart || row.piece.id === unit)
+      : row.old === Number(old) && (!unit || row.piece?.id === unit);
   if (place.get("view") && anchor?.isConnected) return anchor;
   const lines = line || old ? allLines().filter(isChosen) : [];
   if (!lines.includes(anchor) || !lines.includes(head)) [anchor, head] = [lines[0], lines.at(-1)];
@@ -38,7 +39,8 @@ export function choose(line, isExtending) {
   const rows = chosen.map((each) => each.row);
   const numbers = rows.map((row) => row.line).filter(Boolean);
   const unit = (!numbers.length || rows[0].isApart) && rows[0]?.piece?.id;
-  if (!address().get("view")) amend({ line: numbers[0], to: numbers.length > 1 && numbers.at(-1), old: !numbers.length && rows[0]?.old, unit });
+  if (!address().get("view"))
+    amend({ line: numbers[0], to: numbers.length > 1 && numbers.at(-1), old: !numbers.length && rows[0]?.old, unit });
   paint(chosen);
 }
 
@@ -79,6 +81,7 @@ byId("view").addEventListener("mouseover", ({ target, buttons }) => {
 byId("view").addEventListener("mouseup", ({ target, button }) => {
   const text = getSelection();
   const ends = text.isCollapsed ? [target, target] : [text.anchorNode, text.focusNode];
-  if (!isDragging && !button && ends.every(lineAt) && !target.closest("button")) ends.forEach((end, n) => choose(lineAt(end), n > 0));
+  if (!isDragging && !button && ends.every(lineAt) && !target.closest("button"))
+    ends.forEach((end, n) => choose(lineAt(end), n > 0));
   isDragging = false;
 });

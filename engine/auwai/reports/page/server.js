@@ -4,7 +4,8 @@ import { redraw, stored } from "./elements.js";
 
 const RETRY = 1500;
 const ANSWERS_KEPT = 150;
-const GONE = "The server has stopped. What you marked is saved, and what you were writing is kept in this tab. Run `auwai serve` again.";
+const GONE =
+  "The server has stopped. What you marked is saved, and what you were writing is kept in this tab. Run `auwai serve` again.";
 
 // `version` rises whenever the ledger or the source changes. `trouble` is why nothing can be asked.
 export const contact = { version: 0, trouble: null, warnings: [] };
@@ -22,7 +23,7 @@ export function takeToken() {
 async function post(name, values) {
   let response;
   try {
-    const headers = { Authorization: `Bearer ${token ??= stored("token")}` };
+    const headers = { Authorization: `Bearer ${(token ??= stored("token"))}` };
     response = await fetch(`/api/${name}`, { method: "POST", headers, body: JSON.stringify(values) });
   } catch {
     throw Object.assign(new Error("the server has stopped"), { code: "gone" });
@@ -66,9 +67,10 @@ async function ask(entry, name, values) {
 }
 
 export async function follow() {
-  for (let heard = 0; ;) {
+  for (let heard = 0; ; ) {
     // A browser has few connections to one server, so a tab that is out of sight holds none.
-    if (document.hidden) await new Promise((resolve) => document.addEventListener("visibilitychange", resolve, { once: true }));
+    if (document.hidden)
+      await new Promise((resolve) => document.addEventListener("visibilitychange", resolve, { once: true }));
     try {
       const news = await post("wait", { version: contact.trouble ? -1 : contact.version, warnings: heard });
       heard += news.warnings.length;
@@ -77,7 +79,10 @@ export async function follow() {
       Object.assign(contact, { version: news.version, trouble: null });
       redraw();
     } catch (error) {
-      contact.trouble = error.code === "forbidden" ? "This tab lacks the server’s token. Open the whole address that `auwai serve` printed." : GONE;
+      contact.trouble =
+        error.code === "forbidden"
+          ? "This tab lacks the server’s token. Open the whole address that `auwai serve` printed."
+          : GONE;
       token = null; // another tab may have been given a new one
       redraw();
       await new Promise((resolve) => setTimeout(resolve, RETRY));

@@ -7,9 +7,10 @@ export const PARTS = ["all", "read", "others", "changed"]; // and what remains i
 // What the page knows of the whole; `ledger.js` fills it.
 export const whole = { is_change: false, name: "", status: { doubts: [] } };
 
-export const words = () => (whole.is_change
-  ? { read: "reviewed", changed: "edited since review", unread: "unreviewed", piece: "unit", verb: "review" }
-  : { read: "read", changed: "changed since read", unread: "unread", piece: "chunk", verb: "read" });
+export const words = () =>
+  whole.is_change
+    ? { read: "reviewed", changed: "edited since review", unread: "unreviewed", piece: "unit", verb: "review" }
+    : { read: "read", changed: "changed since read", unread: "unread", piece: "chunk", verb: "read" };
 
 // For each of the PARTS its pieces and its tokens; then the holes, the files, and the tokens
 // weighted by the rank of their scope.
@@ -77,7 +78,8 @@ const rank = ({ sums }) => Math.round(sums[RANKS] / (sums[1] || 1));
 
 // In reading order: source before tests, and those before the rest.
 export function childrenOf(folder) {
-  if (!folder.isSorted) folder.children.sort((a, b) => rank(a) - rank(b) || a.isFile - b.isFile || (a.name < b.name ? -1 : 1));
+  if (!folder.isSorted)
+    folder.children.sort((a, b) => rank(a) - rank(b) || a.isFile - b.isFile || (a.name < b.name ? -1 : 1));
   folder.isSorted = true;
   return folder.children;
 }
@@ -121,7 +123,8 @@ export function coloured(element, node) {
 }
 
 export const bar = (node) => coloured(el("span.bar.split"), node);
-export const badge = ({ findings }) => findings && el("span.badge", { title: count(findings, "finding") }, number(findings));
+export const badge = ({ findings }) =>
+  findings && el("span.badge", { title: count(findings, "finding") }, number(findings));
 
 // Why a file or folder has nothing to count. It is listed for its findings, or as a hole.
 export function absence(node) {

@@ -17,8 +17,7 @@ function squarify(items, x, y, width, height) {
   while (boxes.length < items.length) {
     const first = boxes.length;
     const side = Math.min(width, height);
-    const skew = (sum, last) =>
-      Math.max((side ** 2 * areas[first]) / sum ** 2, sum ** 2 / (side ** 2 * areas[last]));
+    const skew = (sum, last) => Math.max((side ** 2 * areas[first]) / sum ** 2, sum ** 2 / (side ** 2 * areas[last]));
     let end = first + 1;
     let sum = areas[first];
     while (end < areas.length && skew(sum + areas[end], end) <= skew(sum, end - 1)) {
@@ -45,14 +44,20 @@ function tilesOf(folder, area) {
   const small = sized.slice(own.length);
   if (small.length < 2) return sized;
   const rest = {
-    path: folder.path, name: `${number(small.length)} more`, children: [], rest: true,
-    sums: summed(small), findings: small.reduce((sum, one) => sum + one.findings, 0),
+    path: folder.path,
+    name: `${number(small.length)} more`,
+    children: [],
+    rest: true,
+    sums: summed(small),
+    findings: small.reduce((sum, one) => sum + one.findings, 0),
   };
   return [...own, rest].sort((a, b) => weight(b) - weight(a));
 }
 
 function drawTiles(map, folder, box, outermost) {
-  const items = tilesOf(folder, box[2] * box[3]).map(collapsed).map(([node, name]) => ({ ...node, name }));
+  const items = tilesOf(folder, box[2] * box[3])
+    .map(collapsed)
+    .map(([node, name]) => ({ ...node, name }));
   squarify(items, ...box).forEach(([x, y, width, height], index) => {
     const node = items[index];
     const nests = width > 70 && height > 64 && node.children.length > 0;

@@ -18,25 +18,49 @@ function verdictNow() {
     setTimeout(redraw, QUIET + 10);
   }
   const isDue = isOpen || (whole.is_change && performance.now() - heardAt >= QUIET);
-  if (isDue) latest = asked("check");
+  if (isDue) latest = asked("verdict");
   return latest;
 }
 
 function reasonsOf(reasons) {
-  return el("ul.reasons", {}, reasons.map(({ path, line, message, code, id }) => el("li", {},
-    path && el("a.place", { href: link(code === "finding" ? { finding: id } : { path, line }) }, line ? `${path}:${line}` : path), " ", message)));
+  return el(
+    "ul.reasons",
+    {},
+    reasons.map(({ path, line, message, code, id }) =>
+      el(
+        "li",
+        {},
+        path &&
+          el(
+            "a.place",
+            { href: link(code === "finding" ? { finding: id } : { path, line }) },
+            line ? `${path}:${line}` : path,
+          ),
+        " ",
+        message,
+      ),
+    ),
+  );
 }
 
 function explained({ value, error, version }) {
   if (error) return prose("p.problem", capital(error.message));
   if (!value) return el("p.empty", {}, contact.trouble ? "The server has stopped." : "Checking…");
   return [
-    el(`p.verdict.${value.passed ? "passed" : "failed"}`, {}, value.headline, version < contact.version && el("span.quiet", {}, " Checking again…")),
+    el(
+      `p.verdict.${value.passed ? "passed" : "failed"}`,
+      {},
+      value.headline,
+      version < contact.version && el("span.quiet", {}, " Checking again…"),
+    ),
     value.hints.map((hint) => prose("p.quiet", hint)),
     reasonsOf(value.reasons),
     value.more && el("p.quiet", {}, `And ${number(value.more)} more.`),
     value.remarks.length && [el("h3", {}, "Open, but not in the way"), reasonsOf(value.remarks)],
-    value.tasks.length && [el("h3", {}, "What cures it"), value.tasks.map(({ who, command }) => el("p", {}, `${who}: `, el("code.command", {}, command)))],
+    value.tasks.length && [
+      el("h3", {}, "What cures it"),
+      value.tasks.map(({ who, command }) => el("p", {}, `${who}: `, el("code.command", {}, command))),
+    ],
   ];
 }
 
@@ -65,16 +89,32 @@ export function showSharing() {
     fill(outcome, el("p.quiet", {}, doing));
     try {
       const { result } = await request(name, values());
-      fill(outcome, result.said.map((line) => prose("p", line)), result.problems.map((line) => prose("p.problem", line)));
+      fill(
+        outcome,
+        result.said.map((line) => prose("p", line)),
+        result.problems.map((line) => prose("p.problem", line)),
+      );
     } catch (error) {
       fill(outcome, prose("p.problem", capital(error.message)));
     }
   };
-  openDialog("Share with your team",
+  openDialog(
+    "Share with your team",
     el("p", {}, "Push sends your marks to the git remote, where teammates and CI find them. Pull takes in theirs."),
     el("label", {}, withFindings, "Send my findings too. Whoever can read the remote can read them."),
-    el("div.actions", {},
-      button("Push", run("push", "Pushing…", () => ({ findings: withFindings.checked })), { kind: ".primary", autofocus: "" }),
-      button("Pull", run("pull", "Pulling…", () => ({})))),
-    outcome);
+    el(
+      "div.actions",
+      {},
+      button(
+        "Push",
+        run("push", "Pushing…", () => ({ findings: withFindings.checked })),
+        { kind: ".primary", autofocus: "" },
+      ),
+      button(
+        "Pull",
+        run("pull", "Pulling…", () => ({})),
+      ),
+    ),
+    outcome,
+  );
 }

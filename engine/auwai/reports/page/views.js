@@ -24,67 +24,127 @@ const HERE = isLive ? "This page" : "This report";
 
 // `above` are the names and addresses that lead to it. `make` gives what stands at its right.
 function trail(above, name, facts, make = () => []) {
-  return kept("trail", [above, name, facts], () => el("div.toolbar.trail", {},
-    el("nav", { "aria-label": "Path" }, above.map(([text, fields]) => el("a", { href: link(fields) }, text)), el("h2", {}, name)),
-    make()));
+  return kept("trail", [above, name, facts], () =>
+    el(
+      "div.toolbar.trail",
+      {},
+      el(
+        "nav",
+        { "aria-label": "Path" },
+        above.map(([text, fields]) => el("a", { href: link(fields) }, text)),
+        el("h2", {}, name),
+      ),
+      make(),
+    ),
+  );
 }
 
 function trailTo(path, facts, make) {
   const names = path.replace(/\/$/, "").split("/");
   const above = names.slice(0, -1).map((name, n) => [name, { path: `${names.slice(0, n + 1).join("/")}/` }]);
-  return trail(above.map(([name, to]) => [name, nodes.has(to.path) ? to : {}]), names.at(-1), facts, make);
+  return trail(
+    above.map(([name, to]) => [name, nodes.has(to.path) ? to : {}]),
+    names.at(-1),
+    facts,
+    make,
+  );
 }
 
 const acceptAll = (label) => button(label, () => acceptAndGoOn(stepsOnShow()), { key: "Y" });
 
 function folderView(folder) {
   const facts = [folder.path, folder.sums, folder.findings, viewpoint.reader, whole.edition];
-  const top = folder === root
-    ? kept("overview", [facts, whole.commits, [...findings.values()].map(({ status, stale }) => [status, stale])], overviewCards)
-    : trailTo(folder.path, facts, () => el("span.quiet", {}, figures(folder)));
-  return { content: [top, kept("treemap", facts.slice(0, -1), () => treemap(folder)), folder === root && smallPrint()], title: folder.path };
+  const top =
+    folder === root
+      ? kept(
+          "overview",
+          [facts, whole.commits, [...findings.values()].map(({ status, stale }) => [status, stale])],
+          overviewCards,
+        )
+      : trailTo(folder.path, facts, () => el("span.quiet", {}, figures(folder)));
+  return {
+    content: [top, kept("treemap", facts.slice(0, -1), () => treemap(folder)), folder === root && smallPrint()],
+    title: folder.path,
+  };
 }
 
 // By a unit's id, all that are left and make the same edit: each an id and a path.
 function alikeGroups() {
   if (!isLive || !whole.is_change) return new Map();
   const { value, error, version } = asked("alike");
-  return (value || error) && new Map(value?.groups.flatMap((group) => {
-    const left = group.filter(([id, , isDone]) => !isYours(id, isDone, version));
-    return group.map(([id]) => [id, left]);
-  }));
+  return (
+    (value || error) &&
+    new Map(
+      value?.groups.flatMap((group) => {
+        const left = group.filter(([id, , isDone]) => !isYours(id, isDone, version));
+        return group.map(([id]) => [id, left]);
+      }),
+    )
+  );
 }
 
 function ending(next) {
-  if (next) return el("div.ending", {}, button(`Next: ${next.path}`, () => goToFile(next)));
-  return el("div.ending", {}, !leftIn(root) && [
-    el("p.verdict", {}, `Nothing is left to ${words().verb}.`),
-    isLive && el("div.actions", {}, button("See the verdict", showVerdict, { key: "v" }), button("Push", showSharing, { key: "P", kind: ".primary" })),
-  ]);
+  if (next)
+    return el(
+      "div.ending",
+      {},
+      button(`Next: ${next.path}`, () => goToFile(next)),
+    );
+  return el(
+    "div.ending",
+    {},
+    !leftIn(root) && [
+      el("p.verdict", {}, `Nothing is left to ${words().verb}.`),
+      isLive &&
+        el(
+          "div.actions",
+          {},
+          button("See the verdict", showVerdict, { key: "v" }),
+          button("Push", showSharing, { key: "P", kind: ".primary" }),
+        ),
+    ],
+  );
 }
 
 function sourceView(path) {
   const [node, { value: file, error }] = [nodes.get(path), fileAt(path)];
   if (error?.code === "not_found" || (error && !file)) {
     const here = [...findings.values()].filter((each) => each.standing && pathsOf(each).includes(path));
-    const notice = kept("failure", [error.message, here.map(cardFacts), drafts().length], () => el("div.file", {},
-      prose("p.notice", `${capital(error.message)}.`),
-      here.map((finding) => findingCard("div", finding)),
-      drafts().filter((draft) => draft.path === path).map(formOf)));
+    const notice = kept("failure", [error.message, here.map(cardFacts), drafts().length], () =>
+      el(
+        "div.file",
+        {},
+        prose("p.notice", `${capital(error.message)}.`),
+        here.map((finding) => findingCard("div", finding)),
+        drafts()
+          .filter((draft) => draft.path === path)
+          .map(formOf),
+      ),
+    );
     return { content: [trailTo(path), notice], title: path };
   }
   if (!file) return { title: path };
   const groups = alikeGroups();
-  const view = fileView(file, { alikeOf: (id) => (groups?.get(id)?.some(([own]) => own === id) ? groups.get(id).length : 0) });
-  const [isWhole, isLeft, next] = [choices.wholeFiles.has(path), view.steps.some((step) => step.left.length), fileBeside(1)];
+  const callers = isLive && whole.is_change && asked("outside", { units: whole.units }, { evenIfOld: true }).value;
+  const alikeOf = (id) => (groups?.get(id)?.some(([own]) => own === id) ? groups.get(id).length : 0);
+  const view = fileView(file, { countsOf: (id) => ({ alike: alikeOf(id), callers: callers?.[id] }) });
+  const [isWhole, isLeft, next] = [
+    choices.wholeFiles.has(path),
+    view.steps.some((step) => step.left.length),
+    fileBeside(1),
+  ];
   if (next) fileAt(next.path, { evenIfOld: true }); // so that it is there at once
   const hasSides = file.units && file.old_path && !file.deleted;
   const top = trailTo(path, [node?.sums, node?.findings, isWhole, isLeft, sideBySide, hasSides], () => [
     node && el("span.figures.quiet", {}, absence(node) ? "" : figures(node)),
-    el("span.actions", {},
-      hasSides && button("Side by side", switchSides, { key: "s", kind: ".wide-only", "aria-pressed": `${sideBySide.isChosen}` }),
+    el(
+      "span.actions",
+      {},
+      hasSides &&
+        button("Side by side", switchSides, { key: "s", kind: ".wide-only", "aria-pressed": `${sideBySide.isChosen}` }),
       file.units && file.lines && button("Whole file", switchWholeFile, { key: "x", "aria-pressed": `${isWhole}` }),
-      isLive && isLeft && acceptAll("Accept file")),
+      isLive && isLeft && acceptAll("Accept file"),
+    ),
   ]);
   return { content: [top, view, kept("ending", [next?.path, leftIn(root) > 0], () => ending(next))], title: path };
 }
@@ -97,17 +157,26 @@ function alikeView(id) {
   const files = paths.map((path) => fileAt(path));
   if (files.some(({ value, error }) => !value && !error)) return { title: "Like edits" };
   const only = new Set(members.filter(([, path]) => paths.includes(path)).map(([own]) => own));
-  const name = only.size < members.length ? `${number(only.size)} of ${count(members.length, "like edit")}` : count(only.size, "like edit");
+  const name =
+    only.size < members.length
+      ? `${number(only.size)} of ${count(members.length, "like edit")}`
+      : count(only.size, "like edit");
   const next = fileBeside(1);
   return {
     title: "Like edits",
-    content: members.length ? [
-      trail([], name, [], () => el("span.actions", {}, acceptAll("Accept all"))),
-      ...files.filter(({ value }) => value).flatMap(({ value: file }) => [
-        kept(`name ${file.path}`, [], () => el("h3.file-name", {}, el("a", { href: link({ path: file.path }) }, file.path))),
-        fileView(file, { only }),
-      ]),
-    ] : [el("p.empty", {}, "None of these edits is left."), ending(next)],
+    content: members.length
+      ? [
+          trail([], name, [], () => el("span.actions", {}, acceptAll("Accept all"))),
+          ...files
+            .filter(({ value }) => value)
+            .flatMap(({ value: file }) => [
+              kept(`name ${file.path}`, [], () =>
+                el("h3.file-name", {}, el("a", { href: link({ path: file.path }) }, file.path)),
+              ),
+              fileView(file, { only }),
+            ]),
+        ]
+      : [el("p.empty", {}, "None of these edits is left."), ending(next)],
   };
 }
 

@@ -182,9 +182,9 @@ class Change(Subject):
     def select(self, names: Sequence[str]) -> list[str]:
         return [each.id for each in self._named(names)]
 
-    def offers(self, ids: Sequence[str], *, whole: bool = False) -> list[Offer]:
+    def offers(self, ids: Sequence[str], *, whole: bool = False, bare: bool = False) -> list[Offer]:
         chosen = [self._by_id[id] for id in ids]
-        findings, offers = self.findings_by_unit(), []
+        findings, offers = defaultdict(list) if bare else self.findings_by_unit(), []
         for step in self._steps(chosen, whole=whole):
             handed = step.handed(findings[step.difference])
             handed = units.in_full(handed, step.difference) if whole else handed

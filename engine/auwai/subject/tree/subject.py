@@ -76,7 +76,7 @@ class Tree(Subject):
 
         return reading.ranges(self.work, names)
 
-    def offers(self, ids: Sequence[str], *, whole: bool = False) -> list[Offer]:
+    def offers(self, ids: Sequence[str], *, whole: bool = False, bare: bool = False) -> list[Offer]:
         from auwai.subject.tree import handing
 
         ids = handing.whole_definitions(self.work.db, ids) if whole else ids
