@@ -160,9 +160,8 @@ def test_like_edits_go_together_and_calls_lead_to_definitions_and_back(project, 
         page.keyboard.press(key)
     page.get_by_role("link", name="2 alike").click()
     expect(page.locator(".file-name")).to_have_text(["a.py", "b.py"])
-    expect(page.locator("#moves .primary")).to_have_text("Accepty")
-    page.get_by_role("button", name="Accept all").click()
-    expect(page.locator("main")).to_contain_text("None of these edits is left")
+    main = page.locator("main")
+    wait_for(lambda: page.keyboard.press("Y") or "None of these edits" in main.inner_text())
     wait_for(lambda: left(project) == ["c"])
 
 

@@ -166,6 +166,7 @@ export function accept(steps) {
     sayFailure("This code changed while you were reading. Look at it again.");
   } else if (unseen) {
     showUnseen(unseen);
+    say(`Read on: not all of ${nameOf([unseen])} had been on the screen.`);
   } else if (left.length) {
     accepted.push(left);
     pointedAt = left.at(-1).key;
