@@ -46,7 +46,7 @@ def test_the_browser_keeps_its_own_keys_and_n_starts_from_the_screen(long_file, 
         page.keyboard.press(key)
     expect(page.locator(".chosen")).not_to_be_in_viewport()
     assert page.evaluate("window.taken") is False
-    page.wait_for_function("history.state.place?.scroll === scrollY")
+    page.wait_for_function("() => history.state.place?.scroll === scrollY")
     page.locator("[data-line='2801']").evaluate("line => line.scrollIntoView()")
     page.get_by_role("button", name="Next").click()
     expect(page.locator(".current .symbol")).to_have_text(re.compile("c280[16]"))
