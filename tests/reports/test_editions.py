@@ -169,6 +169,18 @@ def test_a_fix_review(shop, monkeypatch):
     assert "changed | `second@example.com` (the new code, not" in written(shop, fix_review=True)
 
 
+def test_a_fix_in_a_helper_is_the_fix(shop):
+    source = "def clean(x):\n    return x\n\n\ndef run(x):\n    return eval(clean(x))\n"
+    shop.write("d.py", source)
+    audited, id = shop.commit(), record(shop, "A", "high", "d.py:6")
+    shop.write("d.py", source.replace("return x", "return quote(x)"))
+    assert "| A | Open, code changed |" in written(shop, commit=audited, fix_review=True)
+    assert shop.call("resolve", id, "fixed").number == "H-1"
+    report = written(shop, commit=audited, fix_review=True)
+    assert "+    return quote(x)" in report.partition("**The fix**")[2]
+    assert report.endswith("## What else changed\n\nNothing.\n")
+
+
 def test_a_reanchored_finding_still_has_its_fix(shop):
     id = record(shop, "A", "high")
     for value in (2, 3):

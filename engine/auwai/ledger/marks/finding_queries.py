@@ -5,7 +5,7 @@ from typing import Any
 
 import orjson
 
-from auwai.formats import revisions
+from auwai.formats import finding_numbers, revisions
 from auwai.formats.blanked import Blanked
 from auwai.ledger.db.database import Database, as_json
 from auwai.ledger.index.queries import REGRESSED, STANDING, UNIT, Chunk
@@ -60,6 +60,7 @@ class Finding:
     regressed: bool = False  # it was fixed, and its code is back
     created: str | None = None  # `time` is that of its last revision
     affected: bool = False  # a function that its code calls has changed
+    number: str | None = None  # such as H-1, once a written report has given it one
 
 
 def findings(db: Database, condition: str = "1", *values: Any) -> list[Finding]:
@@ -96,6 +97,7 @@ def _finding(row: Any) -> Finding:
         comments=comments,
         reason=reasons[-1] if reasons else None,
         affected=bool(affected),
+        number=str(given.number) if (given := finding_numbers.in_finding(line)) else None,
         regressed=bool(regressed),
         created=revisions.created(line) or None,
     )

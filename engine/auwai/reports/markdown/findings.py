@@ -110,6 +110,7 @@ def _short_title(finding: Finding) -> str:
 
 def short_status(finding: Finding) -> str:
     is_unchecked = finding.stale and finding.status in ("open", "acknowledged")
+    is_unchecked |= finding.affected and finding.status == "open"
     return state(finding).capitalize() + ", code changed" * is_unchecked
 
 
@@ -133,6 +134,8 @@ def _status(finding: Finding) -> str:
         return "Regressed. It was fixed, and the faulty code is back."
     if finding.status == "open" and finding.stale:
         return "Open. The code has changed since, and nobody has checked whether this still holds."
+    if finding.status == "open" and finding.affected:
+        return "Open. Code that it calls has changed, and nobody has checked whether this holds."
     if finding.status == "acknowledged":
         return "Acknowledged. The risk is accepted." + " The code has changed." * finding.stale
     return finding.status.capitalize()

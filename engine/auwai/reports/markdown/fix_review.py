@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
+from auwai.findings import recording
+from auwai.formats import callees
 from auwai.formats.phrases import count, share
 from auwai.git import writers
 from auwai.ledger.index import queries
@@ -53,8 +55,8 @@ def report(change: Change, edition: Edition) -> Lines:
 
 
 def _touching(change: Change, found: Iterable[Finding]) -> dict[str, list[Difference]]:
-    """By id, the units that edit a finding's code. That code may be on either side of them, or may
-    have been a state in between."""
+    """By id, the units that edit a finding's code, or what that calls. Its code may be on either
+    side of them, or may have been a state in between."""
     edits = [d for d in change.division.differences if d.kind not in ("layout", "moved", "dropped")]
     by_code: dict[tuple[str | None, str | None], list[Difference]] = defaultdict(list)
     for unit in edits:
@@ -69,6 +71,10 @@ def _touching(change: Change, found: Iterable[Finding]) -> dict[str, list[Differ
             # Code outside any definition has no name, so then the rest of its file must do.
             names_in_turn = (part.hash, part.symbol or ("" if part.stale else None))
             units += next(filter(None, (by_code.get((part.path, n)) for n in names_in_turn)), [])
+        line = recording.line_of(change.work.db, finding.id)
+        helpers = callees.FIXED_IN if finding.status == "fixed" else callees.CALLED
+        for callee in callees.read(line, helpers):
+            units += by_code.get((callee.path, callee.symbol), [])
         result[finding.id] = list(dict.fromkeys(units))
     return result
 
@@ -116,7 +122,7 @@ def _in_full(change: Change, entry: Entry, units: Sequence[Difference], reviews:
         yield from findings.excerpts(change, finding)
     yield from findings.advice(finding)
     if units:
-        yield from ("", "**The fix**" if is_fixed else "**Changes to its code**")
+        yield from ("", "**The fix**" if is_fixed else "**Edits since the audit**")
     elif is_fixed:
         yield from (
             "",
