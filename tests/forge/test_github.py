@@ -95,6 +95,15 @@ def test_a_finding_that_is_kept_back_neither_shows_nor_lets_the_review_pass(team
     assert "Public words" in everything(hub) and not re.search("SECRET|BETWEEN", everything(hub))
 
 
+def test_a_finding_from_another_remote_is_not_posted(team, hub):
+    team.git("init", "--bare", private := str(team.root.parent / "private.git"))
+    team.object_to("a.py:3", text="SECRET")
+    team.do(BOB, "push", private, findings=True)
+    other = other_clone(team, hub)
+    other.call("pull", private)
+    assert publish(other).posted and "SECRET" not in everything(hub)
+
+
 def test_replies_come_back_once_and_are_not_echoed(team, hub):
     id = team.object_to("a.py:3")
     publish(team, findings=True)

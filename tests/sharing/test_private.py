@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from tests.check.support import ANN, BOB, CAT, POLICY, Team
+from tests.check.support import ANN, BOB, CAT, FINDINGS, POLICY, Team
 from tests.sharing.support import bare_remote, clone, counts, function, texts, worktree
 from tests.support import Project
 
@@ -180,6 +180,37 @@ def test_each_remote_has_a_log_of_its_own(ann, remote):
     assert b"a.py" in everything_in(public) and b"exploit" not in everything_in(public)
 
 
+def test_a_teammates_log_goes_to_another_remote_only_if_all_of_it_may(ann, remote):
+    private = Project(remote.root.parent / "private.git")
+    private.git("init", "--bare")
+    cy, bo = clone(remote, "cy"), clone(remote, "bo")
+    ann.write("exploit.py", function("exploit"))
+    ann.commit()
+    for each, path in ((ann, "exploit.py"), (cy, "a.py")):
+        each.call("read", path)
+        each.call("record", f"{path}:2", f"About {path}")
+        each.call("push", str(private.root), findings=True)
+    bo.call("pull", str(private.root))
+    assert (bo.call("push").events, remote.git("for-each-ref", "refs/auwai")) == (0, "")
+    assert bo.call("push", findings=True, dry_run=True).events == 2
+    assert bo.call("push", findings=True).events == 2 and b"exploit" not in everything_in(remote)
+    assert texts(seen_by_others(remote)) == ["About a.py"]
+
+
+@pytest.mark.parametrize("where", ["stash", "tag"])
+def test_a_finding_on_code_that_was_put_aside_waits(ann, remote, where):
+    ann.git("switch", "--detach")
+    ann.commit()
+    ann.write("secret.py", function("secret"))
+    if where == "tag":
+        ann.git("tag", "drop", ann.commit())
+    ann.call("record", "secret.py:2", "Private")
+    ann.git("stash", "--include-untracked")
+    ann.git("switch", "main")
+    assert "secret.py::secret is not committed" in ann.run("push", "--findings").stderr
+    assert b"secret" not in everything_in(remote)
+
+
 def test_a_commit_that_brings_a_findings_file_does_not_wipe_an_ignored_one(ann):
     ann.git("switch", "-c", "theirs")
     ann.write(".auwai/findings.jsonl", "")
@@ -213,7 +244,7 @@ class TestReviews:
         team.approve(BOB, "a.py")
         team.object_to("new.py:2", severity)
         assert self.in_ci(team) == ({"finding_kept": 1}, {"unreviewed"})
-        assert "`--findings` sends both" in team.run("push").stdout
+        assert "unknown to CI, without --findings" in team.run("push").stdout
         team.approve(BOB, "new.py")
         assert self.in_ci(team, findings=True) == ({}, {"finding"})
 
@@ -231,6 +262,29 @@ class TestReviews:
         team.approve()
         team.object_to("a.py:2", "low")
         assert self.in_ci(team)[0] == {"finding_kept": 1}
+
+    def test_so_does_that_of_another_branch_which_it_may_merge_into(self, team):
+        team.fork("release", "main")
+        team.save({POLICY: 'block = "low"\n'})
+        team.git("push", "origin", "release")
+        team.git("switch", "topic")
+        team.approve(base="release")
+        team.object_to("a.py:2", "low")
+        assert self.in_ci(team)[0] == {"finding_kept": 1}
+
+    def test_a_stash_does_not_let_one_go_without_its_finding(self, team):
+        team.save({FINDINGS: ""})
+        team.approve()
+        team.object_to("a.py:2")
+        team.git("stash")
+        assert self.in_ci(team) == ({"finding_kept": 1}, {"unreviewed"})
+
+    def test_a_finding_on_a_file_that_only_moved_blocks(self, team):
+        team.git("mv", "b.py", "public.py")
+        team.save({})
+        team.approve()
+        team.object_to("public.py")
+        assert self.in_ci(team, findings=True) == ({}, {"finding"})
 
     def test_one_waits_while_others_know_only_a_milder_finding(self, team):
         id = team.object_to("a.py:2", "low")

@@ -29,6 +29,7 @@ def push(ledger: Ledger, remote: str | None, findings: bool, dry_run: bool, as_j
 
 def _item(item: "Item") -> list[str]:
     what = f"finding {item.finding}" if item.kind == "finding" else count(item.count, item.kind)
+    what = f"{count(item.count, 'event')} of a teammate's" if item.kind == "log" else what
     why = item.waits and item.waits.replace("_", " ")
     why = f"{why} {item.finding}" if why and item.finding and item.kind != "finding" else why
     state = output.paint("waits", fg="yellow") if why else output.paint("goes", fg="green")
@@ -56,8 +57,10 @@ def publish(
     if as_json:
         output.json(done)
         return
-    for text in (*(f"{each}\n" for each in done.preview), done.pushed.in_words(), done.in_words()):
-        output.text(text)
+    for text in done.preview:
+        output.text(f"{text}\n\n")
+    output.table(map(_item, done.pushed.items))
+    output.text(f"{done.pushed.in_words()}\n{done.in_words()}")
 
 
 def _report(transfer: "Transfer | Pushed", summary: str, as_json: bool) -> None:

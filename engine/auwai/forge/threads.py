@@ -49,16 +49,17 @@ class Threads:
         self.first: dict[str, Post] = {}  # of each finding's thread, by `Tag.about`
         self.said: dict[str, list[Tag]] = defaultdict(list)  # by this user, oldest first
         self.replies: dict[str, list[Post]] = defaultdict(list)
-        about: dict[object, str] = {}  # by thread
+        about: dict[object, set[str]] = defaultdict(set)  # by thread; Gitea has one for a line
         for post in sorted(posts, key=_moment):
             tags = list(tags_of(post))
             for tag in tags if user in (None, post.writer) else ():
                 self.said[tag.about].append(tag)
             if tags and post.thread:
-                about[post.thread] = tags[0].about
+                about[post.thread].add(tags[0].about)
                 self.first.setdefault(tags[0].about, post)
-            elif post.thread in about and not post.is_pending and post.body.strip():
-                self.replies[about[post.thread]].append(post)
+            elif not post.is_pending and post.body.strip():
+                for each in about[post.thread]:
+                    self.replies[each].append(post)
 
 
 def _moment(post: Post) -> float:

@@ -30,4 +30,7 @@ def hints(reasons: list[Reason], signatures: Signatures, branch: str) -> Iterato
         )
     for person, doubt in sorted(signatures.doubts.items()):
         if doubt.key and codes == {"finding"}:  # their closing of one may not have counted
-            yield f"If this key is theirs, add it to {SIGNERS} on {branch}: `{person} {doubt.key}`"
+            yield (
+                f"{person} signed with an unknown or expired key. They run `auwai push --findings` "
+                f"with another; or {SIGNERS} on {branch} gets the line `{person} {doubt.key}`"
+            )

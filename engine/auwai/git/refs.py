@@ -102,6 +102,19 @@ def remote_for(root: Path, named: str | None, *, pushing: bool) -> str:
     raise InputError(f"git has no remote to use here; {advice}")
 
 
+def address(root: Path, remote: str, *, pushing: bool) -> str:
+    """The same over ssh and https, and without a password."""
+    asked = command.attempt(root, "remote", "get-url", *["--push"] * pushing, remote)
+    url = (os.fsdecode(asked.stdout).strip() or remote).removeprefix("file://")
+    if (
+        found := re.fullmatch(r"(?:\w+://)?(?:[^/]*@)?([^/:]{2,})(?::\d*/?|/)(.*)", url)
+        if ":" in url
+        else None
+    ):
+        return f"{found[1]}/{found[2].strip('/').removesuffix('.git')}".lower()
+    return ascii(os.path.realpath(root / url))
+
+
 def fetch(root: Path, remote: str, refspecs: list[str]) -> None:
     # Each option turns off something that the user's settings, or the kind of clone, would add.
     options = ("--no-tags", "--no-prune-tags", "--no-write-fetch-head", "--no-filter", "--refmap=")
@@ -115,7 +128,9 @@ def push(root: Path, remote: str, refspecs: list[str], for_hooks: dict[str, str]
     done = command.attempt(root, "push", *options, remote, *refspecs, more_environment=for_hooks)
     lines = re.findall(r"^(.)\t[^\t:]*:([^\t]*)\t(.*)$", os.fsdecode(done.stdout), re.MULTILINE)
     if done.returncode and not any(flag == "!" for flag, *_ in lines):
-        raise GitError(command.complaint(done))
+        hook = re.findall(r"(?m)^(?!To |Done)([^\t\n]+)$", os.fsdecode(done.stdout))
+        said_by_hook = f"; the pre-push hook said: {' '.join(hook)[:500]}" * bool(hook)
+        raise GitError(command.complaint(done) + said_by_hook)
     said = re.findall(r"^remote: *(\S.*?) *$", done.stderr.decode(errors="replace"), re.MULTILINE)
     sent = []
     for flag, ref, summary in lines:

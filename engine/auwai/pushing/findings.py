@@ -55,13 +55,15 @@ class Unsent:
             self._all[id].append(each)
             self.revisions[id] += [each] * (publisher.parts_of(row) == [])
         unsent = {id for id, some in self.revisions.items() if some}
-        standing = recorded_lines(work.db, "status <> 'withdrawn'") if unsent else ()
         # With the code that each is tied to.
-        self.placed = {
-            line["id"]: line
-            for line in standing
-            if line["id"] in unsent and not self._is_withdrawn_elsewhere(line["id"])
+        every = {
+            n["id"]: n for n in (recorded_lines(work.db) if unsent else ()) if n["id"] in unsent
         }
+        gone = set(work.db.column("SELECT id FROM findings WHERE status = 'withdrawn'"))
+        self.withdrawn = {
+            id: n for id, n in every.items() if id in gone or self._is_withdrawn_elsewhere(id)
+        }
+        self.placed = {id: line for id, line in every.items() if id not in self.withdrawn}
 
     def _is_withdrawn_elsewhere(self, id: str) -> bool:
         """By each worktree that had it."""
@@ -87,15 +89,20 @@ class Unsent:
         the gate asks who closed or softened a finding; but in the words that stand now."""
         every = [self.placed[id] for id in self.placed] + list(map(self.current, self.placed))
         every += (each.line for id in self.placed for each in self.revisions[id])
-        known = public.among({name for line in every for name in _names(line)})
+        known = public.among({name for line in every for name in names_of(line)})
         going = set()
         for id, placed in self.placed.items():
             current, unsent = self.current(id), self.revisions[id]
-            private = {*_names(placed), *_names(current)} - known
+            private = {*names_of(placed), *names_of(current)} - known
             # One on a draft that was rewritten since still stands against what became of that.
-            if private and not public.is_abandoned(private, current.get("commit")):
+            if private and not public.is_rewritten(private, current):
+                where = "::".join(filter(None, min(private)))
+                self._work.warn(
+                    f"finding {id} waits, as {where} is not committed here, or pushed; if it is "
+                    f"not going to be, move the finding with `auwai edit {id}`"
+                )
                 for each in unsent:
-                    plan.note(each.event, placed.get("path", ""), NOT_PUBLIC, id)
+                    plan.note(each.event, min(private).path, NOT_PUBLIC, id)
                 continue
             going.add(id)
             deleted = self._deleted_comments(id)
@@ -103,7 +110,7 @@ class Unsent:
                 if line := event.data.get("finding"):
                     line = (
                         line
-                        if known.issuperset(_names(line))
+                        if known.issuperset(names_of(line))
                         else revisions.placed_as(line, current)
                     )
                     line = _without(revisions.worded_as(line, current, self.published(id)), deleted)
@@ -123,7 +130,7 @@ class Unsent:
         ]
 
 
-def _names(line: Line) -> Iterator[Version]:
+def names_of(line: Line) -> Iterator[Version]:
     for place in (line, *finding_places.others(line)):
         if path := place.get("path"):
             yield Version(str(path), str(place.get("symbol") or ""))

@@ -46,6 +46,10 @@ class Mark:
         has_text = new.hash and ":" not in new.hash
         return new if has_text else (new if new.hash else old)._replace(hash="")
 
+    @property
+    def named(self) -> Sequence[Version]:
+        return [*map(Version, self.entry)] if self.list == "files" else [self.text]
+
     @cached_property
     def occasion(self) -> Occasion:
         found = codec.decode(Occasion, self.event.data.get("occasion", {}))
@@ -107,10 +111,7 @@ def _is_replaced(db: Database, mark: Mark) -> bool:
 
 
 def _let_public_go(public: Public, marks: Sequence[Mark]) -> None:
-    def named(mark: Mark) -> list[Version]:
-        return list(map(Version, mark.entry)) if mark.list == "files" else [mark.text]
-
-    asked = {mark: named(mark) for mark in marks}
+    asked = {mark: mark.named for mark in marks}
     known = public.among({each for some in asked.values() for each in some})
     for mark, texts in asked.items():
         is_unproved = mark.is_step and not texts[0].hash  # names do not show that it was made

@@ -5,11 +5,11 @@ from contextlib import suppress
 from functools import cache, cached_property
 
 from auwai.errors import GitError, InputError
-from auwai.formats import finding_lines, mailmap, severities
+from auwai.formats import finding_lines, mailmap, revisions, severities
 from auwai.formats.finding_lines import Line
 from auwai.gate import policy
 from auwai.gate.policy import BadPolicy, Policy, Terms
-from auwai.git import commits, default_branch
+from auwai.git import command, commits, default_branch
 from auwai.git.change import Span
 from auwai.ledger.judge.readers import Readers
 from auwai.ledger.marks import finding_places
@@ -31,26 +31,28 @@ class Objections:
         public: Public,
     ) -> None:
         self._work, self._unsent, self._kept, self._public = work, unsent, kept, public
-        self._in_change = cache(self._attached)
+        self._in_change, self._policies = cache(self._attached), cache(self._policies_for)
 
     def to(self, steps: Sequence[Mark]) -> str | None:
         """The id of one that stands against these steps of one event."""
-        if not self._kept:
+        if not self._open:
             return None
         event, since = steps[0].event, steps[0].occasion.since
         own = {id: line for id, line in self._open.items() if self._is_by(id, event.author)}
+        rules = self._policies(since[0] if since else None, event.commit) if own else []
         ends = {end for each in steps for end in (each.step.old, each.step.new)}
         places = {*(end[:2] for end in ends if end.symbol), *((e.path, e.hash) for e in ends)}
         for id, line in own.items():
             for each in (line, *finding_places.others(line)):
                 path = each.get("path", "")
                 is_on = {(path, each.get("symbol")), (path, each.get("hash"))} & places
-                if is_on and self._would_block(id, [path]):
+                if is_on and self._would_block(id, [path], rules):
                     return id
         # One on any other unit stops the change as well.
         attached = self._in_change(since[0], event.commit) if own and since and event.commit else {}
         return next(
-            (id for id in own if id in attached and self._would_block(id, attached[id])), None
+            (id for id in own if id in attached and self._would_block(id, attached[id], rules)),
+            None,
         )
 
     @cached_property
@@ -62,18 +64,33 @@ class Objections:
 
     @cached_property
     def _open(self) -> dict[str, Line]:
-        placed, current = self._unsent.placed, self._unsent.current
-        return {id: placed[id] for id in sorted(self._kept) if current(id)["status"] == "open"}
+        unsent = self._unsent
+        kept = {id: unsent.placed[id] for id in sorted(self._kept)} | self._shelved()
+        return {id: line for id, line in kept.items() if unsent.current(id)["status"] == "open"}
+
+    def _shelved(self) -> dict[str, Line]:
+        """Those that only a stash, or a change of branch, took out of a tracked file."""
+        root, withdrawn = self._work.repo.root, self._unsent.withdrawn
+        if not withdrawn:
+            return {}
+        places = command.answer(root, "rev-list", "--no-walk", "--branches").split()
+        places += command.answer(root, "stash", "list", "--format=%H").split()
+        files = commits.blobs(root, [f"{each}:./{FINDINGS_FILE}" for each in places]).values()
+        there = {id for each in set(files) for id in finding_lines.parse(root, each).winners}
+        return {id: line for id, line in withdrawn.items() if id in there}
 
     @cached_property
     def _person(self) -> Callable[[str | None], str]:
         return Readers(people=mailmap.people(self._file(self._base, mailmap.NAME))).person
 
     def _is_by(self, id: str, reviewer: str | None) -> bool:
-        """A scanner's result is nobody's, until someone revises it."""
+        """A scanner's result is nobody's, until someone grades or reopens it."""
         return any(
             each.line
-            and not (each.line.get("imported") and each.event.action == "recorded")
+            and (
+                not each.line.get("imported")
+                or any(revisions.set_by(each.line, f) for f in ("severity", "status"))
+            )
             and self._person(each.event.author) in ("", self._person(reviewer))
             for each in self._unsent.revisions[id]
         )
@@ -86,16 +103,25 @@ class Objections:
             return {id: unit.paths for id, unit in units.items()}
         return {}
 
-    @cached_property
-    def _policy(self) -> Policy:
+    def _policies_for(self, start: str | None, head: str | None) -> list[Policy]:
+        """The default branch's, and that of any other branch which the change may be meant for."""
+        root = self._work.repo.root
+        asked = (
+            "for-each-ref",
+            "--format=%(objectname)",
+            f"--contains={start}",
+            f"--no-contains={head}",
+        )
+        others = command.attempt(root, *asked, "refs/remotes").stdout.decode().split()
+        files = commits.blobs(root, [f"{each}:./{POLICY}" for each in others]).values()
         try:
-            return policy.parse(self._file(self._base, f"./{POLICY}"))
+            return list(map(policy.parse, {self._file(self._base, f"./{POLICY}"), *files}))
         except BadPolicy:
-            return Policy(Terms(block="info"))
+            return [Policy(Terms(block="info"))]
 
-    def _would_block(self, id: str, paths: Sequence[str]) -> bool:
+    def _would_block(self, id: str, paths: Sequence[str], rules: Sequence[Policy]) -> bool:
         """Not if it does so already, as others know it."""
-        least = min(severities.gravity(self._policy.terms(path).block) for path in paths)
+        least = min(severities.gravity(each.terms(path).block) for each in rules for path in paths)
 
         def blocks(line: Line) -> bool:
             return line["status"] == "open" and severities.gravity(line.get("severity")) >= least

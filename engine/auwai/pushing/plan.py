@@ -13,7 +13,7 @@ from auwai.sharing.folder import Folder
 NOT_PUBLIC, OBJECTION, COMPANY = "not_pushed", "finding_kept", "reviewed_together"
 REASONS = {
     NOT_PUBLIC: "for code that is not committed here, or pushed",
-    OBJECTION: "for a finding that would block the change (`--findings` sends both)",
+    OBJECTION: "for a finding that would block the change",
     COMPANY: "for code that was reviewed alongside (push it, or accept its drop)",
 }
 
@@ -22,7 +22,7 @@ REASONS = {
 class Item:
     """Some marks of one kind in one file, or one finding."""
 
-    kind: str  # read, review, undo, label, rename or finding
+    kind: str  # read, review, undo, label, rename, finding; or log, for one that is passed on
     path: str
     count: int
     finding: str | None = None  # its id; for a review that waits, that of the finding in its way
@@ -33,6 +33,7 @@ class Plan:
     def __init__(self) -> None:
         self.rows: dict[str, list[Row]] = defaultdict(list)  # by stream
         self.waiting: dict[str, str] = {}  # why, by identity
+        self.passing: dict[str, int] = {}  # other remotes' logs, and how many events each has
         self._counts: Counter[Item] = Counter()
 
     def note(
@@ -45,7 +46,8 @@ class Plan:
 
     def items(self) -> list[Item]:
         found = (Item(i.kind, i.path, n, i.finding, i.waits) for i, n in self._counts.items())
-        return sorted(found, key=lambda each: (each.waits or "", each.path, each.kind))
+        logs = (Item("log", name, count) for name, count in self.passing.items())
+        return sorted([*found, *logs], key=lambda each: (each.waits or "", each.path, each.kind))
 
 
 def own_rows(db: Database, place: Folder, stream: str) -> Iterator[tuple[Row, str | None]]:

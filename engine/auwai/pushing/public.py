@@ -7,7 +7,8 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cached_property
 
 from auwai.formats import source
-from auwai.git import checkout, command, commits, history
+from auwai.formats.finding_lines import Line
+from auwai.git import checkout, command, commits, history, refs
 from auwai.git.change import between, require_git
 from auwai.indexer.scan import most_bytes
 from auwai.indexer.survey import spelling
@@ -60,16 +61,19 @@ class Public:
     def is_on_a_private_branch(self, commit: str | None) -> bool:
         return commit in self._private_commits
 
-    def is_abandoned(self, names: Collection[Version], commit: object) -> bool:
-        """Whether that commit has been rewritten, and no branch or file here has these names."""
-        if not re.fullmatch("[0-9a-f]{40,64}", id := str(commit)):
+    def is_rewritten(self, names: Collection[Version], finding: Line) -> bool:
+        """Whether the finding is on a draft of a commit that is public now, under names that no
+        branch or file here still has."""
+        id = str(finding.get("commit"))
+        if finding.get("brought") not in self._birthmarks or not commits.by_hash(self._root, id):
             return False
-        if commits.resolve(self._root, id) and not self._list(
-            "-1", id, "--not", "--branches", "--remotes", *self._not_head
-        ):
+        if not self._list("-1", id, "--not", "--all"):  # which has tags and the stash too
             return False
         tips = self._list("--no-walk", "--branches")
         for path, wanted in _by_path(names).items():
+            drafted = commits.file_at(self._root, id, f"./{path}")
+            if not drafted or set(self._in(drafted, wanted)) != set(wanted):
+                return False
             versions = [*commits.blobs(self._root, [f"{tip}:./{path}" for tip in tips]).values()]
             versions += filter(None, [source.read_bytes(self._root, path)])
             if any(any(self._in(each, wanted)) for each in versions):
@@ -86,7 +90,9 @@ class Public:
         asked = "".join(f"{each}\n" for each in revisions if not each.startswith("-")).encode()
         options = (each for each in revisions if each.startswith("-"))
         return (
-            command.run(self._root, "rev-list", "--stdin", *options, input=asked).decode().split()
+            command.run(self._root, "rev-list", "--stdin", *options, input=asked)
+            .decode(errors="replace")
+            .split()
         )
 
     @cached_property
@@ -96,11 +102,10 @@ class Public:
             f"refs/remotes/{self._remote}/",
             checkout.common_folder(require_git(self._root)),
         )
-        if self._remote not in command.answer(self._root, "remote").split():
+        if len({refs.address(self._root, self._remote, pushing=way) for way in (False, True)}) > 1:
+            return []  # those branches are another repository's
+        if not (ids := {tip.commit for tip in refs.tips(self._root, prefix).values()}):
             return []
-        ids = set(
-            command.answer(self._root, "for-each-ref", "--format=%(objectname)", prefix).split()
-        )
         # No command lists the commit that a reflog's first entry replaced.
         for log in filter(os.path.isfile, (common / "logs" / prefix).rglob("*")):
             ids.update(*re.findall(r"(?m)^(\w+) (\w+) ", log.read_text(errors="replace")))
@@ -114,8 +119,14 @@ class Public:
         return [f"^{id}" for id in self._on_remote]
 
     @cached_property
+    def _birthmarks(self) -> list[str]:
+        options = (f"--max-count={_RECENT_COMMITS}", "--format=%ae%x00%at")
+        made = self._list(*options, *self._on_remote, *filter(None, [self._head]))
+        return [history.birthmark(*each.split("\0")) for each in made if "\0" in each]
+
+    @cached_property
     def _private_commits(self) -> set[str]:
-        return set(self._list("--branches", *self._not_head, *self._not_remote))
+        return set(self._list("--branches", "--tags", *self._not_head, *self._not_remote))
 
     @cached_property
     def _files(self) -> dict[str, str]:

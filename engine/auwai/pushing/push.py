@@ -12,14 +12,15 @@ from auwai.formats.finding_lines import Line
 from auwai.formats.phrases import count
 from auwai.git import refs, signing
 from auwai.ledger.log.events import FINDINGS, MARKS, from_row
-from auwai.pushing import marks
+from auwai.pushing import marks, passing
 from auwai.pushing.findings import Unsent
 from auwai.pushing.objections import Objections
-from auwai.pushing.plan import OBJECTION, REASONS, Item, Plan, own_rows
+from auwai.pushing.plan import REASONS, Item, Plan, own_rows
 from auwai.pushing.public import Public
 from auwai.sharing import fetching, folder, held
-from auwai.sharing.held import FETCHED, Clone
+from auwai.sharing.held import Clone
 from auwai.sharing.published import PUSHING, Publisher
+from auwai.sharing.remotes import Remote
 from auwai.workspace import Workspace
 
 _ATTEMPTS = 4
@@ -42,9 +43,10 @@ class Pushed:
         said = [f"{'Would send' if self.dry_run else 'Sent'} {what} to {self.remote}."]
         for reason, number in self.reasons.items():
             said.append(f"{number:,} {'waits' if number == 1 else 'wait'} {REASONS[reason]}.")
-        if self.kept_findings and OBJECTION not in self.reasons:
+        if self.kept_findings:
             stay = "stays" if self.kept_findings == 1 else "stay"
-            said.append(f"{count(self.kept_findings, 'finding')} {stay} here without --findings.")
+            kept = count(self.kept_findings, "finding")
+            said.append(f"{kept} {stay} here, unknown to CI, without --findings.")
         return " ".join(said)
 
 
@@ -60,16 +62,21 @@ def push(work: Workspace, named: str | None, *, findings: bool, dry_run: bool) -
         remote = refs.remote_for(work.repo.root, named, pushing=True)
         public = Public(work, remote)
         if not dry_run:
-            _drop_unsent_private_logs(clone, remote)
+            _look_for_earlier_pushes(clone, remote)
         events, refused = 0, list[str]()
         for _ in range(_ATTEMPTS):
             publisher = _publisher(work, clone, remote)
             with work.db.snapshot():
                 plan, kept = _plan(work, clone, publisher, public, findings=findings)
             if dry_run:
-                events, problems = sum(map(len, plan.rows.values())), []
+                events, problems = (
+                    sum(map(len, plan.rows.values())) + sum(plan.passing.values()),
+                    [],
+                )
                 break
-            sent = publisher.send(plan.rows, _needed(work, publisher), findings=findings)
+            sent = publisher.send(
+                plan.rows, _needed(work, publisher), plan.passing, findings=findings
+            )
             events += sent.events
             problems = sent.problems + [
                 next((each for each in refused if name in each), None)
@@ -118,18 +125,16 @@ def _publisher(work: Workspace, clone: Clone, remote: str) -> Publisher:
     return Publisher(clone, remote, signing.configured(work.repo.root), damaged)
 
 
-def _drop_unsent_private_logs(clone: Clone, remote: str) -> None:
-    """An earlier release committed them before it knew whether the remote would take them."""
+def _look_for_earlier_pushes(clone: Clone, remote: str) -> None:
+    """An earlier release kept no record of which remote has which log, and it committed private
+    ones before it knew whether they would be taken."""
 
-    def unsure() -> list[str]:
-        ours, theirs = clone.tips(), clone.tips(FETCHED)
-        return [
-            name for name in ours.keys() & clone.place.private() if ours[name] != theirs.get(name)
-        ]
+    def unaccounted() -> set[str]:
+        return clone.tips().keys() - Remote(clone, remote, pushing=False).ever_seen()
 
-    if unsure():
+    if unaccounted():
         fetching.fetch(clone, remote)
-        clone.hold(dict.fromkeys(unsure()))
+        clone.hold(dict.fromkeys(unaccounted()))
 
 
 def _plan(
@@ -142,11 +147,8 @@ def _plan(
     objections = Objections(work, unsent, kept, public)
     rows = (row for row, _ in own_rows(db, clone.place, MARKS))
     marks.choose(db, rows, publisher, public, objections.to, plan)
-    unknown = (
-        any(each.event.identity not in publisher.identities for each in unsent.revisions[id])
-        for id in kept
-    )
-    return plan, 0 if findings else sum(unknown)
+    passing.choose(clone, publisher, public, plan, findings=findings)
+    return plan, 0 if findings else len(kept)
 
 
 def _needed(work: Workspace, publisher: Publisher) -> set[str]:

@@ -15,6 +15,7 @@ from auwai.ledger.log.events import MARKS, STREAMS
 from auwai.sharing import heads, held, lines
 from auwai.sharing.folder import ID, Log
 from auwai.sharing.held import FETCHED, Clone
+from auwai.sharing.remotes import Remote
 
 _BYTES_AT_ONCE = 32 * 1024 * 1024
 _STRANGE = "it is not laid out as a log; if a later release wrote it, upgrade auwai"
@@ -45,7 +46,8 @@ def fetch(clone: Clone, remote: str) -> list[str]:
     causes: dict[str, Exception] = {}
     problems = []
     # Findings come first by their name, as the marks need them.
-    changed = {name: tip for name, tip in clone.tips(FETCHED).items() if tip != before.get(name)}
+    theirs = clone.tips(FETCHED)
+    changed = {name: tip for name, tip in theirs.items() if tip != before.get(name)}
     for listing, blobs in _read(root, changed, causes):
         name, tip, log = listing.name, listing.tip, clone.log(listing.name)
         if name not in private and _is_behind(root, tip, before.get(name)):
@@ -62,8 +64,18 @@ def fetch(clone: Clone, remote: str) -> list[str]:
                 "malformed or cut short. The log counts as unsigned"
             )
     clone.hold(accepted)
+    _note(clone, remote, {name: tip for name, tip in theirs.items() if name not in causes})
     refused = (f"the log {clone.theirs}{n} of {remote} is refused: {causes[n]}" for n in causes)
     return [*refused, *problems]
+
+
+def _note(clone: Clone, name: str, tips: dict[str, Tip]) -> None:
+    """If it has lost some of a log, that stays on record, so that a push restores it."""
+    remote, root = Remote(clone, name, pushing=False), clone.repo.root
+    news = {log: tip for log, tip in tips.items() if tip != remote.logs.get(log)}
+    if news := {n: tip for n, tip in news.items() if not _is_behind(root, tip, remote.logs.get(n))}:
+        remote.logs |= news
+        remote.save()
 
 
 def _is_behind(root: Path, theirs: Tip, ours: Tip | None) -> bool:

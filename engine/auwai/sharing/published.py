@@ -8,12 +8,8 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
-
-import orjson
 
 from auwai.errors import GitError
 from auwai.formats import disk
@@ -25,21 +21,13 @@ from auwai.ledger.log.events import FINDINGS, MARKS, STREAMS, Event, Row
 from auwai.sharing import heads, held, lines
 from auwai.sharing.heads import End
 from auwai.sharing.held import FETCHED, Clone
+from auwai.sharing.remotes import Own, Remote
 
 # Set while git pushes for us: a pre-push hook that runs `auwai push` must not start over.
 PUSHING = "AUWAI_PUSHING"
 _DRAFTS = "refs/auwai-draft/"
-_STATE = "published.json"
 _FULL_BYTES = 64 * 1024 * 1024  # then a new log starts, well under the limit for taking one in
 _CONTENDED = re.compile("fetch first|non-fast-forward|failed to (update|lock)|cannot lock|exists")
-
-
-class _Own(NamedTuple):
-    """A log that this clone has published."""
-
-    remote: str
-    writer: str  # a digest of the clone's place and the key; "" once it must not be continued
-    commits: dict[str, str]  # as it left them, by the log's name
 
 
 @dataclass
@@ -55,18 +43,19 @@ class Publisher:
     def __init__(
         self, clone: Clone, remote: str, key: Key | None, damaged: Collection[str]
     ) -> None:
-        self._clone, self._remote, self.key = clone, remote, key
+        self._clone, self._remote, self.key = clone, Remote(clone, remote, pushing=True), key
         path = clone.place.path
         self._writer = disk.digest_of(ascii((path, path.stat().st_ino, key and key.name)).encode())
-        self._own: dict[str, _Own] = {}
-        with suppress(FileNotFoundError, ValueError, TypeError):
-            saved = orjson.loads((path / _STATE).read_bytes())
-            self._own = {id: _Own(*each) for id, each in dict(saved).items()}
-        others = {id for id, each in self._own.items() if each.remote != remote}
-        self._tips = {
+        self._own, made_here = self._remote.own, self._remote.made_here()
+        pulled = self._remote.ever_seen().difference(damaged)
+        self._tips = {name: tip for name, tip in self._remote.logs.items() if name not in damaged}
+        # Those that came from another remote, as far as this one has not had them.
+        self.foreign = {
             name: tip
             for name, tip in clone.tips().items()
-            if clone.log(name).id not in others and name not in damaged
+            if name in pulled
+            and tip != self._tips.get(name)
+            and clone.log(name).id not in made_here
         }
         self._id = next(filter(self._may_continue, self._own), os.urandom(8).hex())
         self._lines: dict[str, list[tuple[str, bytes]]] = defaultdict(list)
@@ -79,7 +68,7 @@ class Publisher:
         own, tips = self._own[id], self._tips
         here = {name: tips[name] for name in (f"{s}/{id}" for s in STREAMS) if name in tips}
         return (
-            (own.remote, own.writer) == (self._remote, self._writer)
+            own.writer == self._writer
             and own.commits == {name: tip.commit for name, tip in here.items()}
             and all(held.length(tip.subject).size < _FULL_BYTES for tip in here.values())
         )
@@ -117,11 +106,23 @@ class Publisher:
                 found[line["id"]].append(line)
         return found
 
+    def has(self, end: End) -> bool:
+        tip = self._tips.get(f"{end.stream}/{end.id}")
+        return bool(tip and held.length(tip.subject).size >= end.size)
+
     def logs_with(self, identities: set[str]) -> set[str]:
         return {name for each in identities for name, _ in self._lines.get(each, ())}
 
-    def send(self, rows: Mapping[str, list[Row]], needed: set[str], *, findings: bool) -> Outcome:
-        """Add these rows, by stream. `needed` names the other logs with their writer's findings."""
+    def send(
+        self,
+        rows: Mapping[str, list[Row]],
+        needed: set[str],
+        passing: Collection[str],
+        *,
+        findings: bool,
+    ) -> Outcome:
+        """Add these rows, by stream. `needed` names the other logs with their writer's findings,
+        and `passing` the `foreign` ones to send."""
         clone, root = self._clone, self._clone.repo.root
         files, additions = self._draft(rows, needed) if any(rows.values()) else ({}, [])
         refs.add(root, additions)
@@ -129,14 +130,17 @@ class Publisher:
         drafts = {name: drafts[name] for name in files if name in drafts}
         try:
             going = {n: tip for n, tip in self._tips.items() if findings or n.startswith(MARKS)}
-            outcome, taken = self._push(going | drafts)
+            passed = {name: self.foreign[name] for name in passing}
+            outcome, taken = self._push(going | passed | drafts)
+            self._remote.logs |= {name: tip for name, tip in passed.items() if name in taken}
             # Marks that have arrived name their findings, which must then stay as they are.
             is_bound = f"{MARKS}/{self._id}" in taken
             self._keep({n: tip for n, tip in drafts.items() if n in taken or is_bound}, files)
         finally:
             refs.point(root, dict.fromkeys(each.ref for each in additions))
         if self._id in self._own and self._id in (clone.log(n).id for n in outcome.contended):
-            self._save(self._own[self._id]._replace(writer=""))
+            self._own[self._id] = self._own[self._id]._replace(writer="")
+        self._remote.save()
         return outcome
 
     def _draft(
@@ -167,7 +171,7 @@ class Publisher:
 
     def _push(self, tips: dict[str, Tip]) -> tuple[Outcome, set[str]]:
         """Also returns the logs that the remote now has."""
-        root, remote, theirs = self._clone.repo.root, self._remote, self._clone.theirs
+        root, remote, theirs = self._clone.repo.root, self._remote.name, self._clone.theirs
         specs = [f"{tip.commit}:{theirs}{name}" for name, tip in sorted(tips.items())]
         try:
             sent = refs.push(root, remote, specs, {PUSHING: "1"}) if specs else []
@@ -185,8 +189,8 @@ class Publisher:
                 outcome.events -= held.length(had or "").events
             elif not _CONTENDED.search(refusal):
                 outcome.problems.append(
-                    f"{remote} refused {ref}: {refusal}; nothing is lost. If it takes only "
-                    'branches, set [sharing] ref_prefix = "refs/heads/auwai/"'
+                    f"{remote} refused {ref}: {refusal}; nothing is lost. If you may push to it "
+                    'and it takes only branches, set [sharing] ref_prefix = "refs/heads/auwai/"'
                 )
             elif tips[name] != fetched.get(name):  # else its writer has merely gone on
                 outcome.contended.append(name)
@@ -200,10 +204,6 @@ class Publisher:
                 clone.store(heads.path_of(clone.log(name)), files[heads.NAME])
         if commits := {name: tip.commit for name, tip in tips.items()}:
             before = self._own[self._id].commits if self._id in self._own else {}
-            self._save(_Own(self._remote, self._writer, before | commits))
+            self._own[self._id] = Own(self._writer, before | commits)
+            self._remote.logs |= tips
             clone.hold({**commits})
-
-    def _save(self, own: _Own) -> None:
-        self._own[self._id] = own
-        state = {id: list(each) for id, each in self._own.items()}
-        self._clone.store(self._clone.place.path / _STATE, orjson.dumps(state))

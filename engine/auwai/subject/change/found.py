@@ -66,8 +66,15 @@ def recorded_lines(db: Database, condition: str = "1", *values: object) -> Itera
 
 def site(work: Workspace, change: Division, target: str, offset: int | None) -> Site | None:
     """On the unit that `target` names: at its first edited line, unless an `offset` is given. None
-    if it names code that is there now, which needs no unit."""
-    if work.db.row("SELECT 1 FROM chunks WHERE path = ? LIMIT 1", targets.parse(work, target).path):
+    if it names code that is there now, which needs no unit. A file stands for its first unit: its
+    first chunk may be no part of the change."""
+    named = targets.parse(work, target)
+    is_changed_file = not (named.symbol or named.line) and any(
+        named.path in each.paths for each in change.differences
+    )
+    if not is_changed_file and work.db.row(
+        "SELECT 1 FROM chunks WHERE path = ? LIMIT 1", named.path
+    ):
         with suppress(TargetError):
             targets.select(work, target)
             return None
