@@ -4,10 +4,13 @@ import json
 import subprocess
 import time
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
 from pathlib import Path
 
+import apsw
+
 from benchmarks.ledger import FLOOR
-from benchmarks.timing import AUWAI, IMPORTS, Figure, Run, expect, run, summarise
+from benchmarks.timing import AUWAI, IMPORTS, Figure, Run, expect, in_turn, run, summarise
 
 
 def add_function(file: Path, name: str) -> None:
@@ -78,6 +81,31 @@ def figures(root: Path, subject: str, edited: str, runs: int) -> Iterator[Figure
     for work, each in done.items():
         tool = "auwai" if work in commands else "floor"
         yield summarise(subject, f"{work}, after an edit" if tool == "auwai" else work, tool, each)
+
+
+def call_figures(root: Path, subject: str, targets: Sequence[str], runs: int) -> Iterator[Figure]:
+    """Of definitions that are called: with no file's facts cached, and then again."""
+
+    def asking(command: str, target: str, *, first: bool) -> Callable[[int], Run]:
+        def once(_: int) -> Run:
+            if first:
+                with closing(apsw.Connection(str(root / ".auwai/auwai.sqlite"))) as db:
+                    db.execute("DELETE FROM cache")
+            done = run([AUWAI, command, target], root)
+            expect(done.lines() > 0, True)
+            return done
+
+        return once
+
+    rivals = {
+        (f"{command} {target}, {'first' if first else 'again'}", "auwai"): asking(
+            command, target, first=first
+        )
+        for target in targets
+        for command in ("callers", "show")
+        for first in (True, False)
+    }
+    yield from in_turn(subject, runs, rivals | {("imports", "floor"): lambda _: run(IMPORTS, root)})
 
 
 def change_figures(

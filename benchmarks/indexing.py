@@ -94,6 +94,9 @@ def figures(folder: Path, cache: Path, quick: bool) -> Iterator[Figure]:
     yield from _ours(root, subject, edited, 1 if quick else 5)
     if quick:
         yield from editing.figures(root, subject, edited, 1)
+        yield from editing.call_figures(
+            root, subject, ["json/decoder.py::JSONDecoder.raw_decode"], 1
+        )
         yield from editing.change_figures(root, subject, "json/*.py", (2,), 1)
         yield from bulk.figures(root, subject, "json", 1, {"auwai": AUWAI})
     else:
@@ -115,6 +118,8 @@ def linux_figures(folder: Path, cache: Path, tarball: Path) -> Iterator[Figure]:
     _commit(root)
     yield from _ours(root, subject, "kernel/fork.c", 1)
     yield from editing.figures(root, subject, "kernel/fork.c", 9)
+    called = (f"kernel/fork.c::{name}" for name in ("copy_process", "kernel_clone", "mmput"))
+    yield from editing.call_figures(root, subject, list(called), 5)
     yield from editing.change_figures(root, subject, "fs/**/*.c", (10, 100, 1000), 7)
     yield from bulk.figures(root, subject, "drivers/net", 5, {"auwai": AUWAI, _FIRST: first})
 

@@ -154,17 +154,10 @@ def _by_receiver(resolver: Resolver, receiver: Value, name: str) -> _Aim:
     def is_method(each: Definition) -> bool:
         return each.kind in FUNCTIONS and (language.has_extensions or resolver.is_member(each))
 
-    if isinstance(receiver, Instance):
-        is_open = receiver.of.kind in ("interface", "trait", "type") or language.has_extensions
-        if not is_open and not language.has_folder_packages:
-            return _Aim(name=name, admits=partial(_is_in_heir, resolver, receiver.of))
-    elif isinstance(receiver, Namespace):
-        # Capitals start a type or a package; without them it may be a variable from elsewhere.
-        if (
-            not receiver.is_guessed
-            or not receiver.name[0].islower()
-            or receiver.name.partition(".")[0] == "std"
-        ):
+    if isinstance(receiver, Namespace):
+        # A capital starts a type. Without one, it may be a variable of another file.
+        parts = receiver.name.split(".")
+        if parts[-1][:1].isupper() or parts[0] == "std":
             return _Aim()
     elif receiver is Vague.FOREIGN or isinstance(receiver, Module | Parents):
         return _Aim()

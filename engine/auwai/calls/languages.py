@@ -170,6 +170,7 @@ LANGUAGES: Mapping[str, Language] = {
         read_imports=imports.use_tree,
         files=("{}.rs", "{}/mod.rs", "{}/lib.rs", "{}/main.rs"),
         has_submodules=True,
+        strays=Strays.POSSIBLE,  # a macro or `#[path]` may bring it in
         has_inner_modules=True,
         has_open_types=True,
         rebinds=True,

@@ -108,6 +108,12 @@ def by_folder(importer: Importer, written: str) -> Value:
     return Vague.FOREIGN if "go.mod" in importer.files.by_name else Vague.LOST
 
 
+def _is_crate(files: Files, folder: str) -> bool:
+    """In `tests/` or `examples/`, each file is the top of a crate."""
+    beside = posixpath.join(posixpath.dirname(folder), "Cargo.toml")
+    return any(map(files.has, (f"{folder}/lib.rs", f"{folder}/main.rs", beside)))
+
+
 def in_crate(importer: Importer, written: str) -> Value:
     """Rust's: the first word of a path."""
     files = importer.files
@@ -116,7 +122,7 @@ def in_crate(importer: Importer, written: str) -> Value:
         return Module(own if written == "self" else posixpath.dirname(own))
     if written == "crate":
         folder = posixpath.dirname(importer.path)
-        while folder and not any(files.has(f"{folder}/{top}.rs") for top in ("lib", "main")):
+        while folder and not _is_crate(files, folder):
             folder = posixpath.dirname(folder)
         return Module(folder)
     for stem in filter(importer.file_of, (posixpath.join(own, written), importer.beside(written))):

@@ -173,7 +173,7 @@ class Resolver:
                 return Found(tuple(found), is_certain)
         if language.has_folder_packages:  # a variable of another file, or something built in
             return Vague.UNKNOWN
-        return Namespace(name, is_guessed=True) if language.has_namespaces else Vague.FOREIGN
+        return Namespace(name) if language.has_namespaces else Vague.FOREIGN
 
     # Namespaces
 
@@ -227,7 +227,7 @@ class Resolver:
         if found := self._within(path, value, name):
             return found
         if isinstance(value, Namespace) and not self.language.has_folder_packages:
-            return Namespace(joined(value.name, name), value.is_guessed)
+            return Namespace(joined(value.name, name))
         if isinstance(value, Module):
             return Vague.LOST
         return value if isinstance(value, Vague) else Vague.UNKNOWN

@@ -114,7 +114,8 @@ _DECORATION = re.compile(
 # A value of one of these is used as the type inside it, at once or after a word such as `await`.
 _WRAPPER = re.compile(
     r"""(?:\w+(?:\.|::))*(?:Optional(?=\[)|Final|ClassVar|Annotated|Awaitable|Promise|Readonly|Task
-        |ValueTask|Box|Rc|Arc|Result|unique_ptr|shared_ptr)\s*[\[<](.*)[\]>]""",
+        |ValueTask|Partial|Required|NonNullable
+        |Box|Rc|Arc|Result|unique_ptr|shared_ptr)\s*[\[<](.*)[\]>]""",
     re.VERBOSE | re.DOTALL,
 )
 _NAMED = re.compile(r"(?:::)?((?:[\w$]+(?:\.|::))*[\w$]+)\s*(?:<.*>|\[[^|]+\])?", re.DOTALL)

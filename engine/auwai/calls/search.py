@@ -31,7 +31,7 @@ class Search:
                 self._sought.add((owner := own.owner(each) or each)[:2])
                 self._homes += {owner.path}.difference(self._homes)
             self._names.add(name)
-            if name == routes.DEFAULT:
+            if own.language.has_default_exports and each.symbol == routes.DEFAULT:
                 self._words.update(modules.names_of(each.path))
             elif not own.is_private(each):
                 self._words.add(name)
@@ -93,5 +93,5 @@ class Search:
                         self._types.update([name] * bool(self._types))
                         # What a module exports as itself is imported by the name of its file.
                         self._words.update(
-                            modules.names_of(path) if name == routes.DEFAULT else [name]
+                            modules.names_of(path) if symbol == routes.DEFAULT else [name]
                         )

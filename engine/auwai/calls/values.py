@@ -43,7 +43,6 @@ class Namespace:
     """A name that many files can add to."""
 
     name: str
-    is_guessed: bool = False  # nothing says that it is one
 
 
 Value = Vague | Found | Instance | Parents | Module | Namespace
