@@ -68,3 +68,9 @@ def test_show_ends_with_the_nearest_of_both(project):
     for target in ("pay.py", "notes.rb:1"):
         near = project.call("neighbours", target)
         assert near.callers == near.callees == []
+
+
+def test_a_variable_that_is_built_on_itself_many_times_is_followed_once(project):
+    """Following every way back through these would take for ever."""
+    indexed(project, "--- a.py\ndef f():\n    pass\ndef g(x):\n" + "    x = x.a(f())\n" * 200)
+    assert len(project.call("callers", "f")) == 200

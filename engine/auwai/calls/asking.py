@@ -1,6 +1,7 @@
 """Asking about calls: bringing the ledger up to date for it, and finding what a target names."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
@@ -9,11 +10,12 @@ from auwai.calls import words
 from auwai.calls.definitions import Definition
 from auwai.calls.graph import Graph
 from auwai.calls.languages import LANGUAGES
-from auwai.errors import InputError
+from auwai.errors import InputError, TargetError
 from auwai.freshness import Extent
 from auwai.freshness.run import Source
 from auwai.ledger.index.producer import is_own_index, producer_of
 from auwai.ledger.index.queries import Chunk
+from auwai.viewing import targets
 from auwai.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -35,6 +37,13 @@ def ask(
 ) -> Answer:
     """`paths` are those that the question names. `quickly` treats any tree as a large one."""
     return _answer(work, paths, question, partial(freshness.ensure, work), quickly)
+
+
+def paths_of(work: Workspace, names: Sequence[str]) -> set[str]:
+    """The files that these targets rely on. For a bare name, not every file that might gain it."""
+    with suppress(TargetError):
+        return {chunk.path for name in names for chunk in targets.select(work, name).chunks}
+    return targets.paths(work, names)
 
 
 def ask_while_writing(

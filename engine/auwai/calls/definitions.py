@@ -1,7 +1,9 @@
 """A file's definitions, as its chunks give them."""
 
 from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 from auwai.indexer.languages import set_of
@@ -31,8 +33,7 @@ class Definition(NamedTuple):
 class Outline:
     def __init__(self, path: str, chunks: Iterable[tuple[int, str, str]]) -> None:
         """Each chunk's first line, symbol and kind, in order."""
-        self.definitions: dict[str, Definition] = {}
-        self._top = Definition(path, "", "code", 1)
+        self.definitions = {"": Definition(path, "", "code", 1)}
         self._starts: list[int] = []
         self._symbols: list[str] = []
         for line, symbol, kind in chunks:
@@ -43,14 +44,17 @@ class Outline:
             if not known or _rank(kind) > _rank(known.kind):
                 self.definitions[symbol] = Definition(path, symbol, kind, line)
 
-    def runs(self) -> Iterator[tuple[int, int | None, str]]:
-        """Each chunk's first line, the line before the next, and its symbol."""
-        ends = [*(start - 1 for start in self._starts[1:]), None]
-        return zip(self._starts, ends, self._symbols, strict=False)
+    @cached_property
+    def runs(self) -> dict[str, list[tuple[int, int | None]]]:
+        """By symbol, the first line of each chunk and the line before the next."""
+        found, ends = defaultdict(list), [*(start - 1 for start in self._starts[1:]), None]
+        for first, last, symbol in zip(self._starts, ends, self._symbols, strict=False):
+            found[symbol].append((first, last))
+        return found
 
     def at(self, line: int) -> Definition:
         index = bisect_right(self._starts, line)
-        return self.definitions[self._symbols[index - 1]] if index else self._top
+        return self.definitions[self._symbols[index - 1] if index else ""]
 
 
 def _rank(kind: str) -> int:

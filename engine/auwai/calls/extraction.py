@@ -1,11 +1,12 @@
 """From a file's syntax tree to its facts. `queries/README.md` says what each capture means."""
 
 import re
-from bisect import bisect_right
+from bisect import bisect_right, insort
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass, field
 from functools import cache, cached_property
+from operator import attrgetter
 from pathlib import Path
 
 from tree_sitter import Node, Query, QueryCursor
@@ -21,6 +22,8 @@ from auwai.indexer.parsing import grammar_of, parse
 Match = dict[str, list[Node]]
 
 _LONGEST_ROUTE = 40
+_MOST_BINDINGS = 12  # a name with more may hold anything
+_START = attrgetter("start")
 _WIDEST = 2000  # counting the columns of a minified file would take time by the square of its size
 _IN_TOKENS = re.compile(
     rb""" "(?:[^"\\]|\\.)*+" | //.* | (?P<definition>fn\s+|\$|\#\#\s*)? (?P<of_other>\.|->|::)?
@@ -35,6 +38,7 @@ class _Binding:
     start: int  # from this byte on it holds
     route: Route
     is_declared: bool = False  # by a type, which outranks what is assigned
+    outside: Route | None = None  # once it is worked out: the route, from a name that is not local
 
 
 @dataclass
@@ -58,13 +62,23 @@ def _query(dialect: str) -> Query:
     return Query(grammar_of(SYNTAXES[dialect].grammar), "\n".join(parts))
 
 
-def extract(dialect: str, lines: list[bytes], outline: Outline) -> Facts | None:
-    """None if the file costs too much to parse."""
+def extract(
+    dialect: str, lines: list[bytes], outline: Outline, only: Set[str] | None = None
+) -> Facts | None:
+    """None if the file costs too much to parse. With `only`, it may leave out the calls that are
+    not written as just one of those names."""
     source = SYNTAXES[dialect].mask(b"\n".join(lines))
     if not (tree := parse(SYNTAXES[dialect].grammar, source)):
         return None
     matches = [match for _, match in QueryCursor(_query(dialect)).matches(tree.root_node)]
+    if only is not None:
+        matches = [match for match in matches if _is_wanted(match, source, only)]
     return _File(dialect, source, outline, matches).facts()
+
+
+def _is_wanted(match: Match, source: bytes, only: Set[str]) -> bool:
+    named = match.get("invoke") or match.get("passed") or match.get("parameter")
+    return not named or routes.text_of(named[0], source) in only
 
 
 class _File:
@@ -165,11 +179,11 @@ class _File:
                 self._names[joined(owner, name)].append(binding)
         elif word := self._language.words.get(name):
             if scope and capture == "variable":  # Python's `cls` is only a habit
-                scope.bindings[word].append(binding)
+                insort(scope.bindings[word], binding, key=_START)
         elif is_definition:
             pass
         elif scope:
-            scope.bindings[name].append(binding)
+            insort(scope.bindings[name], binding, key=_START)
         elif capture == "variable":
             self._names[joined(here.symbol, name)].append(binding)
 
@@ -189,29 +203,32 @@ class _File:
     def _import(self, written: str) -> Route:
         return self._language.route_to(re.sub(r"""["'`\s]""", "", written))
 
-    def _held(self, bindings: list[_Binding], depth: int = 0) -> list[Route]:
+    def _held(self, bindings: Sequence[_Binding], depth: int = 0) -> list[Route]:
         """What a name may hold."""
         chosen = [each for each in bindings if each.is_declared] or bindings
-        found = {
-            tuple(
-                self._outside(
+        if len(chosen) > _MOST_BINDINGS:
+            return [[UNKNOWN]]
+        for each in chosen:
+            if each.outside is None:
+                each.outside = [UNKNOWN]  # for a closure that names itself
+                each.outside = self._outside(
                     each.route, each.start - 1, depth + 1, past_variables=each.is_declared
                 )
-            )
-            for each in chosen[-8:]
-        }
-        return sorted(map(list, found - {(NOTHING,)})) or [[UNKNOWN]]
+        found = {tuple(each.outside or ()) for each in chosen} - {(NOTHING,)}
+        return sorted(map(list, found)) or [[UNKNOWN]]
 
     def _visible(self, name: str, byte: int) -> list[_Binding]:
         """Those of a local name that can hold at this place."""
         scope = innermost = self._scope_at(byte)
         while scope:
             if bindings := scope.bindings.get(name):
-                before = sorted((b for b in bindings if b.start <= byte), key=lambda b: b.start)
-                if before:
-                    return before[-1:] if self._language.rebinds else before
+                if before := bisect_right(bindings, byte, key=_START):
+                    if self._language.rebinds:
+                        return [bindings[before - 1]]
+                    return bindings[: min(before, _MOST_BINDINGS + 1)]
                 # A closure runs later, and a comprehension names its variable after its use.
-                later = [b for b in bindings if scope is not innermost or b.route == [UNKNOWN]]
+                later = bindings[: _MOST_BINDINGS + 1]
+                later = [b for b in later if scope is not innermost or b.route == [UNKNOWN]]
                 if later and not self._language.rebinds:
                     return later
             scope = scope.outer
@@ -226,7 +243,7 @@ class _File:
             bindings = [each for each in bindings if not each.start]
         if not bindings:
             return route
-        held = self._held(bindings, depth) if depth < 4 else []
+        held = self._held(bindings, depth) if depth < _LONGEST_ROUTE else []
         is_known = len(held) == 1 and len(held[0]) + len(route) < _LONGEST_ROUTE
         return (held[0] if is_known else [UNKNOWN]) + route[1:]
 

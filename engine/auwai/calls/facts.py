@@ -5,7 +5,7 @@ from typing import NamedTuple
 from auwai.calls.routes import Route
 
 # Raise this whenever the same file would give other facts.
-VERSION = 4
+VERSION = 5
 
 
 class Site(NamedTuple):

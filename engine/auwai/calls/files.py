@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 
 from auwai.formats import source
 from auwai.workspace import Workspace
@@ -12,7 +12,7 @@ class Files:
     def __init__(self, work: Workspace, gone: Collection[str] = ()) -> None:
         """Those that are `gone` count as if they were still there."""
         self._db, self._root, self._gone = work.db, work.repo.root, gone
-        self.has, self.lines = cache(self._has), cache(self._lines)
+        self.has, self.lines = cache(self._has), lru_cache(64)(self._lines)
 
     def _has(self, path: str) -> bool:
         query = "SELECT 1 FROM files WHERE path = ? AND hash IS NOT NULL"

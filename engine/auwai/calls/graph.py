@@ -9,6 +9,7 @@ from auwai.calls import routes
 from auwai.calls.code import Code
 from auwai.calls.definitions import FUNCTIONS, TYPES, Definition
 from auwai.calls.facts import Site
+from auwai.calls.languages import Language
 from auwai.calls.resolving import Resolver
 from auwai.calls.search import Search, Symbols
 from auwai.calls.values import Found, Instance, Module, Namespace, Parents, Vague, Value
@@ -29,6 +30,7 @@ class _Aim(NamedTuple):
     is_certain: bool = False
     name: str = ""  # of others that it may run instead,
     admits: Callable[[Definition], bool] = bool  # and the test that they must pass
+    type: str = ""  # if that asks for a method of a type of this name, or of its heirs
 
 
 class Graph:
@@ -38,7 +40,7 @@ class Graph:
         """What is `gone` counts as if it were still there, so that its callers can be found."""
         self.code = Code(work, gone)
         self._resolver = cache(partial(Resolver, self.code))
-        self._sites, self._aim = cache(self._sites_in), cache(self._aim_of)
+        self._aim, self._methods = cache(self._aim_of), cache(self._methods_by_ancestor)
 
     def with_gone(self, gone: Collection[Definition]) -> "Graph":
         graph = Graph(self.code.work, gone)
@@ -49,24 +51,32 @@ class Graph:
         """For a file whose calls are known."""
         return self._resolver(self.code.language(path))
 
-    def _sites_in(self, path: str) -> dict[str, list[Site]]:
-        found, outline = defaultdict(list), self.code.outline(path)
-        for site in self.code.facts(path).sites:
-            found[outline.at(site.line).symbol].append(site)
-        return found
-
     def callees(self, caller: Definition, *, possible: bool = True) -> Iterator[Edge]:
         if not (language := self.code.language(caller.path)):
             return
-        for site in self._sites(caller.path).get(caller.symbol, ()):
+        for site in self.code.sites(caller):
             if site.use == "passed" and not possible:
                 continue
             aim = self._aim(caller, tuple(site.route), site.use)
             if possible or aim.is_certain:
                 yield from (Edge(caller, each, site, aim.is_certain) for each in aim.found)
-            for each in self.code.named(aim.name, language) if possible and aim.name else ():
+            for each in self._candidates(aim, language) if possible and aim.name else ():
                 if each not in aim.found and aim.admits(each):
                     yield Edge(caller, each, site, False)
+
+    def _candidates(self, aim: _Aim, language: Language) -> list[Definition]:
+        if aim.type:
+            return self._methods(aim.name, language).get(aim.type, [])
+        return self.code.named(aim.name, language)
+
+    def _methods_by_ancestor(self, name: str, language: Language) -> dict[str, list[Definition]]:
+        """Thousands of unrelated types may have a method of one name."""
+        found, resolver = defaultdict(list), self._resolver(language)
+        for each in self.code.named(name, language):
+            owner = resolver.owner(each)
+            for ancestor in {type.name for type in resolver.ancestry(owner)} if owner else ():
+                found[ancestor].append(each)
+        return found
 
     def callers(
         self,
@@ -80,20 +90,17 @@ class Graph:
         by_name = defaultdict(list)
         for each in sorted(chosen):
             by_name[each.name].append(each)
-        for path, names in (
-            Search(self.code, self.resolver, chosen).run(most_bytes, but or {}).items()
-        ):
-            language, outline = self.resolver(path).language, self.code.outline(path)
-            for site in self.code.facts(path).sites:
-                if routes.is_name(site.route[-1]) and site.route[-1] not in names:
-                    continue
-                if (caller := outline.at(site.line)).symbol in (but or {}).get(path, ()):
+        but = but or {}
+        for path, names in Search(self.code, self.resolver, chosen).run(most_bytes, but).items():
+            language = self.resolver(path).language
+            for caller, site in self.code.sites_naming(path, names):
+                if caller.symbol in but.get(path, ()):
                     continue
                 aim = self._aim(caller, tuple(site.route), site.use)
                 yield from (Edge(caller, d, site, aim.is_certain) for d in aim.found if d in chosen)
                 for each in by_name.get(aim.name, ()):
-                    is_near = language.calls_into(self.code.language(each.path))
-                    if is_near and each not in aim.found and aim.admits(each):
+                    is_kin = language.calls_into(self.code.language(each.path))
+                    if is_kin and each not in aim.found and aim.admits(each):
                         yield Edge(caller, each, site, False)
 
     def _aim_of(self, caller: Definition, route: tuple[str, ...], use: str) -> _Aim:
@@ -108,9 +115,10 @@ class Graph:
             found = value.definitions if isinstance(value, Found) else ()
             return _Aim(tuple(each for each in found if each.kind in ("function", "method")))
         if name in (routes.SELF, routes.SUPER):  # one constructor calls another
-            is_call = isinstance(value, Instance | Parents) and caller.kind in FUNCTIONS
-            types = resolver.ancestry(value.of)[name == routes.SUPER :][:1] if is_call else ()  # type: ignore[union-attr]
-            value = Found(types) if types and language.chains_constructors else Vague.FOREIGN
+            is_known = isinstance(value, Instance | Parents) and language.chains_constructors
+            if not (is_known and caller.kind in FUNCTIONS and (own := resolver.owner(caller))):
+                return _Aim()
+            value = Found(resolver.ancestry(own)[name == routes.SUPER :][:1])
         if isinstance(value, Found):
             run = [each for each in value.definitions if each.kind in FUNCTIONS]
             is_overridden = run and not language.has_folder_packages
@@ -119,7 +127,7 @@ class Graph:
             found = tuple(dict.fromkeys(run))
             if value.receiver and is_overridden:
                 overrides = partial(_is_in_heir, resolver, value.receiver)
-                return _Aim(found, value.is_certain, name, overrides)
+                return _Aim(found, value.is_certain, name, overrides, value.receiver.name)
             return _Aim(found, value.is_certain)
         if not routes.is_name(name) or name in language.constructors:
             return _Aim()
@@ -127,9 +135,8 @@ class Graph:
             imported = self.code.facts(caller.path).names.get(name) if len(route) == 1 else None
             name = imported[0][-1] if imported and routes.is_name(imported[0][-1]) else name
             return _Aim(name=name, admits=lambda each: not resolver.is_member(each))
-        if (
-            len(route) == 1
-        ):  # the receiver may go unwritten, as in Kotlin's `with(pool) { close() }`
+        if len(route) == 1:
+            # The receiver may go unwritten, as in Kotlin's `with(pool) { close() }`.
             is_open = language.has_extensions and isinstance(value, Namespace | Vague)
             return _by_receiver(resolver, Vague.UNKNOWN, name) if is_open else _Aim()
         return _by_receiver(resolver, resolver.follow(caller.path, caller.symbol, route[:-1]), name)

@@ -82,6 +82,7 @@ class Language:
     reads_class_body: bool = False  # code in a class's body sees its members
     chains_constructors: bool = False  # with `super(...)`
     last_base_first: bool = False
+    is_flat: bool = False  # a file says nothing that its definitions need in order to be parsed
     rebinds: bool = False  # a second declaration of a variable makes a new one
 
     def calls_into(self, other: "Language | None") -> bool:
@@ -193,7 +194,7 @@ LANGUAGES: Mapping[str, Language] = {
         has_open_types=True,
         has_extensions=True,
     ),
-    "c": _C,
+    "c": replace(_C, is_flat=True),
     "cpp": replace(_C, queries="c cpp"),
     "solidity": Language(
         "solidity",

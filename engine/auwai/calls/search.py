@@ -65,11 +65,7 @@ class Search:
         """Far quicker than parsing it."""
         if not but or self._resolver(path).language.has_default_exports:
             return True
-        lines, outline = self._code.files.lines(path), self._code.outline(path)
-        rest = (
-            lines[first - 1 : end] for first, end, symbol in outline.runs() if symbol not in but
-        )
-        return words.has_any(b"\n".join(line for run in rest for line in run), self._names)
+        return any(each.symbol not in but for each in self._code.mentioning(path, self._names))
 
     def _learn_from(self, path: str) -> Iterator[str]:
         """Yields the names that this file may have for them. Those that it surely has, other files

@@ -1,7 +1,7 @@
 """Which files mention a name, and which define it: so that a question parses only those."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import nullcontext
 
 from auwai.calls.languages import LANGUAGES, Language
@@ -76,8 +76,13 @@ def _text(work: Workspace, path: str, hash: str | None, language: str | None) ->
     return b" ".join(defined.union(_words(content))).decode(errors="replace")
 
 
-def has_any(text: bytes, names: Collection[str]) -> bool:
-    return not {_word(name) for name in names}.isdisjoint(_words(text))
+def lines_with(lines: Sequence[bytes], names: Collection[str]) -> Iterator[int]:
+    """The numbers of those that have any of these words."""
+    wanted = {_word(name) for name in names}
+    if len(wanted) == 1:  # as usual, and then most lines need no splitting
+        [only] = wanted
+        return (n for n, line in enumerate(lines, 1) if only in line and only in _words(line))
+    return (n for n, line in enumerate(lines, 1) if not wanted.isdisjoint(_words(line)))
 
 
 def called_as(symbol: str, language: Language | None) -> str:

@@ -150,9 +150,9 @@ class Subject(ABC):
         return with_successors(self.work, wanted.apply(found))
 
     def calls(self, target: str, listing: Listing) -> list[Call]:
-        from auwai.calls.asking import ask
+        from auwai.calls.asking import ask, paths_of
 
-        paths = targets.paths(self.work, [target])
+        paths = paths_of(self.work, [target])
 
         def question(graph: Graph) -> list[Call]:
             return listing(*self._definitions(graph, target), self._unread)

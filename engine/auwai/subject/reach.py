@@ -30,7 +30,7 @@ def of_targets(work: Workspace, names: Sequence[str]) -> Reach:
         possible = {edge.callee for each in reached for edge in graph.callees(each)}
         return _reach(entries, reached), sorted(possible.difference(reached))
 
-    reach, doubtful = asking.ask(work, targets.paths(work, names), question)
+    reach, doubtful = asking.ask(work, asking.paths_of(work, names), question)
     if doubtful:
         work.warn(
             f"left out, as only possible calls lead there: {count(len(doubtful), 'definition')}, "
