@@ -8,7 +8,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 VENV = ROOT / ".venv"
-EXTRAS = {"run": "mcp", "dev": "mcp,dev"}
+EXTRAS = {"run": "lsp,mcp", "dev": "lsp,mcp,dev"}
 
 
 def install(kind: str) -> None:
@@ -24,7 +24,7 @@ def install(kind: str) -> None:
     if subprocess.call(pip + wanted, cwd=ROOT, stdin=subprocess.DEVNULL, stdout=sys.stderr):
         sys.exit("auwai: pip could not install the dependencies; see its message above")
     # pip compiles what it installs, but not an editable package.
-    compileall = [str(VENV / "bin/python"), "-I", "-m", "compileall", "-q", "engine"]
+    compileall = [str(VENV / "bin/python"), "-I", "-m", "compileall", "-q", "engine/auwai"]
     subprocess.call(compileall, cwd=ROOT, stdout=sys.stderr)
     for done in {kind, "run"}:
         (VENV / f"{done}.ready").touch()

@@ -39,6 +39,7 @@ TASKS = {
     "Read": {
         "serve": "serving",
         "review": "reviewing",
+        "lsp": "serving",
         "read": "reading",
         "label": "reading",
         "plan": "planning",

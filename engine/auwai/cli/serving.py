@@ -2,6 +2,7 @@ import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from importlib.util import find_spec
 from pathlib import Path
 
 import click
@@ -9,6 +10,7 @@ import click
 from auwai.cli import output
 from auwai.cli.ledger import actor_options, base_option
 from auwai.cli.options import command
+from auwai.errors import AuwaiError
 from auwai.git import checkout
 from auwai.store import Ledger
 
@@ -49,3 +51,18 @@ def serve(
         threading.Thread(target=click.launch, args=[server.url], daemon=True).start()
     with suppress(KeyboardInterrupt):
         server.run()
+
+
+@command("lsp", "auwai lsp --base main")
+@base_option
+@actor_options
+def lsp(base: str | None, session: str | None, turn: int | str | None, as_json: bool) -> None:
+    """Serve an editor, as a language server on standard input."""
+    if not find_spec("pygls"):
+        raise AuwaiError("the language server needs the lsp extra: pip install 'auwai[lsp]'")
+    from auwai.lsp.server import Server
+
+    def open_ledger(folder: Path, warn: Callable[[str], None]) -> Ledger:
+        return Ledger(folder, session=session, turn=turn, create=False, timeout=10, warn=warn)
+
+    Server(open_ledger, base).run()

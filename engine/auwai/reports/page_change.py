@@ -90,7 +90,7 @@ def describe(
         starts = [step.start for step in (rest, *rests[unit].values()) if step]
         return {
             "unit": units.describe(unit, whole.tokens, reviewed),
-            "at": unit.new.start_line or _now_at(unit.old.start_line, same),
+            "at": unit.new.start_line or now_at(unit.old.start_line, same),
             "home": file.homes.get(unit),
             "folded": _is_folded(unit),
             "omitted": omitted,
@@ -108,7 +108,7 @@ def describe(
         "same": list(_runs(same)),
         "units": list(map(row, file.units)),
         "traces": [
-            {"unit": units.describe(unit, 0, False), "at": _now_at(unit.old.start_line, same)}
+            {"unit": units.describe(unit, 0, False), "at": now_at(unit.old.start_line, same)}
             for unit in file.left_it
         ],
     }
@@ -136,7 +136,7 @@ def _as_kept(moved: Difference) -> str:
     return diffs.written((diffs.Hunk(a, b, 1, 1, [b" " + line]) for a, b, line in numbered), "")
 
 
-def _now_at(old_line: int, same: Sequence[tuple[int, int]]) -> int:
+def now_at(old_line: int, same: Sequence[tuple[int, int]]) -> int:
     """The line of the new file before which this one of the old file would stand."""
     above = bisect_left(same, (old_line - 1, 0))
     return old_line and (same[above - 1][1] + 2 if above else 1)

@@ -15,9 +15,11 @@ from auwai.errors import InputError, TargetError
 from auwai.findings import recording
 from auwai.findings.recording import Said
 from auwai.formats import source
+from auwai.git import command
 from auwai.ledger import credit
 from auwai.ledger.index import queries
 from auwai.ledger.judge.readers import ANYONE, Readers
+from auwai.ledger.log import events
 from auwai.ledger.marks.finding_queries import Finding
 from auwai.repo import SCOPES
 from auwai.review import neighbours
@@ -86,6 +88,14 @@ class Sitting:
                 if self._by_calls:
                     self._latest.note_callers()
             yield self._latest
+
+    def state(self, commits: str | None = None) -> tuple[object, str]:
+        """It differs after any event, and once HEAD or the base has moved. To save asking git,
+        pass the `commits` of an earlier answer."""
+        if commits is None and self.base:
+            named = command.attempt(self.work.repo.root, "rev-parse", "HEAD", self.base)
+            commits = named.stdout.decode()
+        return events.head(self.work.db), commits or ""
 
     # The queue
 
@@ -191,6 +201,13 @@ class Sitting:
                         self.accepted.update(stamps)
                         return
         raise _changed()
+
+    def accept_lines(self, path: str, first: int, lines: Sequence[str]) -> None:
+        """Lines of the tree that someone chose on a screen, which may be part of a chunk."""
+        target = self.target(path, first, lines)
+        with self.looking(afresh=True) as subject:
+            if subject.mark([target], None).changed:
+                raise _changed()
 
     def undo(self, *ids: str) -> None:
         """Take back your own marks, and nobody else's."""

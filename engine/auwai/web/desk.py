@@ -7,7 +7,6 @@ from auwai import freshness
 from auwai.errors import TargetError
 from auwai.findings.recording import Said, find
 from auwai.formats import source
-from auwai.git import command
 from auwai.ledger.log import events
 from auwai.lineage.differences import Difference
 from auwai.reports import html, page_findings
@@ -39,7 +38,7 @@ class Desk:
         self._to_sum: set[str] = {""}
         self._paths: dict[str, str] = {}  # of the pieces that were offered
         self._is_behind = False
-        self._mark = self._state()
+        self._mark = self._sitting.state()
 
     def close(self) -> None:
         self._palette.close()
@@ -60,19 +59,12 @@ class Desk:
         """These files may have been saved; None for any."""
         try:
             self._ledger.catch_up(sources)
-            before, self._mark = self._mark, self._state(None if ask_git else self._mark[1])
+            before, self._mark = self._mark, self._sitting.state(None if ask_git else self._mark[1])
         except Exception:
             self._fall_behind()  # the page asks, and is told what is wrong
             raise
         if self._mark != before or (self._sitting.base and sources != set()):
             self._fall_behind()
-
-    def _state(self, commits: str | None = None) -> tuple[object, str]:
-        work, base = self._sitting.work, self._sitting.base
-        if commits is None:
-            named = ("rev-parse", "HEAD", base or "HEAD")
-            commits = command.attempt(work.repo.root, *named).stdout.decode() if base else ""
-        return events.head(work.db), commits
 
     def _fall_behind(self, places: Collection[str] = EVERYWHERE) -> None:
         self._is_behind = True
@@ -86,12 +78,12 @@ class Desk:
 
     def _act(self, action: Callable[[], object], ids: Collection[str] = ()) -> None:
         """On a large tree, only the files of these ids are summed again."""
-        was_known = self._state(self._mark[1]) == self._mark
+        was_known = self._sitting.state(self._mark[1]) == self._mark
         start = events.head(self._sitting.work.db)[0]
         try:
             action()
         finally:
-            self._mark = self._state(self._mark[1])
+            self._mark = self._sitting.state(self._mark[1])
             is_all = was_known and events.head(self._sitting.work.db)[0] <= start + 1
             self._fall_behind([self._paths.get(id, "") for id in ids] if is_all else EVERYWHERE)
 

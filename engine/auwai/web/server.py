@@ -20,10 +20,10 @@ from starlette.routing import Route
 from auwai.errors import AuwaiError, InputError, as_refusal
 from auwai.reports import html
 from auwai.store import Ledger
+from auwai.watch.following import Follower
 from auwai.web import errands
 from auwai.web.aside import Aside
 from auwai.web.desk import Desk
-from auwai.web.following import Follower
 from auwai.web.requests import body_of, checked
 
 HOST = "127.0.0.1"

@@ -1,4 +1,4 @@
-"""Noticing saved files, new commits and other people's marks, while a page is open."""
+"""Noticing saved files, new commits and other people's marks, while a page or an editor is open."""
 
 import threading
 import time
@@ -18,9 +18,9 @@ CatchUp = Callable[[set[str] | None, bool], None]  # the saved files, and whethe
 
 
 class Follower(threading.Thread):
-    def __init__(self, root: Path, catch_up: CatchUp, has_page: Callable[[], bool]) -> None:
+    def __init__(self, root: Path, catch_up: CatchUp, is_wanted: Callable[[], bool]) -> None:
         super().__init__(daemon=True)
-        self._root, self._catch_up, self._has_page = root, catch_up, has_page
+        self._root, self._catch_up, self._is_wanted = root, catch_up, is_wanted
         self._hints = Hints(root, repo_at(root).folder)
         self._ended = threading.Event()
         self._git_at = self._sweep_at = 0.0
@@ -31,13 +31,17 @@ class Follower(threading.Thread):
     def run(self) -> None:
         batch = Batch(everything=True)
         while not self._ended.is_set():
-            if not self._has_page():
+            if not self._is_wanted():
                 self._ended.wait(_PAUSE / 3)
                 continue
             try:
                 self._take(batch)
                 batch = self._hints.take(_PAUSE)
-            except (AuwaiError, OSError, RuntimeError):  # the page says what; the last is an end
+            except (
+                AuwaiError,
+                OSError,
+                RuntimeError,
+            ):  # the front end says what; the last is an end
                 batch = Batch(everything=True)
                 self._ended.wait(_GIT_PAUSE)
         self._hints.close()

@@ -1,0 +1,1 @@
+"""`auwai lsp`: a language server, in front of one sitting."""
