@@ -49,6 +49,9 @@ class Desk:
 
     # Following
 
+    def is_detached(self) -> bool:
+        return self.sitting.work.db.is_detached()
+
     def catch_up(self, saved: Collection[str] | None, *, ask_git: bool = False) -> bool:
         """These files may have been saved; None for any. Whether to look again."""
         self.ledger.catch_up(saved)

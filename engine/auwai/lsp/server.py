@@ -46,13 +46,14 @@ class Server:
         self._desk: Desk | None = None
         self._follower: Follower | None = None
         self._update_due: asyncio.TimerHandle | None = None
+        self._next_look: asyncio.TimerHandle | None = None
         self._uris: dict[Path, str] = {}  # of the open files
         self._published: dict[str, list[types.Diagnostic]] = {}
         self._coverage: dict[str, str] | None = None
         self._told: set[str] = set()
         features: dict[str, Callable[[Any], object]] = {
             types.INITIALIZE: self._initialize,
-            types.INITIALIZED: self._attach,
+            types.INITIALIZED: self._keep_attached,
             types.TEXT_DOCUMENT_DID_OPEN: self._opened,
             types.TEXT_DOCUMENT_DID_CLOSE: self._closed,
             types.TEXT_DOCUMENT_DID_CHANGE: self._update_soon,
@@ -60,7 +61,7 @@ class Server:
             types.TEXT_DOCUMENT_CODE_LENS: self._lenses,
             types.TEXT_DOCUMENT_CODE_ACTION: self._actions,
             types.TEXT_DOCUMENT_HOVER: self._hover,
-            types.SHUTDOWN: self._detach,  # Helix does not wait for the exit
+            types.SHUTDOWN: self._shut_down,  # Helix does not wait for the exit
             "auwai/seen": self._seen,
         }
         for method, handler in features.items():
@@ -114,13 +115,18 @@ class Server:
         root = self._lsp.workspace.root_path or (folders and uris.to_fs_path(folders[0]))
         self._start = Path(root or self._start)
 
-    def _attach(self, params: object = None) -> None:
-        """Until there is a ledger, keep looking for one."""
+    def _keep_attached(self, params: object = None) -> None:
+        """A ledger may be made, or deleted as by `git clean`, at any time."""
+        self._next_look = asyncio.get_running_loop().call_later(_RETRY, self._keep_attached)
         with self._unasked():
-            self._desk = self._open_desk()
-        if not self._desk:
-            asyncio.get_running_loop().call_later(_RETRY, self._attach)
-            return
+            if not self._desk:
+                self._attach()
+            elif self._desk.is_detached():
+                self._detach()
+                self._update_soon()
+
+    def _attach(self) -> None:
+        self._desk = self._open_desk()
         loop = asyncio.get_running_loop()
 
         async def catch_up(saved: set[str] | None, ask_git: bool) -> None:
@@ -141,7 +147,12 @@ class Server:
             raise LedgerError(f"{self._start} is in no repository, and has no ledger", "no_ledger")
         return Desk(self._open_ledger(self._start, self._say_once), self._base, self._screen)
 
-    def _detach(self, params: object = None) -> None:
+    def _shut_down(self, params: None) -> None:
+        if self._next_look:
+            self._next_look.cancel()
+        self._detach()
+
+    def _detach(self) -> None:
         if self._follower:
             self._follower.end()
         if desk := self._desk:
@@ -149,11 +160,8 @@ class Server:
             desk.close()
 
     def _catch_up(self, saved: set[str] | None, ask_git: bool = False) -> None:
-        if self._desk and self._desk.sitting.work.db.is_detached():  # as after `git clean`
-            self._detach()
-            self._update_soon()
-            self._attach()
-        elif self._desk and self._desk.catch_up(saved, ask_git=ask_git):
+        desk = self._desk
+        if desk and not desk.is_detached() and desk.catch_up(saved, ask_git=ask_git):
             self._coverage = None
             self._update_soon()
 
