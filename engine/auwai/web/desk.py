@@ -6,7 +6,7 @@ from typing import Any
 from auwai import freshness
 from auwai.errors import TargetError
 from auwai.findings.recording import Said, find
-from auwai.formats import source
+from auwai.formats import colours, source
 from auwai.ledger.log import events
 from auwai.lineage.differences import Difference
 from auwai.reports import html, page_findings
@@ -43,6 +43,13 @@ class Desk:
     def close(self) -> None:
         self._palette.close()
         self._ledger.close()
+
+    def warm_up(self) -> None:
+        """The first sums, and the lexer that is most likely to be needed first."""
+        self.overview()
+        paths = [path for path, row in self._rows.items() if row[0] == "source"]
+        for path in paths[:1]:
+            colours.coloured(path, "")
 
     def attached(self) -> "Desk":
         """`git clean` may have deleted the ledger. A new one takes in the logs, and goes on."""

@@ -18,6 +18,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from auwai.errors import AuwaiError, InputError, as_refusal
+from auwai.git import change
 from auwai.reports import html
 from auwai.store import Ledger
 from auwai.watch.following import Follower
@@ -46,7 +47,7 @@ OpenLedger = Callable[[Callable[[str], None]], Ledger]  # given where its warnin
 
 
 class Server:
-    """Making one opens the ledger, and raises if there is nothing to serve."""
+    """Making one raises for a bad ledger, base or port. Later failures show on the page."""
 
     def __init__(self, open_ledger: OpenLedger, base: str | None, port: int | None) -> None:
         self._token, self._run = secrets.token_urlsafe(24), secrets.token_hex(8)
@@ -55,6 +56,10 @@ class Server:
         self._news, self._stopping = asyncio.Event(), asyncio.Event()
         self._waited_at = -_LONGEST_WAIT
         self._open, self._base = partial(open_ledger, self._warn), base
+        with self._open() as ledger:
+            self._root = ledger.root
+        if base is not None:
+            change.span(self._root, base)
         self._desk = cache(lambda: Desk(self._open(), base, self._changed))
         self._thread, self._process = ThreadPoolExecutor(1), Aside()  # the first is the desk's
         self._socket = _bound(port)
@@ -64,12 +69,7 @@ class Server:
         app = Starlette(routes=routes, lifespan=self._lifespan)
         config = uvicorn.Config(app, log_config=None, log_level="error", ws="none", http="h11")
         self._uvicorn = _Uvicorn(config, self._release)
-        try:
-            self._root = self._at_desk(lambda desk: desk.root).result()
-        except BaseException:
-            self.close()
-            raise
-        self._at_desk(Desk.overview)  # while the browser starts
+        self._at_desk(Desk.warm_up)  # while the browser starts
 
     def run(self) -> None:
         """Until Ctrl-C, or `stop`."""
@@ -82,9 +82,12 @@ class Server:
     def close(self) -> None:
         self._socket.close()
         self._process.close()
-        if self._desk.cache_info().currsize:
-            self._thread.submit(self._desk().close)
+        self._thread.submit(self._close_desk)
         self._thread.shutdown()
+
+    def _close_desk(self) -> None:
+        if self._desk.cache_info().currsize:
+            self._desk().close()
 
     def _at_desk(self, job: Callable[[Desk], Any]) -> Future[Any]:
         return self._thread.submit(lambda: job(self._desk().attached()))
