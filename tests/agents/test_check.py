@@ -76,4 +76,5 @@ def test_one_long_reason_does_not_push_out_the_verdict(branch):
     use("check")
     use("record", target="b.py:2", text="Wrong. " * 5000, base="main")
     verdict = use("check")
-    assert (verdict["passed"], codes(verdict), verdict["cut_short"]) == (False, ["finding"], True)
+    assert (verdict["passed"], codes(verdict)) == (False, ["finding"])
+    assert "…" in verdict["reasons"][0]["message"]

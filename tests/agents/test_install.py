@@ -9,8 +9,9 @@ from pathlib import Path
 import pytest
 import yaml
 
-from auwai.agents import install, settings
+from auwai.agents import install
 from auwai.errors import InputError
+from auwai.formats import project_files
 from auwai.repo import find_repo
 from tests.agents.payloads import SHELLS
 from tests.agents.support import printed, symbols_read
@@ -36,7 +37,7 @@ def set_up(project, agent, command=None):
     repo = find_repo(project.root)
     changes = install.changes(repo, agent, command)
     for change in changes:
-        settings.apply(repo, change)
+        project_files.apply(repo, change)
     return [change.action for change in changes]
 
 
@@ -186,7 +187,7 @@ def files_of(project):
 def take_out(project, agent):
     repo = find_repo(project.root)
     for change in install.removals(repo, agent, None):
-        settings.apply(repo, change)
+        project_files.apply(repo, change)
 
 
 def test_uninstalling_one_agent_leaves_the_others_and_then_nothing(project):

@@ -89,7 +89,7 @@ def test_the_migration_keeps_a_backup_and_verify_needs_none(v1):
     project.assert_verified()
     assert project.sql("PRAGMA user_version") == [(1,)]
     project.call("status")
-    assert project.sql("PRAGMA user_version") == [(5,)]
+    assert project.sql("PRAGMA user_version") == [(6,)]
     project.database = project.folder / "auwai.sqlite.v1.backup"
     assert project.sql("SELECT count(*) FROM events") == [(len(answers(v1, "own")["events"]),)]
 

@@ -224,8 +224,8 @@ class Pull(InGit):
         for each in (other, self.project):
             each.git("remote", "add", "shared", str(remote.root))
         other.call("push", "shared", findings=True)
-        (log,) = other.root.glob(".git/auwai/marks/*.jsonl")
-        self.their_log = log.read_bytes()
+        (head,) = other.root.glob(".git/auwai/marks/*.head")
+        self.their_log = head.with_suffix(".jsonl").read_bytes()
 
     def operate(self, ledger):
         assert ledger.pull("shared").problems == []

@@ -171,7 +171,7 @@ def newer_ledger(path):
         (lambda path: path.write_text("my notes\n" * 100), "is not an auwai ledger"),
         (lambda path: (path.unlink(), foreign_database(path)), "is not an auwai ledger"),
         (lambda path: path.write_bytes(path.read_bytes()[:100] + b"\xff" * 9000), "is damaged"),
-        (newer_ledger, "schema version 99, newer than this release's 5; upgrade"),
+        (newer_ledger, "schema version 99, newer than this release's 6; upgrade"),
     ],
 )
 def test_an_unusable_database_is_refused_untouched(good, spoil, cause):

@@ -172,6 +172,7 @@ def test_a_tree_is_read_on_a_phone_from_its_treemap(project, visit):
     visit.page.set_viewport_size({"width": 360, "height": 700})
     page = visit.live()
     page.locator(".tile", has_text="m.py").click()
+    expect(page.locator(".current .symbol")).to_have_text("a")
     page.get_by_role("button", name="Next", exact=True).click()
     for symbol in ("b", "long"):
         expect(page.locator(".current .symbol")).to_have_text(symbol)
