@@ -2,6 +2,10 @@
 
 npm install --prefix DIR gpt-tokenizer
 .venv/bin/python scripts/token_error.py DIR/node_modules/gpt-tokenizer FOLDER...
+
+The manual's figures are from Debian 12's python3-django, libgit2-dev, libuv1-dev, libgtest-dev,
+nlohmann-json3-dev, librust-syn-dev, librust-serde-json-dev, php-monolog, ruby-sinatra and
+golang-github-prometheus-client-golang-dev; and npm's fastify, immer and react-native-screens.
 """
 
 import json

@@ -1,4 +1,8 @@
-"""Cutting a long run of lines at places that its content chooses."""
+"""Cutting a long run of lines at places that its content chooses.
+
+Cuts prefer a line after a blank one, then the least indented, and a hash of the line breaks ties.
+Position plays no part, so an edit leaves distant cuts where they were.
+"""
 
 from bisect import bisect_right
 from collections.abc import Iterator

@@ -1,4 +1,8 @@
-"""The statements of an SQL file, in any dialect. A wrong guess moves a cut, and does no more."""
+"""The statements of an SQL file, in any dialect. A wrong guess moves a cut, and does no more.
+
+The body of a function, procedure or trigger stays whole, whether `$$`, `BEGIN ... END`,
+`DELIMITER`, `GO` or `/` ends it. A run of one-line INSERTs is one chunk.
+"""
 
 import re
 from collections.abc import Iterator

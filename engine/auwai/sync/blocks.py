@@ -1,4 +1,8 @@
-"""Finding the lines of `chunks.jsonl` that changed, without parsing those that did not."""
+"""Finding the lines of `chunks.jsonl` that changed, without parsing those that did not.
+
+The ledger keeps a digest of each block; a sync hashes the file, and parses only the blocks that
+it does not know. When much has changed, it streams the whole file into empty tables instead.
+"""
 
 import io
 from collections.abc import Iterator, Sequence
