@@ -1,8 +1,9 @@
 """Which files mention a name, and which define it: so that a question parses only those."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from contextlib import nullcontext
+from functools import lru_cache
 
 from auwai.calls.languages import LANGUAGES, Language
 from auwai.formats import source
@@ -14,6 +15,7 @@ from auwai.workspace import Workspace
 _IN_WORDS = re.compile(rb"[\w$\x80-\xff]")
 _TO_WORDS = bytes(byte if _IN_WORDS.match(bytes([byte])) else ord(" ") for byte in range(256))
 _DEFINED = b"="  # before a name that the file defines
+_FEW_WORDS = 10  # to look for each is quicker than to split a text
 _LEAST_WASTE = 2000
 _NOT_LEARNT = """SELECT path, hash, language FROM files INDEXED BY files_words
                  WHERE words IS NULL"""
@@ -76,13 +78,22 @@ def _text(work: Workspace, path: str, hash: str | None, language: str | None) ->
     return b" ".join(defined.union(_words(content))).decode(errors="replace")
 
 
-def lines_with(lines: Sequence[bytes], names: Collection[str]) -> Iterator[int]:
+def lines_with(lines: Sequence[bytes], names: Collection[str]) -> list[int]:
     """The numbers of those that have any of these words."""
-    wanted = {_word(name) for name in names}
-    if len(wanted) == 1:  # as usual, and then most lines need no splitting
-        [only] = wanted
-        return (n for n, line in enumerate(lines, 1) if only in line and only in _words(line))
-    return (n for n, line in enumerate(lines, 1) if not wanted.isdisjoint(_words(line)))
+    text, wanted = b"\n".join(lines), _as_words(frozenset(names))
+    found = set()
+    for word in wanted if len(wanted) < _FEW_WORDS else wanted.intersection(_words(text)):
+        number, start = 1, 0
+        while (at := text.find(word, start)) >= 0:
+            number, start = number + text.count(b"\n", start, at), at + len(word)
+            if not (_IN_WORDS.match(text, start) or (at and _IN_WORDS.match(text, at - 1))):
+                found.add(number)
+    return sorted(found)
+
+
+@lru_cache(1)  # each file of a search is asked for the same
+def _as_words(names: frozenset[str]) -> frozenset[bytes]:
+    return frozenset(filter(None, map(_word, names)))
 
 
 def called_as(symbol: str, language: Language | None) -> str:

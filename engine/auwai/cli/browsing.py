@@ -85,7 +85,7 @@ def _show(ledger: Ledger, target: str, as_json: bool) -> None:
             paint(chunk.label or "", fg="cyan"),
         ]
         views.source(heading, excerpt.first_line, excerpt.text, excerpt.findings)
-    if not as_json:
+    if not as_json and ledger.has_own_index():
         from auwai.cli.calls import print_neighbours
 
         print_neighbours(ledger.neighbours(target))

@@ -56,6 +56,8 @@ def _as_committed(work: Workspace, journal: Journal, line: Line) -> list[Callee]
 
 
 def _called_by(work: Workspace, journal: Journal, ids: Sequence[str]) -> list[Callee]:
+    if not is_own_index(work.db):
+        return []
     from auwai.calls import asking
     from auwai.calls.definitions import FUNCTIONS, Definition
     from auwai.calls.graph import Graph
@@ -71,7 +73,7 @@ def _called_by(work: Workspace, journal: Journal, ids: Sequence[str]) -> list[Ca
         }.difference(own.values())
 
     chunks = [chunk for chunk in queries.chunks_by_id(work.db, ids) if asking.is_known(chunk)]
-    if not (chunks and is_own_index(work.db)):
+    if not chunks:
         return []
     found = [
         Callee(each.path, each.symbol, finding_callees.hashes_of(work.db, each.path, each.symbol))
