@@ -31,7 +31,13 @@ class _Wanted(NamedTuple):
     unit: Difference
     now: tuple[str, str] | None  # its path and symbol
     was: Definition | None  # if it has left its name or its file
-    is_listed: bool
+
+    def is_listed(self) -> bool:
+        """Whether its callers may have to change with it."""
+        old, new = self.unit.old, self.unit.new
+        if self.was and (not new.chunks or self.was.symbol != new.version.symbol):
+            return True
+        return self.unit.kind == "modified" and _signature(old) != _signature(new)
 
 
 def gone(unit: Difference) -> Definition | None:
@@ -70,11 +76,7 @@ def _wanted(change: Division) -> Iterator[_Wanted]:
         new, was = unit.new, gone(unit)
         is_known = new.chunks and new.version.symbol and language_of(new.version.path) in LANGUAGES
         if (is_known or was) and unit.kind not in ("layout", "dropped"):
-            is_renamed = was and (not new.chunks or was.symbol != new.version.symbol)
-            is_listed = is_renamed or (
-                unit.kind == "modified" and _signature(unit.old) != _signature(new)
-            )
-            yield _Wanted(unit, new.version[:2] if is_known else None, was, bool(is_listed))
+            yield _Wanted(unit, new.version[:2] if is_known else None, was)
 
 
 def outside(work: Workspace, change: Division) -> dict[str, Callers]:
@@ -124,7 +126,12 @@ def _count(graph: Graph, change: Division) -> Iterator[tuple[object, ...]]:
                 found.setdefault(edge.caller, edge)
         rows = [(*edge.caller[:2], edge.site.line, edge.is_certain) for edge in found.values()]
         certain = sum(edge.is_certain for edge in found.values())
-        yield each.unit.id, certain, len(found) - certain, rows if each.is_listed else None
+        yield (
+            each.unit.id,
+            certain,
+            len(found) - certain,
+            rows if rows and each.is_listed() else None,
+        )
 
 
 def _ends(graph: Graph, wanted: _Wanted) -> Iterator[Definition]:
@@ -153,7 +160,7 @@ def _affordable(db: Database, wanted: Sequence[_Wanted]) -> list[_Wanted]:
     chosen, taken, spent = [], set[str](), 0
     for each, needed in sorted(
         ((each, files(each)) for each in wanted),
-        key=lambda pair: (not pair[0].is_listed, sum(pair[1].values())),
+        key=lambda pair: (not (pair[1] and pair[0].is_listed()), sum(pair[1].values())),
     ):
         cost = sum(size for path, size in needed.items() if path not in taken)
         if spent + cost <= _MOST_BYTES:
