@@ -57,14 +57,15 @@ def _state(call: Call) -> str:
 
 def _table(calls: Sequence[Call], places: Sequence[str], *, at_line: bool = False) -> None:
     has_several = len({call.target for call in calls}) > 1
-    output.table(
-        [
+    rows = (
+        (
             _state(call),
             where,
             call.symbol or "(top level)",
             f"{'from' if at_line else 'calls'} {call.target or '(top level)'}" * has_several,
             paint(f"line {call.line}" * at_line, dim=True),
             paint("" if call.certain else "possibly", fg="yellow"),
-        ]
+        )
         for call, where in zip(calls, places, strict=True)
     )
+    output.table(dict.fromkeys(rows))  # a line may call it twice
