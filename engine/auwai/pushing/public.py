@@ -16,6 +16,7 @@ from auwai.ledger.db.database import among, pages
 from auwai.ledger.index.producer import is_own_index
 from auwai.ledger.log.event_types import Version
 from auwai.ledger.marks import anchors
+from auwai.ledger.marks.texts import kept as texts_kept
 from auwai.lineage import old_text
 from auwai.workspace import Workspace
 
@@ -155,7 +156,7 @@ class Public:
         if is_own_index(self._work.db):
             return found
         # Another producer's index may be of another branch.
-        return {each for each in found if old_text.at_hand(self._work, each.hash) is None}
+        return {each for each in found if texts_kept(self._work.db, each.hash) is None}
 
     def _on_disk(self, texts: Collection[Version]) -> Iterator[Version]:
         """Git may hold such a file in another form, encrypted for one."""
