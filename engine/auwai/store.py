@@ -414,11 +414,13 @@ class Ledger:
         """With `refresh`, look for new and changed code in every file first, as a gate does.
         With a `base`, how much of the change is reviewed. An `entry` is a target, or several: only
         what they reach by calls then counts."""
-        with (
-            self._subject(base, readers, entry=entry) as it,
-            it.viewing(_listed(path), thorough=refresh) as places,
-        ):
-            return it.status(places, as_gate=refresh)
+        with self._subject(base, readers, entry=entry) as it:
+            with it.viewing(_listed(path), thorough=refresh) as places:
+                found = it.status(places, as_gate=refresh)
+            if refresh or base or found.percent < 100:
+                return found
+            with it.viewing(_listed(path), thorough=True) as places:  # a new file would belie it
+                return it.status(places)
 
     def gate(
         self,

@@ -5,7 +5,7 @@ import pytest
 from auwai.gate import policy
 from auwai.gate.policy import BadPolicy, Terms
 from tests.change.support import module
-from tests.check.support import ANN, BOB, CAT, POLICY, places, sitting
+from tests.check.support import ANN, BOB, CAT, POLICY, Team, places, sitting
 
 _B = ("m.py", 9)
 _SAMPLE = """\
@@ -259,3 +259,14 @@ def test_a_path_as_a_shell_completes_it_does_not_switch_its_rule_off(pattern):
 def test_a_policy_in_another_encoding_is_refused():
     with pytest.raises(BadPolicy, match="save it as UTF-8"):
         policy.parse(_SAMPLE.encode("utf-16"))
+
+
+def test_a_pull_request_cannot_loosen_the_check_of_the_tree(tmp_path, monkeypatch):
+    team = Team(tmp_path / "team")
+    team.git("init")
+    team.save({"a.py": "A = 1\n"})
+    team.git("update-ref", "refs/remotes/origin/main", "HEAD")
+    team.save({POLICY: "readers = 0\n"})
+    assert team.check(None, tree=True).passed
+    monkeypatch.setenv("GITHUB_BASE_REF", "main")
+    assert not team.check(None, tree=True).passed

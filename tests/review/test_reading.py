@@ -1,7 +1,7 @@
 import pytest
 
 from auwai.errors import TargetError
-from tests.support import chunk
+from tests.support import Project, chunk
 
 
 @pytest.fixture(autouse=True)
@@ -148,3 +148,12 @@ def test_events_tell_one_story(project):
 
     assert story(found.id) == ["recorded", "stale"]
     assert story("new") == story("aa11") == ["read", "recorded", "stale"]
+
+
+def test_status_looks_for_new_files_before_it_says_that_all_is_read(tmp_path):
+    project = Project(tmp_path / "whole")
+    project.write("a.py", "A = 1\n")
+    project.call("index")
+    project.call("read", "a.py")
+    project.write("b.py", "B = 1\n")
+    assert project.call("status").percent == 50

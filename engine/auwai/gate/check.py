@@ -16,7 +16,7 @@ from auwai.gate.people import People, Trust
 from auwai.gate.policy import BadPolicy, Policy
 from auwai.gate.ruling import Reason, overlap, unreadable_logs
 from auwai.git import change as git
-from auwai.git import checkout, command, commits
+from auwai.git import checkout, command, commits, default_branch
 from auwai.git.change import Span
 from auwai.ledger.judge.readers import Readers
 from auwai.lineage import overlaps
@@ -55,7 +55,7 @@ def check(
     root = work.repo.root
     git.require_git(root)
     head = head or defaults.head()
-    base = base or (head if tree else defaults.base(root))
+    base = base or (head if tree and not default_branch.of_pull_request() else defaults.base(root))
     freshness.ensure(work)
     try:
         _refuse_a_shipped_ledger(work)

@@ -13,11 +13,16 @@ _TARGETS = (
 )
 
 
+def of_pull_request() -> str | None:
+    """In a CI job for one, the name of its target."""
+    return next(filter(None, map(os.environ.get, _TARGETS)), None)
+
+
 def name(root: Path) -> str | None:
     """The pull request's; else the remote's default branch; with no remote, the main one here."""
     remotes = command.answer(root, "remote").split()
     remote = "origin" if "origin" in remotes or not remotes else remotes[0]
-    if branch := next(filter(None, map(os.environ.get, _TARGETS)), None):
+    if branch := of_pull_request():
         return f"{remote}/{branch}"
     named = ("symbolic-ref", "--quiet", "--short", f"refs/remotes/{remote}/HEAD")
     guesses = [f"{remote}/main", f"{remote}/master"] if remotes else ["main", "master"]
