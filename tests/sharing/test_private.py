@@ -166,6 +166,17 @@ def test_what_another_worktree_withdrew_or_deleted_stays_out(ann, remote):
     assert b"Stands" in pushed and b"Deleted" not in pushed and b"Withdrawn" not in pushed
 
 
+def test_a_finding_names_only_the_callees_that_are_public(ann, remote):
+    ann.write("draft.py", function("unreleased"))
+    calls = "from b import b\nfrom draft import unreleased\n\n\n"
+    calls += "def a(x):\n    return b(unreleased(x))\n"
+    ann.write("a.py", calls)
+    ann.call("record", "a.py:6", "Wrong")
+    assert "unreleased" in (ann.folder / "findings.jsonl").read_text()
+    ann.call("push", findings=True)
+    assert b'"symbol":"b"' in everything_in(remote) and b"unreleased" not in everything_in(remote)
+
+
 def test_each_remote_has_a_log_of_its_own(ann, remote):
     public = Project(remote.root.parent / "public.git")
     public.git("init", "--bare")

@@ -139,6 +139,15 @@ def worded_as(line: Fields, other: Fields, known: Sequence[Fields]) -> Fields:
     return _taking(sorted(filter(line.get, unknown)), line, other)
 
 
+def with_value(line: Fields, field: str, value: object) -> Fields:
+    """It is no new edit. An empty value takes the field out."""
+    times = {name: each.stamp for name, each in _values(line).items()}
+    rest = {key: each for key, each in line.items() if key != field}
+    return _with_stamps(
+        rest | {field: value} if value else rest, times, created(line), editor(line)
+    )
+
+
 def _taking(fields: Sequence[str], line: Fields, other: Fields) -> Fields:
     """With these fields of another revision, and their times: they are no new edit."""
     if set(fields).isdisjoint(changed_fields(line, other)):

@@ -1,13 +1,13 @@
 """Which findings may go, and in which words."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
 import orjson
 
-from auwai.formats import revisions
+from auwai.formats import callees, revisions
 from auwai.formats.finding_lines import Line
 from auwai.ledger.db.database import as_json
 from auwai.ledger.log import events
@@ -22,6 +22,8 @@ from auwai.sharing.outbox import fit_to_send
 from auwai.sharing.published import Publisher
 from auwai.subject.change.found import recorded_lines
 from auwai.workspace import Workspace
+
+_CALLEES = (callees.CALLED, callees.FIXED_IN)
 
 
 class Revision(NamedTuple):
@@ -90,6 +92,7 @@ class Unsent:
         every = [self.placed[id] for id in self.placed] + list(map(self.current, self.placed))
         every += (each.line for id in self.placed for each in self.revisions[id])
         known = public.among({name for line in every for name in names_of(line)})
+        known |= public.among({name for line in every for name in _called(line)})
         going = set()
         for id, placed in self.placed.items():
             current, unsent = self.current(id), self.revisions[id]
@@ -114,6 +117,7 @@ class Unsent:
                         else revisions.placed_as(line, current)
                     )
                     line = _without(revisions.worded_as(line, current, self.published(id)), deleted)
+                    line = _calling_only(line, known)
                     row = row._replace(data=as_json(event.data | {"finding": fit_to_send(line)}))
                 elif event.data["anchor"]["hash"] != placed.get("hash"):
                     continue  # a binding to where it was
@@ -134,6 +138,18 @@ def names_of(line: Line) -> Iterator[Version]:
     for place in (line, *finding_places.others(line)):
         if path := place.get("path"):
             yield Version(str(path), str(place.get("symbol") or ""))
+
+
+def _called(line: Line) -> Iterator[Version]:
+    return (Version(*each[:2]) for field in _CALLEES for each in callees.read(line, field))
+
+
+def _calling_only(line: Line, public: Container[Version]) -> Line:
+    for field in _CALLEES:
+        noted = list(callees.read(line, field))
+        if (kept := [each for each in noted if Version(*each[:2]) in public]) != noted:
+            line = revisions.with_value(line, field, callees.written(kept))
+    return line
 
 
 def _without(line: Line, deleted: list[object]) -> Line:
