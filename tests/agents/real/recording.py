@@ -41,6 +41,7 @@ def save(rig, scenario, shown):
     )
     FOLDER.mkdir(exist_ok=True)
     text = text.replace(str(rig.folder), "«folder»")
+    text = text.replace(re.sub(r"[^A-Za-z0-9]", "-", str(rig.folder)), "-folder")  # Claude Code's
     (FOLDER / f"{scenario}.{rig.name}.json").write_text(f"{{{text}}}\n", "utf-8")
 
 
