@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from auwai import store
-from auwai.sharing import outbox
+from auwai.sharing import lines, outbox
 from tests.sharing.support import counts, function, logs, texts, worktree
 from tests.support import Project
 
@@ -200,7 +200,7 @@ def test_a_ledger_writes_again_what_its_log_has_lost(ann, loss):
 
 
 def test_a_full_log_gives_way_to_a_new_one(ann, monkeypatch):
-    monkeypatch.setattr(outbox, "_FULL_BYTES", 100)
+    monkeypatch.setattr(lines, "FULL_LOG_BYTES", 100)
     monkeypatch.setattr(outbox, "_BYTES_AT_ONCE", 100)
     for name in "abc":
         ann.call("read", f"{name}.py")

@@ -9,7 +9,7 @@ from auwai.forge.base import Draft, Post
 from auwai.forge.threads import Tag, Threads, key, tagged
 from auwai.formats import revisions
 from auwai.formats.finding_lines import Line
-from auwai.formats.phrases import count, place
+from auwai.formats.phrases import count, cut_short, place
 from auwai.gate import telling
 from auwai.gate.check import Checked
 from auwai.reports import markdown_syntax as md
@@ -84,7 +84,7 @@ def _in_full(line: Line) -> Iterator[str]:
 
 def _words(text: Any) -> Iterator[str]:
     if isinstance(text, str) and text.strip():
-        yield from md.paragraphs(text[:_MOST_WORDS] + "…" * (len(text) > _MOST_WORDS))
+        yield from md.paragraphs(cut_short(text, _MOST_WORDS))
 
 
 def _joined(lines: Iterator[str] | Sequence[str]) -> str:

@@ -64,8 +64,9 @@ def publish(
             message = f"you have a pending review on {request.url}; submit or discard it first"
             raise ForgeError(message, "pending_review")
         threads = Threads(posts, user)
-        base = f"refs/remotes/{remote}/{request.base}"
-        refs.fetch(root, remote, [f"+refs/heads/{request.base}:{base}"])
+        base = f"{remote}/{request.base}"
+        base_ref = f"refs/remotes/{base}"
+        refs.fetch(root, remote, [f"+refs/heads/{request.base}:{base_ref}"])
         for problem in pull(work, remote).problems:
             work.warn(problem)
         replies = _take_replies(work, threads, dry_run=dry_run)
@@ -73,7 +74,6 @@ def publish(
         if pushed.problems:
             raise ForgeError(f"nothing was posted, as the push failed: {pushed.problems[0]}")
         known = shared(work, remote, findings=findings)
-        base = base.removeprefix("refs/remotes/")
         passed, summary, news = _compose(
             work, base, request.head, known, threads, findings=findings
         )
@@ -89,7 +89,7 @@ def publish(
             result = replace(result, url=url, comments=len(news) - left)
             if left:
                 work.warn(f"the summary had no room for {count(left, 'finding')}; publish again")
-        if commits.file_at(root, f"refs/remotes/{base}", jobs.FILES["github"]):
+        if commits.file_at(root, base_ref, jobs.FILES["github"]):
             forge.rerun(request)
         return result
 

@@ -20,6 +20,10 @@ def spelt_out(text: str) -> str:
     return text if is_plain else re.sub(UNSEEN, lambda m: ascii(m[0])[1:-1], text)
 
 
+def cut_short(text: str, most: int) -> str:
+    return text[:most] + "…" if len(text) > most else text
+
+
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 

@@ -9,6 +9,7 @@ from auwai import freshness
 from auwai.errors import Obstacle
 from auwai.formats import severities
 from auwai.formats.files import HOLES
+from auwai.formats.phrases import cut_short
 from auwai.gate import defaults, objections, policy, signing
 from auwai.gate.needs import SUGGESTED, Needs
 from auwai.gate.objections import Objection
@@ -148,7 +149,7 @@ def _obstacles(work: Workspace, change: Division) -> Iterator[Reason]:
 def _told(found: Objection, needs: Needs) -> Reason:
     about = " ".join(filter(None, [found.severity, "finding", found.id]))
     first_line = found.words.strip().partition("\n")[0]
-    message = f"{about}: {first_line[:_MOST_WORDS]}" + "…" * (len(first_line) > _MOST_WORDS)
+    message = f"{about}: {cut_short(first_line, _MOST_WORDS)}"
     if found.through_callee == "affected":
         message += f" (affected: its code calls {found.unit.symbol})"
         return Reason(

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from auwai.findings import triage
 from auwai.findings.filters import Filter
-from auwai.formats.phrases import place, spelt_out
+from auwai.formats.phrases import cut_short, place, spelt_out
 from auwai.ledger.index import queries
 from auwai.ledger.marks import findings
 from auwai.ledger.marks.finding_queries import Finding
@@ -30,8 +30,7 @@ class Placed(NamedTuple):
     def headline(self) -> str:
         found = self.finding
         words = (found.title or found.text or found.purpose or "").strip().partition("\n")[0]
-        cut = words[:_LONGEST_HEADLINE] + "…" * (len(words) > _LONGEST_HEADLINE)
-        return spelt_out(cut.strip())
+        return spelt_out(cut_short(words, _LONGEST_HEADLINE).strip())
 
     def labels(self) -> list[str]:
         found = self.finding

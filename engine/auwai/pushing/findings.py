@@ -91,8 +91,7 @@ class Unsent:
         the gate asks who closed or softened a finding; but in the words that stand now."""
         every = [self.placed[id] for id in self.placed] + list(map(self.current, self.placed))
         every += (each.line for id in self.placed for each in self.revisions[id])
-        known = public.among({name for line in every for name in names_of(line)})
-        known |= public.among({name for line in every for name in _called(line)})
+        known = public.among({n for line in every for n in (*names_of(line), *_called(line))})
         going = set()
         for id, placed in self.placed.items():
             current, unsent = self.current(id), self.revisions[id]

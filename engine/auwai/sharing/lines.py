@@ -14,6 +14,7 @@ from auwai.ledger.log.events import Event, Row
 from auwai.sharing.folder import Position
 
 MAX_LOG_BYTES = 256 * 1024 * 1024
+FULL_LOG_BYTES = 64 * 1024 * 1024  # then a new log starts, well under the limit for taking one in
 _TEXT = (str, type(None))
 
 

@@ -19,7 +19,6 @@ from auwai.sharing import folder, lines, old_texts
 from auwai.sharing.folder import HISTORY, Folder, Log, Position
 from auwai.trace import trace
 
-_FULL_BYTES = 64 * 1024 * 1024  # then a new log starts, well under the limit for taking one in
 _BYTES_AT_ONCE = 1024 * 1024
 WORDS = ("text", "title", "recommendation")  # of a finding, that a scanner may have written
 
@@ -56,7 +55,7 @@ def _save_some(db: Database, place: Folder) -> bool:
     positions = {stream: folder.position(db, log) for stream, log in logs.items()}
     intact = all(_is_intact(logs[stream], positions[stream]) for stream in logs)
     lost = not intact or bool(folder.vanished(db, place))
-    full = any(each.size > _FULL_BYTES for each in positions.values())
+    full = any(each.size > lines.FULL_LOG_BYTES for each in positions.values())
     if lost or full or db.meta("log_writer") != folder.writer_of(db):
         _start_again(db, place, from_scratch=lost)
         return False

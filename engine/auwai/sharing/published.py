@@ -26,7 +26,6 @@ from auwai.sharing.remotes import Own, Remote
 # Set while git pushes for us: a pre-push hook that runs `auwai push` must not start over.
 PUSHING = "AUWAI_PUSHING"
 _DRAFTS = "refs/auwai-draft/"
-_FULL_BYTES = 64 * 1024 * 1024  # then a new log starts, well under the limit for taking one in
 _CONTENDED = re.compile("fetch first|non-fast-forward|failed to (update|lock)|cannot lock|exists")
 
 
@@ -70,7 +69,7 @@ class Publisher:
         return (
             own.writer == self._writer
             and own.commits == {name: tip.commit for name, tip in here.items()}
-            and all(held.length(tip.subject).size < _FULL_BYTES for tip in here.values())
+            and all(held.length(tip.subject).size < lines.FULL_LOG_BYTES for tip in here.values())
         )
 
     @property
@@ -84,11 +83,15 @@ class Publisher:
         found = [
             line
             for name, line in self._lines.get(row.origin or row.hash, ())
-            if not self.key or self._has_signed(self._clone.log(name).id)
+            if not self.key or name in self._signed
         ]
         if any(row.data.encode() in line for line in found):
             return None
         return [lines.parse_line(line).event for line in found]
+
+    @cached_property
+    def _signed(self) -> set[str]:
+        return {name for name in self._tips if self._has_signed(self._clone.log(name).id)}
 
     def _has_signed(self, id: str) -> bool:
         own = self._own.get(id)
@@ -107,7 +110,7 @@ class Publisher:
         return found
 
     def has(self, end: End) -> bool:
-        tip = self._tips.get(f"{end.stream}/{end.id}")
+        tip = self._tips.get(end.log(self._clone.place).name)
         return bool(tip and held.length(tip.subject).size >= end.size)
 
     def logs_with(self, identities: set[str]) -> set[str]:

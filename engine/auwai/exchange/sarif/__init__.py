@@ -9,6 +9,7 @@ from auwai.exchange.sarif.places import Places
 from auwai.exchange.sarif.rules import Tool
 from auwai.formats import sarif_names
 from auwai.formats.fields import Fields
+from auwai.formats.phrases import cut_short
 
 _LINK_TO_PLACE = re.compile(r"\[((?:\\.|[^\[\]\\])+)\]\(\d+\)")
 _MOST_CHARACTERS = 20_000  # of a text
@@ -107,7 +108,7 @@ def _link_text(link: re.Match[str]) -> str:
 
 
 def _cut(words: str) -> str:
-    return words[:_MOST_CHARACTERS] + "…" * (len(words) > _MOST_CHARACTERS)
+    return cut_short(words, _MOST_CHARACTERS)
 
 
 def _status(result: Fields) -> str:

@@ -14,6 +14,7 @@ from auwai.formats.source import digest
 from auwai.indexer.languages import language_of
 from auwai.ledger.db.database import Database, among
 from auwai.ledger.index.queries import Chunk
+from auwai.ledger.log.event_types import Version
 from auwai.lineage.differences import Difference
 from auwai.lineage.passage import Passage
 from auwai.subject.change.division import Division
@@ -40,10 +41,15 @@ class _Wanted(NamedTuple):
         return self.unit.kind == "modified" and _signature(old) != _signature(new)
 
 
+def _is_followed(version: Version) -> bool:
+    """Whether it is a definition in a language whose calls are followed."""
+    return bool(version.symbol) and language_of(version.path) in LANGUAGES
+
+
 def gone(unit: Difference) -> Definition | None:
     """The definition that the unit took away, renamed or moved."""
     old, new = unit.old, unit.new
-    if not (old.chunks and old.version.symbol and language_of(old.version.path) in LANGUAGES):
+    if not (old.chunks and _is_followed(old.version)):
         return None
     if unit.kind == "dropped" or (new.chunks and new.version[:2] == old.version[:2]):
         return None
@@ -74,7 +80,7 @@ def _signature(side: Passage) -> bytes:
 def _wanted(change: Division) -> Iterator[_Wanted]:
     for unit in change.differences:
         new, was = unit.new, gone(unit)
-        is_known = new.chunks and new.version.symbol and language_of(new.version.path) in LANGUAGES
+        is_known = new.chunks and _is_followed(new.version)
         if (is_known or was) and unit.kind not in ("layout", "dropped"):
             yield _Wanted(unit, new.version[:2] if is_known else None, was)
 
@@ -93,9 +99,7 @@ def outside(work: Workspace, change: Division) -> dict[str, Callers]:
         }
 
     sides = (side for unit in change.differences for side in (unit.old, unit.new))
-    if not any(
-        side.version.symbol and language_of(side.version.path) in LANGUAGES for side in sides
-    ):
+    if not any(_is_followed(side.version) for side in sides):
         return {}
     return asking.ask(work, (), question)
 
