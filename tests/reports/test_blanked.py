@@ -9,7 +9,7 @@ from tests.exchange.support import at, log, quoting, result, take
 from tests.findings.support import only
 from tests.support import Project
 
-# Only its line gives the first away. The second is known in other lines too.
+# The first is known only as a value; the second in a sentence too.
 PLAIN, TOKEN = "swordfish", "tok4Zq81LmPw"
 LINE = f'    return login("{PLAIN}", "{TOKEN}")\n'
 SOURCE = f"def connect():\n    neighbourly()\n{LINE}"
@@ -121,3 +121,22 @@ def test_a_later_log_blanks_a_known_finding_and_an_edit_elsewhere_does_not_undo_
     project.call("merge", other.root)
     assert only(project).severity == "high"
     assert_hidden(project)
+
+
+@pytest.mark.parametrize(
+    ("line", "edited"),
+    [
+        (f'login("{PLAIN}")', f"sign_in('{PLAIN}', retry=True)"),
+        (f'keys = {{"password": "{PLAIN}"}}', f'keys = {{"password": "{PLAIN}", "user": "x"}}'),
+        (f'url = "db://app:{PLAIN}@one/x"', f'url = "db://app:{PLAIN}@two/x"'),
+        (f"PASSWORD={PLAIN}", f"DB_PASSWORD = {PLAIN}  # to rotate"),
+    ],
+)
+def test_a_password_that_is_a_plain_word_stays_hidden_in_an_edited_line(
+    project, base, line, edited
+):
+    project.write("a.py", f"def connect():\n    neighbourly('password')\n    {line}\n")
+    take(project, log(quoting("REDACTED", 3)))
+    project.write("a.py", f"def connect():\n    neighbourly('password')\n    {edited}\n")
+    project.call("record", "a.py:2", "Its excerpt has the line.")
+    assert "neighbourly('password')" in assert_hidden(project, base)["markdown", None]

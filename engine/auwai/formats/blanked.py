@@ -1,8 +1,8 @@
 """Keeping out of reports what a scanner blanked out in its log.
 
-The finding keeps short digests of each such line and of its oddest words, and takes them to other
-clones. Reports hide by content, not by place, so it does not matter where the line has gone since,
-or whose excerpt, diff or message it turns up in.
+The finding keeps short digests of each such line, its oddest words and its values, and takes them
+to other clones. Reports hide by content, not by place, so it does not matter where the line has
+gone since, or whose excerpt, diff or message it turns up in.
 """
 
 import re
@@ -20,6 +20,12 @@ HIDDEN_WORD = "[hidden]"
 _WORD = re.compile(r"""[^\s"'`=,;()\[\]{}<>\\]{8,}""")
 _STOPS = ".:"  # which follow a word in a sentence
 _UNLIKE_A_NAME = re.compile(r"[^A-Za-z_.]|[a-z][A-Z]{2}")
+# An ordinary word is hidden only where it stands as a value: in a sentence, that would give it away.
+_VALUES = (
+    re.compile(r"(?<=:)[^\s:@/]{4,200}(?=@)"),  # a URL's password
+    re.compile(r"""(?<=["'`])[^\s"'`]{4,200}(?=["'`](?!\s*(?::|=>)))"""),  # in quotes, but no key
+    re.compile(r"(?:(?<=[=:])|(?<=[=:] ))\w{6,}(?=\s*(?:#|$))"),  # the end of an assignment
+)
 _MOST_WORDS = 3  # of a line, which may be a whole minified file
 # Fields that things are found by. They hold no source.
 _KEYS = re.compile(r"(?:.*_)?(?:id|path|uri|hash|commit)|successor|blanked")
@@ -36,8 +42,12 @@ def digests_of(line: str, shown: str) -> set[str]:
     if not any(map(str.isalnum, line)):
         return set()
     odd = filter(_UNLIKE_A_NAME.search, (each.rstrip(_STOPS) for each in _WORD.findall(line)))
-    words = sorted((word for word in odd if word not in shown), key=len)[-_MOST_WORDS:]
-    return set(map(_digest, [line, *words]))
+
+    def longest(found: Iterable[str]) -> list[str]:
+        return sorted((each for each in found if each not in shown), key=len)[-_MOST_WORDS:]
+
+    values = (f"={each}" for kind in _VALUES for each in longest(kind.findall(line)))
+    return set(map(_digest, [line, *longest(odd), *values]))
 
 
 def in_finding(line: Fields) -> set[str]:
@@ -76,7 +86,13 @@ class Blanked:
         code = line.removeprefix(sign)
         if _digest(code) in self.digests or (sign and _digest(line) in self.digests):
             return sign + code[: len(code) - len(code.lstrip())] + HIDDEN_LINE
-        return sign + _WORD.sub(self._word, code)
+        code = _WORD.sub(self._word, code)
+        for kind in _VALUES:
+            code = kind.sub(self._value, code)
+        return sign + code
+
+    def _value(self, found: re.Match[str]) -> str:
+        return HIDDEN_WORD if _digest(f"={found[0]}") in self.digests else found[0]
 
     def _word(self, found: re.Match[str]) -> str:
         word = found[0].rstrip(_STOPS)
