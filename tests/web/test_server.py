@@ -1,8 +1,10 @@
 """`auwai serve` without a browser: who may ask, for what, and what can be accepted."""
 
 import json
+import os
 import signal
 import subprocess
+from urllib.request import urlopen
 
 import psutil
 import pytest
@@ -137,3 +139,21 @@ def test_a_long_file_comes_at_once_and_its_colours_follow(branch):
         assert ask(server.url, "file", path="long.py")["lines"][0] == line
         coloured = [" value_0 = ", f"s'{'x' * 200}'"]
         wait_for(lambda: ask(server.url, "file", path="long.py")["lines"][0] == coloured)
+
+
+def test_the_browser_is_started_with_an_address_that_works_once(branch, monkeypatch):
+    given = branch.root.parent / "given"
+    for name in ("xdg-open", "open"):
+        branch.write(f"../bin/{name}", f'#!/bin/sh\necho "$1" > {given}\n').chmod(0o755)
+    monkeypatch.setenv("PATH", f"{branch.root.parent / 'bin'}:{os.environ['PATH']}")
+    command = [*AUWAI, "serve", "--port", "0", "--json"]
+    with subprocess.Popen(command, cwd=branch.root, stdout=subprocess.PIPE) as process:
+        try:
+            url = json.loads(process.stdout.readline())["url"]
+            opened = wait_for(lambda: given.exists() and given.read_text().strip())
+            assert url.partition("=")[2] not in opened
+            without_token = url.partition("#")[0]
+            led_to = [urlopen(each).url for each in (opened + "x", opened, opened)]
+            assert led_to == [without_token, url, without_token]
+        finally:
+            process.send_signal(signal.SIGINT)

@@ -48,7 +48,7 @@ def serve(
     if not as_json:
         output.note("Whoever has this address can mark as you. Ctrl-C stops the server.")
     if not no_open:  # a browser in a terminal would hold the server up
-        threading.Thread(target=click.launch, args=[server.url], daemon=True).start()
+        threading.Thread(target=click.launch, args=[server.url_to_open], daemon=True).start()
     with suppress(KeyboardInterrupt):
         server.run()
 

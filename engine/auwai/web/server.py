@@ -14,7 +14,7 @@ import orjson
 import uvicorn
 from starlette.applications import Starlette
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import Response
+from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 
 from auwai.errors import AuwaiError, InputError, as_refusal
@@ -65,7 +65,14 @@ class Server:
         self._socket = _bound(port)
         self.port: int = self._socket.getsockname()[1]
         self.url = f"http://{HOST}:{self.port}/#token={self._token}"
-        routes = [Route("/", self._page), Route("/api/{name}", self._api, methods=["POST"])]
+        # For starting a browser, whose command line other users can read: it works only once.
+        self._ticket: str | None = secrets.token_urlsafe(24)
+        self.url_to_open = f"http://{HOST}:{self.port}/open/{self._ticket}"
+        routes = [
+            Route("/", self._page),
+            Route("/open/{ticket}", self._let_in),
+            Route("/api/{name}", self._api, methods=["POST"]),
+        ]
         app = Starlette(routes=routes, lifespan=self._lifespan)
         config = uvicorn.Config(app, log_config=None, log_level="error", ws="none", http="h11")
         self._uvicorn = _Uvicorn(config, self._release)
@@ -153,6 +160,15 @@ class Server:
     async def _page(self, request: Request) -> Response:
         """It holds nothing of the repository, so it needs no token."""
         return self._refusal(request) or Response(html.page(None), 200, _HEADERS, "text/html")
+
+    async def _let_in(self, request: Request) -> Response:
+        given = request.path_params["ticket"].encode(errors="replace")
+        if refusal := self._refusal(request):
+            return refusal
+        if not (self._ticket and secrets.compare_digest(given, self._ticket.encode())):
+            return RedirectResponse("/", 303, _HEADERS)  # which asks for the printed address
+        self._ticket = None
+        return RedirectResponse(self.url, 303, _HEADERS)
 
     async def _api(self, request: Request) -> Response:
         if refusal := self._refusal(request):
