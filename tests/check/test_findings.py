@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.change.support import module
+from tests.change.support import function, module
 from tests.check.support import ANN, BOB, CAT, FINDINGS, POLICY, Team, clock_off_by, places
 from tests.sharing.support import bare_remote
 
@@ -100,6 +100,38 @@ def test_it_stays_through_a_squash_that_gives_the_code_a_new_date_and_name(start
     clone = started.fresh()
     clone.approve(CAT)
     assert clone.why() == [("finding", "other.py", 1)]
+
+
+def payment(name, value=1):
+    return function("pay", value).replace("def pay(", f"def {name}(")
+
+
+@pytest.mark.parametrize(("path", "name"), [("new.py", "settle"), ("other.py", "pay")])
+def test_it_stays_with_nothing_to_go_by_but_the_likeness_of_its_code(started, path, name):
+    started.on_main({POLICY: "readers = 0\n"})
+    started.save({"new.py": payment("pay")})
+    started.object_to("new.py:3")
+    bare_remote(started)
+    started.call("push", findings=True)
+    started.git("reset", "--hard", "main")
+    started.save({path: module("first") + "\n\n" + payment(name, 4)})
+    started.fork("theirs")
+    started.save({path: payment(name, 4)}, CAT)
+    started.fork("unlike")
+    started.save({path: module("other")})
+    clone = started.fresh()
+    assert clone.why() == [("finding", path, 9)]
+    assert clone.why("main", "origin/theirs") == clone.why("main", "origin/unlike") == []
+
+
+def test_it_does_not_block_the_authors_copy_of_code_that_is_still_there(started):
+    started.on_main({POLICY: "readers = 0\n", "pay.py": payment("pay")})
+    started.git("rebase", "main")
+    started.save({"pay.py": payment("pay", 2)})
+    started.object_to("pay.py:3")
+    started.fork("next")
+    started.save({"pay.py": payment("pay") + "\n\n" + payment("refund")})
+    assert started.fresh("next").why() == []
 
 
 def test_it_does_not_block_another_persons_branch(edited, id):

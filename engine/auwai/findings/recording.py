@@ -13,11 +13,13 @@ from auwai.formats.fields import later_than, now
 from auwai.formats.finding_lines import Line
 from auwai.git import history
 from auwai.ledger.db.database import Database
+from auwai.ledger.index import queries
 from auwai.ledger.journal import Journal
 from auwai.ledger.log.event_types import REVISED, FindingLine
 from auwai.ledger.marks import anchors, finding_places, finding_queries, findings
 from auwai.ledger.marks.finding_places import Site
 from auwai.ledger.marks.finding_queries import Finding
+from auwai.lineage import sketch
 from auwai.repo import FOLDER
 from auwai.viewing import targets
 from auwai.workspace import Workspace
@@ -26,6 +28,7 @@ _OPTIONAL = (
     "author",
     "commit",
     "brought",
+    "sketch",
     "title",
     "recommendation",
     "also",
@@ -85,7 +88,7 @@ def record(work: Workspace, target: str, said: Said, on_unit: Site | None) -> Fi
         id = os.urandom(6).hex()
         who = {"id": id, "time": now(), "session": work.actor.session}
         who |= {"author": journal.author(), "commit": journal.commit}
-        who |= {"brought": journal.commit and _brought(work, parts[0].get("path", ""))}
+        who |= _traces(work, parts[0]) if journal.commit else {}
         places = placing.fields(parts)
         places |= neighbours.called(work, journal, places)
         line = _spelt(work, places | said.words(work) | who)
@@ -93,11 +96,14 @@ def record(work: Workspace, target: str, said: Said, on_unit: Site | None) -> Fi
         return find(work.db, id)
 
 
-def _brought(work: Workspace, path: str) -> str | None:
-    """It keeps a finding on its change in a clone that never had this commit."""
+def _traces(work: Workspace, site: Site) -> Line:
+    """What keeps a finding on its change in a clone that never had this commit."""
+    found: Line = {}
     with suppress(GitError):  # which must not stop a recording
-        return history.last_edit(work.repo.root, path)
-    return None
+        found["brought"] = history.last_edit(work.repo.root, site.get("path", ""))
+    for chunk in queries.chunks_by_id(work.db, [site["chunk_id"]]):
+        found["sketch"] = sketch.of(work.sources().text(chunk) or b"")
+    return found
 
 
 def edit(work: Workspace, id: str, said: Said, target: str | None) -> Finding:

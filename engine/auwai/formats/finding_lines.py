@@ -24,7 +24,17 @@ _WRITTEN_KEYS = (
     *("end_line", "also", "title", "recommendation", "comments", "gone", "unit"),
     *("blanked", "numbered", "callees", "fixed_in"),
 )
-LATER_KEYS = ("twins", "after", "author", "commit", "imported", *_WRITTEN_KEYS, "stamps", "brought")
+LATER_KEYS = (
+    "twins",
+    "after",
+    "author",
+    "commit",
+    "imported",
+    *_WRITTEN_KEYS,
+    "stamps",
+    "brought",
+    "sketch",
+)
 
 Line = f.Fields
 

@@ -18,6 +18,11 @@ if TYPE_CHECKING:
     from auwai.lineage.file import File
 
 
+def token_pairs(text: bytes) -> set[tuple[bytes, bytes]]:
+    """Neighbouring tokens: they outlast new names and new line breaks."""
+    return set(pairwise(re.findall(rb"\w+|\S", text)))
+
+
 @dataclass(eq=False)
 class Passage:
     """A chunk, a run of chunks or a whole file; as it is, as it was, or its absence."""
@@ -63,8 +68,7 @@ class Passage:
 
     @cached_property
     def features(self) -> Set[Hashable]:
-        """Neighbouring tokens: they outlast new names and new line breaks."""
-        return set(pairwise(re.findall(rb"\w+|\S", self.content or b"")))
+        return token_pairs(self.content or b"")
 
     @cached_property
     def words(self) -> Set[Hashable]:

@@ -26,7 +26,7 @@ _LEVELS = {
 }
 _LAST_LINE = 2**31 - 1  # consumers keep a line in 32 bits
 _MOST_PLACES = 1000
-_PERSONAL = ("comments", "author", "session", "brought")
+_PERSONAL = ("comments", "author", "session", "brought", "sketch")
 _PROPERTIES = (
     *("severity", "purpose", "session", "time", "title", "recommendation", "author", "commit"),
     *("regressed", "unit"),

@@ -6,13 +6,14 @@ index or the commit on which a finding was made.
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from auwai.formats.finding_lines import Line
 from auwai.git import commits, history, writers
 from auwai.indexer import past
 from auwai.ledger.marks import anchors, finding_places
+from auwai.lineage import likeness, sketch
 from auwai.lineage.differences import Difference
 from auwai.subject.change.division import Division
 from auwai.workspace import Workspace
@@ -41,7 +42,7 @@ def units_of(work: Workspace, change: Division, lines: Iterable[Line]) -> dict[s
                 found[line["id"]] = unit
                 break
             is_near = change.is_tree or index.at_place(spot) or index.was_made_here(line)
-            if is_near and not index.still_has(spot):
+            if not index.still_has(spot) and (is_near or index.alike(spot, line)):
                 unsure[spot.path].append((line, spot))
     last = change.commit or change.span.head
     names = {path: f"{last}:./{path}" for path in unsure if "\0" not in path}
@@ -93,6 +94,7 @@ class _Index:
     def __init__(self, work: Workspace, change: Division) -> None:
         self._work, self._change = work, change
         self._new_files = {file.path: pair.new for pair in change.pairs for file in pair if file}
+        self._sketch = cache(lambda unit: sketch.features(sketch.of(unit.new.content or b"")))
 
     @cached_property
     def _units(self) -> dict[object, Difference]:
@@ -153,6 +155,39 @@ class _Index:
         }
         return logged | dict(self._change.past.renamed)
 
+    def alike(self, spot: _Spot, line: Line) -> Difference | None:
+        """Code like its own, by the same author, under a new name in its file or under its name in
+        another. If the name is still in its file, the code has not gone anywhere."""
+        rivals = [
+            *self._arrivals.get(spot.path, ()),
+            *self._arrivals.get(("name", spot.symbol), ()),
+        ]
+        if not (rivals and isinstance(line.get("sketch"), str) and self._may_be_ours(line)):
+            return None
+        new = self._new_files.get(spot.path)
+        if new and spot.symbol and any(row.symbol == spot.symbol for row in new.chunks):
+            return None
+        own = sketch.features(line["sketch"])
+        scores = {unit: likeness.likeness(own, self._sketch(unit)) for unit in rivals}
+        best = max(scores, key=scores.__getitem__)
+        return best if scores[best] >= likeness.ALIKE else None
+
+    @cached_property
+    def _arrivals(self) -> dict[object, list[Difference]]:
+        """The units that put code in a new place, by its file and by its name."""
+        found: dict[object, list[Difference]] = defaultdict(list)
+        for unit in self._change.differences:
+            if unit.new.chunks and not (
+                unit.old.chunks and unit.old.version[:2] == unit.new.version[:2]
+            ):
+                for key in (*unit.paths, ("name", unit.symbol or None)):
+                    found[key].append(unit)
+        return found
+
+    def _may_be_ours(self, line: Line) -> bool:
+        brought = line.get("brought")
+        return not isinstance(brought, str) or brought.partition("-")[0] in self._commits
+
     def was_made_here(self, line: Line) -> bool:
         commit, brought = str(line.get("commit")), str(line.get("brought"))
         is_ours = commit in self._commits or brought in self._commits
@@ -168,14 +203,10 @@ class _Index:
             return unit or self._units.get(("file", spot.path)) or self._likeliest(spot)
         if self._change.is_tree:
             return None
-        brought, root = line.get("brought"), self._work.repo.root
-        may_be_ours = not isinstance(brought, str) or brought.partition("-")[0] in self._commits
-        head = self._change.span.head
-        return (
-            unit
-            if may_be_ours or history.is_ancestor(root, str(line.get("commit")), head)
-            else None
-        )
+        if self._may_be_ours(line):
+            return unit or self.alike(spot, line)
+        root, head = self._work.repo.root, self._change.span.head
+        return unit if history.is_ancestor(root, str(line.get("commit")), head) else None
 
     def _likeliest(self, spot: _Spot) -> Difference:
         """Only to point at."""
