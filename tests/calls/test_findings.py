@@ -3,6 +3,7 @@ import json
 import pytest
 
 from tests.calls.support import indexed
+from tests.exchange.support import at, log, take
 
 WEAK = "def valid(amount):\n    return True\n"
 STRICT = "def valid(amount):\n    return amount > 0\n"
@@ -146,3 +147,16 @@ def test_another_programs_field_of_that_name_means_nothing(project, id, value):
         {"path": "pay.py", "line": 5, "text": "t", "callees": value, "fixed_in": value}
     )
     assert state(project) == [("open",)]
+
+
+def test_an_imported_finding_is_affected_too(project):
+    indexed(project, f"--- checks.py\n{WEAK}--- pay.py\n{PAY}")
+    scan = log(
+        {"ruleId": "R", "message": {"text": "Unchecked."}, "locations": [at("pay.py", startLine=5)]}
+    )
+    take(project, scan)
+    assert state(project) == [("open",)]
+    project.write("checks.py", STRICT)
+    assert take(project, scan).findings == 0
+    assert state(project) == [("open", "affected")]
+    assert edits(project, project.call("findings")[0].id)[0] == "-    return True"

@@ -11,8 +11,8 @@ from auwai.exchange.marks import Remark, figures_of, key_of
 from auwai.exchange.matching import Arrival, By, Delivery, Earlier, Match, Matcher
 from auwai.exchange.paths import from_root
 from auwai.exchange.receipts import WORDS, Receipt
-from auwai.findings import recording
-from auwai.formats import blanked, revisions
+from auwai.findings import neighbours, recording
+from auwai.formats import blanked, callees, revisions
 from auwai.formats.fields import Fields, later_than
 from auwai.formats.finding_lines import Line
 from auwai.ledger.journal import Journal
@@ -56,6 +56,16 @@ class FindingIntake:
         return True
 
     def write(self) -> None:
+        placed = [
+            line
+            for line in (*self._lines.values(), *self.changes.values())
+            if "hash" in line
+            and line.get("status", "open") == "open"
+            and callees.CALLED not in line
+        ]
+        called = neighbours.called_by_each(self._work, self._journal, placed) if placed else []
+        for line, more in zip(placed, called, strict=True):
+            line |= more if more[callees.CALLED] or "id" not in line else {}
         recording.revise_all(self._work, self._journal, self.changes)
         if self._lines:
             recording.append(self._work, self._journal, list(self._lines.values()))

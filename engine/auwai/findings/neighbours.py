@@ -18,8 +18,12 @@ from auwai.workspace import Workspace
 
 def called(work: Workspace, journal: Journal, line: Line) -> Line:
     """The change that notes them as they are now, for the places in this line."""
-    ids = [str(place.get("chunk_id")) for place in (line, *finding_places.others(line))]
-    return {callees.CALLED: callees.written(_called_by(work, journal, ids))}
+    return called_by_each(work, journal, [line])[0]
+
+
+def called_by_each(work: Workspace, journal: Journal, lines: Sequence[Line]) -> list[Line]:
+    ids = [[str(p.get("chunk_id")) for p in (n, *finding_places.others(n))] for n in lines]
+    return [{callees.CALLED: callees.written(each)} for each in _called_by(work, journal, ids)]
 
 
 def carried_on(work: Workspace, journal: Journal, line: Line) -> Line:
@@ -49,38 +53,51 @@ def _as_committed(work: Workspace, journal: Journal, line: Line) -> list[Callee]
         if commit := commits.by_hash(work.repo.root, str(line.get("commit"))):
             then = (
                 each._replace(hashes=past.hashes_at(work.cache, work.repo, commit.id, *each[:2]))
-                for each in _called_by(work, journal, ids)
+                for each in _called_by(work, journal, [ids])[0]
             )
             return [each for each in then if each.hashes]
     return []
 
 
-def _called_by(work: Workspace, journal: Journal, ids: Sequence[str]) -> list[Callee]:
-    if not is_own_index(work.db):
-        return []
+def _called_by(
+    work: Workspace, journal: Journal, ids: Sequence[Sequence[str]]
+) -> list[list[Callee]]:
+    """For each list of chunks."""
     from auwai.calls import asking
     from auwai.calls.definitions import FUNCTIONS, Definition
     from auwai.calls.graph import Graph
 
-    def question(graph: Graph) -> set[Definition]:
-        own = {chunk: graph.code.outline(chunk.path).at(chunk.start_line) for chunk in chunks}
-        return {
-            edge.callee
-            for chunk, caller in own.items()
-            for edge in graph.callees(caller, possible=False)
-            if chunk.start_line <= edge.site.line <= chunk.end_line
-            and edge.callee.kind in FUNCTIONS
-        }.difference(own.values())
+    def question(graph: Graph) -> list[list[Definition]]:
+        own = {id: graph.code.outline(c.path).at(c.start_line) for id, c in chunks.items()}
+        made = {
+            id: {
+                edge.callee
+                for edge in graph.callees(own[id], possible=False)
+                if chunk.start_line <= edge.site.line <= chunk.end_line
+                and edge.callee.kind in FUNCTIONS
+            }
+            for id, chunk in chunks.items()
+        }
+        return [
+            sorted({d for id in some for d in made.get(id, ())} - set(map(own.get, some)))[
+                : callees.MOST
+            ]
+            for some in ids
+        ]
 
-    chunks = [chunk for chunk in queries.chunks_by_id(work.db, ids) if asking.is_known(chunk)]
+    every = {id for some in ids for id in some} if is_own_index(work.db) else set()
+    chunks = {c.id: c for c in queries.chunks_by_id(work.db, every) if asking.is_known(c)}
     if not chunks:
-        return []
-    found = [
-        Callee(each.path, each.symbol, finding_callees.hashes_of(work.db, each.path, each.symbol))
-        for each in sorted(asking.ask_while_writing(work, journal, question))[: callees.MOST]
-    ]
-    _keep_texts(work, found)
-    return found
+        return [[] for _ in ids]
+    found = asking.ask_while_writing(work, journal, question)
+    noted = {
+        each: Callee(
+            each.path, each.symbol, finding_callees.hashes_of(work.db, each.path, each.symbol)
+        )
+        for each in sorted(set().union(*found))
+    }
+    _keep_texts(work, noted.values())
+    return [[noted[each] for each in some] for some in found]
 
 
 def chunks_now(work: Workspace, callee: Callee) -> list[Chunk]:
