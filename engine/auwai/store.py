@@ -411,16 +411,11 @@ class Ledger:
         readers: Readers = ANYONE,
         entry: Paths = None,
     ) -> Status | ChangeStatus:
-        """With `refresh`, look for new and changed code in every file first, as a gate does.
-        With a `base`, how much of the change is reviewed. An `entry` is a target, or several: only
-        what they reach by calls then counts."""
-        with self._subject(base, readers, entry=entry) as it:
-            with it.viewing(_listed(path), thorough=refresh) as places:
-                found = it.status(places, as_gate=refresh)
-            if refresh or base or found.percent < 100:
-                return found
-            with it.viewing(_listed(path), thorough=True) as places:  # a new file would belie it
-                return it.status(places)
+        """With a `base`, how much of the change is reviewed. An `entry` is a target, or several:
+        only what they reach by calls then counts. With `refresh`, it also tells of the files that
+        another producer's index lacks, as a gate does."""
+        with self._subject(base, readers, entry=entry) as it, it.viewing(_listed(path)) as places:
+            return it.status(places, as_gate=refresh)
 
     def gate(
         self,
@@ -457,7 +452,7 @@ class Ledger:
         """Every file that git sees, and whether it is in the count."""
         from auwai.subject.tree.overview import files
 
-        with self._subject(None) as tree, tree.viewing(_listed(path), thorough=True) as places:
+        with self._subject(None) as tree, tree.viewing(_listed(path)) as places:
             return files(tree.work, places, only_uncounted=uncounted)
 
     def map(
@@ -631,11 +626,12 @@ class Ledger:
         progress: Progress | None = None,
         max_bytes: int | None = None,
         measure: Callable[[ReadResult], int] | None = None,
+        hand_out: bool = True,
     ) -> ReadResult:
         """With a `base`, mark units as reviewed. `layout` accepts only what changed in layout, and
         `removed` the removal of read code; without targets, these two take the whole repository.
         `undo` cancels the marks of these `readers`. An agent marks only what it was handed, and
-        the result hands it more: see `next` for `max_bytes` and `measure`."""
+        with `hand_out` the result hands it more: see `next` for `max_bytes` and `measure`."""
         if undo + layout + removed > 1 or (removed and base is not None):
             raise InputError(
                 "undo, layout and removed exclude each other, and removed takes no base"
@@ -651,7 +647,7 @@ class Ledger:
             if subject.work.actor.agent and not undo:
                 from auwai.subject import agent_reading
 
-                return agent_reading.read(subject, names, max_bytes, measure)
+                return agent_reading.read(subject, names, max_bytes, measure, hand_out=hand_out)
             return subject.undo(names, readers) if undo else subject.mark(names, progress)
 
     def sitting(
@@ -766,7 +762,7 @@ class Ledger:
         from auwai.findings.triage import tell_of_withdrawals
 
         with self._subject(base) as subject:
-            with subject.viewing(_listed(path)) as places:
+            with subject.viewing(_listed(path), marks_only=True) as places:
                 found = subject.findings(places, Filter(stale, all, severity, tags, by, grep))
             tell_of_withdrawals(subject.work, remember=remember)
             return found

@@ -1,7 +1,11 @@
 """An agent's `read` marks only what it was handed."""
 
 import json
+import os
 import re
+import shlex
+import subprocess
+import sys
 
 import pytest
 
@@ -9,7 +13,7 @@ from auwai.adapters import ADAPTERS
 from auwai.adapters.adapter import Recipient
 from auwai.errors import InputError
 from tests.agents.support import function, module, symbols_read
-from tests.support import chunk
+from tests.support import AUWAI, chunk
 
 IN_A_SHELL = {"CLAUDECODE": "1"}
 
@@ -147,3 +151,29 @@ def test_in_a_shell_nothing_counts_that_the_shell_would_cut(project):
     project.call("plan")
     printed = project.run("next", "--json", env=IN_A_SHELL).stdout
     assert len(printed) <= 20_000 and json.loads(printed)["more"]
+
+
+def in_shell(project, script):
+    script = script.replace("auwai", shlex.join(AUWAI))
+    env = os.environ | IN_A_SHELL
+    return subprocess.run(
+        script, shell=True, cwd=project.root, env=env, capture_output=True, text=True
+    )
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux shows who reads a pipe")
+@pytest.mark.parametrize(
+    "sink", ["> /dev/null", "| tail -2", "| cat | head -3", "| cat > /dev/null"]
+)
+def test_output_that_goes_elsewhere_shows_nothing(indexed, sink):
+    indexed.call("plan")
+    script = f"auwai show a.py::a0; auwai show src {sink}; auwai read . {sink}; auwai next {sink}"
+    warning, error = in_shell(indexed, script).stderr.splitlines()
+    assert "no code was handed out" in warning and "may not see it all" in error
+    assert symbols_read(indexed) == "a0"
+    assert indexed.actions("segment") == []
+
+
+def test_a_pipe_that_passes_all_on_is_no_obstacle(indexed):
+    printed = in_shell(indexed, "auwai read src | cat").stdout
+    assert symbols_read(indexed).split() == re.findall(r"def (\w+)", printed) == ["b0", "b1", "b2"]

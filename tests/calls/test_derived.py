@@ -85,9 +85,14 @@ def test_after_any_edits_they_are_those_of_a_full_index(project, tmp_path, monke
     assert seen > 10
 
 
-def test_in_a_large_tree_an_answer_still_follows_the_files_that_it_rests_on(project, monkeypatch):
+def test_in_a_large_tree_a_new_caller_is_found(project, monkeypatch):
     monkeypatch.setattr(asking, "_FEW_FILES", 1)
     indexed(project, "--- a.py\ndef f():\n    pass\n--- b.py\nimport a\ndef g():\n    a.f()\n")
-    assert ends(project.call("callers", "a.py::f")) == ["b.py::g"]
+    project.write("c.py", "import a\ndef h():\n    a.f()\n")
+    assert ends(project.call("callers", "a.py::f")) == ["b.py::g", "c.py::h"]
+
+
+def test_a_quick_answer_follows_the_files_that_it_rests_on(project):
+    indexed(project, "--- a.py\ndef f():\n    pass\n--- b.py\nimport a\ndef g():\n    a.f()\n")
     project.write("b.py", "import a\ndef h():\n    a.f()\n")
-    assert ends(project.call("callers", "a.py::f")) == ["b.py::h"]
+    assert ends(project.call("neighbours", "a.py::f").callers) == ["b.py::h"]

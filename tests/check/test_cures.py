@@ -74,3 +74,18 @@ def test_a_tree_answers_for_its_own_stale_findings_and_for_no_branchs(team):
     team.save({"m.py": None})
     team.git("branch", "--delete", "--force", "topic")
     assert team.fresh("main").why(None, tree=True) == [("finding", "m.py", None)]
+
+
+def test_a_file_of_a_tree_cannot_exempt_itself(team):
+    team.start({"made.py": "# @generated\n" + module("a")})
+    team.call("index")
+    reason = team.check(None, tree=True).reasons[0]
+    assert reason.code == "unreviewed" and "[scopes]" in reason.message
+    for command in reason.next.split(" && "):
+        with acting(BOB):
+            team.run(*shlex.split(command)[1:])
+    assert team.why(None, tree=True) == []
+    team.save({"made.py": "# @generated\n" + module("b")})
+    assert team.why(None, tree=True) != []
+    team.save({".auwai/config.toml": '[scopes]\ngenerated = ["made.py"]\n'})
+    assert team.why(None, tree=True) == []

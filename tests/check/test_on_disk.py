@@ -88,6 +88,14 @@ def test_a_gate_on_a_severity_covers_the_graver_ones(indexed):
     assert id in indexed.run("findings", "--severity", "high", "--check", code=1).stdout
 
 
+@pytest.mark.parametrize("severity", [None, "P1"])
+def test_a_gate_on_a_severity_fails_on_what_nobody_has_called_milder(indexed, severity):
+    indexed.do(BOB, "record", "m.py:3", "This is wrong.", severity=severity)
+    assert codes(indexed, findings=Filter(severity=["critical"])) == ["finding"]
+    assert codes(indexed, findings=Filter(severity=["urgent"])) == []
+    assert indexed.call("findings", severity=["critical"]) == []
+
+
 def test_a_severity_or_a_name_that_is_only_nearly_known_fails(indexed):
     indexed.do(BOB, "record", "m.py:3", "This is wrong.", severity="high")
     assert "unknown_name" in codes(indexed, findings=Filter(severity=["hihg"]))

@@ -182,3 +182,14 @@ def test_parsing_does_not_hold_the_lock_nor_undo_a_later_refresh(read):
     read.write("auth.py", ALLOWED.replace("2", "4"))
     read.call("refresh", progress=meanwhile)
     assert read.sql("SELECT read FROM coverage") == [(1,), (1,)]
+
+
+@pytest.mark.parametrize("command", ["status", "map", "chunks"])
+def test_looking_around_finds_code_that_nobody_has_marked(project, command):
+    project.write("a.py", "x = 1\n")
+    project.call("index")
+    project.write("a.py", "x = 1 + 2 + 3\n")
+    project.write("b.py", "y = 2\n")
+    before = project.json(command)
+    project.call("index")
+    assert before == project.json(command)

@@ -24,8 +24,7 @@ if TYPE_CHECKING:
 Answer = TypeVar("Answer")
 
 UNKNOWN = "calls_unknown"  # the code of a refusal
-# Up to here a look at every file is quick. Beyond, only those that an answer rests on get one.
-_FEW_FILES = 10_000
+_FEW_FILES = 10_000  # up to here, a look at every file is quick enough to hold the lock for
 
 
 def ask(
@@ -35,7 +34,8 @@ def ask(
     *,
     quickly: bool = False,
 ) -> Answer:
-    """`paths` are those that the question names. `quickly` treats any tree as a large one."""
+    """It looks at every file first, since any may have gained a call. `quickly`, it looks only at
+    these `paths`, and at those that the answer rests on."""
     return _answer(work, paths, question, partial(freshness.ensure, work), quickly)
 
 
@@ -49,7 +49,8 @@ def paths_of(work: Workspace, names: Sequence[str]) -> set[str]:
 def ask_while_writing(
     work: Workspace, journal: "Journal", question: Callable[[Graph], Answer]
 ) -> Answer:
-    return _answer(work, (), question, partial(freshness.take_source, work, journal), False)
+    is_large = bool(work.db.row("SELECT 1 FROM files LIMIT 1 OFFSET ?", _FEW_FILES))
+    return _answer(work, (), question, partial(freshness.take_source, work, journal), is_large)
 
 
 def _answer(
@@ -59,8 +60,7 @@ def _answer(
     refresh: Callable[[Source], object],
     quickly: bool,
 ) -> Answer:
-    is_large = quickly or work.db.row("SELECT 1 FROM files LIMIT 1 OFFSET ?", _FEW_FILES)
-    refresh(paths if is_large else Extent.EVERYTHING)
+    refresh(paths if quickly else Extent.EVERYTHING)
     if producer_of(work.db) and not is_own_index(work.db):
         raise InputError(
             "calls are not known, as the index is another producer's; `auwai index --force` "
@@ -71,7 +71,7 @@ def _answer(
         words.catch_up(work)
         with work.db.snapshot():
             answer = question(graph := Graph(work))
-        if not (is_large and refresh(graph.code.consulted)):
+        if not (quickly and refresh(graph.code.consulted)):
             break
     return answer
 

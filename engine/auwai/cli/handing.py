@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import orjson
 
-from auwai.cli import output, views
+from auwai.cli import diverted, output, views
 from auwai.store import Ledger
 
 if TYPE_CHECKING:
@@ -16,6 +16,12 @@ _WARNING_BYTES = 130  # of one that a file is not UTF-8, without its path
 
 def limit(ledger: Ledger, asked: int | None) -> int | None:
     return min(filter(None, (asked, ledger.max_bytes)), default=None)
+
+
+def obstacle(ledger: Ledger) -> str | None:
+    """Why no code that is printed now would count as shown."""
+    where = diverted.to() if ledger.max_bytes else None
+    return where and f"the output goes to {where}, so you may not see it all; run this without that"
 
 
 def lines(pieces: Sequence["Handed"]) -> Iterator[str]:

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 from functools import wraps
+from math import inf
 from pathlib import Path
 from typing import Any
 
 import click
 
-from auwai.cli import output
+from auwai.cli import diverted, output
 from auwai.cli.options import Command, command, session_option
 from auwai.git import checkout
 from auwai.store import Ledger, Readers
@@ -74,6 +75,8 @@ def ledger_command(
             for_change = arguments.get("base") is not None and checkout.around(Path.cwd())
             with open_ledger(session, turn, create=create or bool(for_change)) as ledger:
                 output.Printed.bytes = 0
+                # Asked first: `head` is gone by the time that it has had its lines.
+                is_diverted = bool(ledger.max_bytes and diverted.to())
                 try:
                     function(ledger, **arguments)
                 except BrokenPipeError:
@@ -82,7 +85,7 @@ def ledger_command(
                     output.discard()
                     function(ledger, **arguments)  # a gate owes its verdict, even to `| head`
                 finally:
-                    if output.Printed.bytes > (ledger.max_bytes or output.Printed.bytes):
+                    if is_diverted or output.Printed.bytes > (ledger.max_bytes or inf):
                         ledger.forget_shown()
                 output.flush()  # if that fails, the ledger can still say what it has kept
 

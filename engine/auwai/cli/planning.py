@@ -12,6 +12,7 @@ from auwai.cli.ledger import (
 )
 from auwai.cli.options import max_bytes_option
 from auwai.cli.output import count, paint
+from auwai.errors import InputError
 from auwai.store import DEFAULT_BUDGET, DEFAULT_LEASE, Ledger, Readers
 
 if TYPE_CHECKING:
@@ -73,6 +74,8 @@ def next_(
     ledger: Ledger, lease: float, max_bytes: int | None, base: str | None, as_json: bool
 ) -> None:
     """Lease the next segment of the plan, and print it."""
+    if obstacle := handing.obstacle(ledger):
+        raise InputError(obstacle, "not_shown")
     segment = ledger.next(
         lease=lease,
         max_bytes=handing.limit(ledger, max_bytes or (None if as_json else _PRINTED_BYTES)),

@@ -47,6 +47,7 @@ def read(
     def measure(result: ReadResult) -> int:
         return handing.size(result.handed, result if as_json else lines(result)) + _SPARE_BYTES
 
+    obstacle = handing.obstacle(ledger)
     with output.progress_bar("Marking") as progress:
         result = ledger.read(
             *targets,
@@ -57,7 +58,10 @@ def read(
             progress=progress,
             max_bytes=handing.limit(ledger, max_bytes),
             measure=measure,
+            hand_out=not obstacle,
         )
+    if obstacle and result.left:
+        output.warning(f"no code was handed out: {obstacle}")
     if as_json:
         output.json(result)
     for line in () if as_json else lines(result):

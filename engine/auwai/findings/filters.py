@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from math import inf
 
 from auwai.formats import severities
 from auwai.ledger.db.database import Database
@@ -21,6 +22,7 @@ class Filter:
     tags: Sequence[str] = ()
     by: Sequence[str] = ()
     grep: str = ""
+    graver: bool = False  # a known severity also stands for graver ones, and for the ungraded
 
     def __post_init__(self) -> None:
         for field in ("severity", "tags", "by"):
@@ -29,20 +31,20 @@ class Filter:
 
     def apply(self, found: list[Finding]) -> list[Finding]:
         wanted, tags, by = _folded(self.severity), _folded(self.tags), Readers(self.by)
+        grades = map(severities.gravity, wanted.intersection(severities.KNOWN))
+        least = min(grades, default=inf) if self.graver else inf
         return [
             each
             for each in found
-            if (not wanted or severities.key(each.severity) in wanted)
+            if (
+                not wanted
+                or severities.key(each.severity) in wanted
+                or severities.gravity(each.severity) >= least
+            )
             and (not tags or not tags.isdisjoint(_folded(each.tags)))
             and by.allow(Reader(each.author, each.session, None))
             and (not self.grep or has_words(each, self.grep))
         ]
-
-    def with_graver(self) -> "Filter":
-        """For a gate, which would otherwise pass a finding for being worse than it feared."""
-        least = min(map(severities.gravity, _folded(self.severity)), default=severities.UNKNOWN)
-        graver = (word for word in severities.KNOWN if severities.gravity(word) >= least)
-        return replace(self, severity=[*self.severity, *graver])
 
     def doubts(self, found: list[Finding]) -> Iterator[str]:
         """Each name that it only nearly shares with these findings."""

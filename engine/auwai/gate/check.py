@@ -115,7 +115,7 @@ def _verdict(work: Workspace, change: Division, needs: Needs, head: str) -> Chec
         listed.sort(key=lambda each: (each.path or "", each.line or 0, each.message))
     hints = (
         list(_hints(work, change, needs, waiting))
-        if any("auwai review" in str(r.next) for r in waiting)
+        if any(each.wants_reader for each in waiting)
         else []
     )
     if head == "HEAD" and command.attempt(work.repo.root, "diff", "--quiet", head).returncode == 1:

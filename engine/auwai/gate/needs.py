@@ -11,8 +11,10 @@ from auwai.gate import signing
 from auwai.gate.people import People
 from auwai.gate.policy import Policy, Terms
 from auwai.gate.ruling import Reason
+from auwai.indexer.scopes import scope_of
 from auwai.ledger.judge.readers import Readers
 from auwai.lineage.differences import Difference
+from auwai.repo import SETTINGS
 from auwai.subject.change.division import Division
 from auwai.workspace import Workspace
 
@@ -23,6 +25,7 @@ class Needs:
     def __init__(self, work: Workspace, change: Division, rules: Policy, people: People) -> None:
         self.people = people
         self._change, self._judge, self._terms = change, change.judge(work.db), cache(rules.terms)
+        self._scope = cache(lambda file: scope_of(file.path, file.lines, change.config))
 
     def _at_each_end(self, unit: Difference) -> list[Terms]:
         """A move must meet the terms of both its files."""
@@ -39,7 +42,9 @@ class Needs:
             if missing := next((each for each in wanted if not self._is_done(unit, each)), None):
                 id = None if self._change.is_tree else unit.id
                 place, who = (unit.path, unit.new.start_line or None), self._free(unit, missing)
-                reason = Reason(*self._why(unit, missing), *place, self._sitting(missing), id, who)
+                reason = Reason(
+                    *self._why(unit, missing), *place, self._cure(unit, missing), id, who
+                )
                 return self._if_unsigned(reason, unit, missing)
         return None
 
@@ -93,6 +98,9 @@ class Needs:
             return "agent_only", f"{what} was {done} only by an agent"
         if self._is_done(unit, replace(alone, human=False, not_by=())):
             return "self_review", f"{what} was {done} only by someone who wrote it"
+        if self._exempts_itself(unit):
+            advice = f"if its file really is generated, say so under [scopes] in {SETTINGS}"
+            return "unreviewed", f"{what} is not {done}; {advice}"
         return "unreviewed", f"{what} is not {done}"
 
     def _free(self, unit: Difference, wanted: Readers) -> list[str]:
@@ -103,8 +111,18 @@ class Needs:
         )
         return list(islice((one.by[0] for one in alone if not self._is_done(unit, one)), SUGGESTED))
 
-    def _sitting(self, wanted: Readers) -> str:
+    def _exempts_itself(self, unit: Difference) -> bool:
+        """Whether `status` leaves its file out for its content, which a tree's check does not."""
+        file, config = unit.new.file, self._change.config
+        if not (file and self._change.is_tree):
+            return False
+        return self._scope(file) not in config.counted_scopes
+
+    def _cure(self, unit: Difference, wanted: Readers) -> str:
         """The command that shows a reviewer what these readers have yet to see."""
+        if self._exempts_itself(unit):  # no sitting offers it
+            path = shlex.quote(unit.path)
+            return f"auwai show {path} && auwai read {path}"
         words = ["auwai", "review"]
         words += [] if self._change.is_tree else ["--base", self._change.base]
         words += ["--human"] if wanted.human else []

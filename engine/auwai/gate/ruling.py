@@ -36,6 +36,18 @@ class Reason:
     id: str | None = None  # of its unit or finding
     reviewers: list[str] = field(default_factory=list, hash=False)  # some who could run `next`
 
+    @property
+    def wants_reader(self) -> bool:
+        """Whether reading or reviewing cures it."""
+        return self.code in (
+            "unreviewed",
+            "self_review",
+            "agent_only",
+            "too_few",
+            "owner",
+            "dropped",
+        )
+
 
 @dataclass(frozen=True)
 class Ruling:
@@ -52,7 +64,7 @@ def rule(
     work, status, found = subject.work, None, []
     freshness.ensure(work)
     freshness.index_if_none(work)
-    with subject.viewing(paths, thorough=True) as places:
+    with subject.viewing(paths) as places:
         doubts = (f"the source could not be checked: {each}" for each in freshness.doubts(work))
         reasons = [Reason("in_doubt", each) for each in doubts]
         if least is not None:
@@ -60,7 +72,7 @@ def rule(
             reasons += _shortfall(subject, places, status, least)
         if blocking:
             near: list[str] = []
-            found = subject.findings(places, blocking.with_graver(), near.append)
+            found = subject.findings(places, replace(blocking, graver=True), near.append)
             reasons += (*(Reason("unknown_name", each) for each in near), *_unreadable(work))
     for each in (each for each in found if each.status != "elsewhere"):
         state = "regressed" if each.regressed else each.status

@@ -54,7 +54,7 @@ class Placed(NamedTuple):
 
 def placed(sitting: Sitting) -> list[Placed]:
     """The standing ones. Beside a change those outside it are shown too, as its files are."""
-    with sitting.looking() as subject, subject.viewing() as places:
+    with sitting.looking() as subject, subject.viewing(marks_only=True) as places:
         work = subject.work
         found = subject.findings(places, Filter())
         if sitting.base:

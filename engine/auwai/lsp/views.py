@@ -192,8 +192,7 @@ class Views:
 
     def coverage(self) -> dict[str, str]:
         """By anyone, as `auwai status` has it."""
-        base = self._desk.sitting.base
-        status = self._desk.ledger.status(None, base=base)
+        base, status = self._desk.sitting.base, self._desk.sitting.status()
         subject = f"the change since {base}" if base else "the repository"
         return {
             "short": f"{share(status.percent)} {self._done}",

@@ -33,7 +33,7 @@ def render(subject: Subject, format: str, edition: Edition, *, remember: bool) -
         from auwai.reports import numbering
 
         numbering.keep(subject.work, afresh=edition.renumber)
-    with subject.viewing(thorough=True):
+    with subject.viewing():
         asked: dict[str, object] = {"edition": edition} if format in _WRITTEN else {}
         asked |= {"comments": bool(edition.comments)} if format == "sarif" else {}
         content: bytes = import_module(f"auwai.reports.{format}").render(subject, **asked)

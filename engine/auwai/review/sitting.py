@@ -21,6 +21,7 @@ from auwai.ledger.index import queries
 from auwai.ledger.judge.readers import ANYONE, Readers
 from auwai.ledger.log import events
 from auwai.ledger.marks.finding_queries import Finding
+from auwai.ledger.summaries import ChangeStatus, Status
 from auwai.repo import SCOPES
 from auwai.review import neighbours
 from auwai.subject import reach
@@ -81,13 +82,20 @@ class Sitting:
         `afresh`."""
         with self._working() as work:
             if afresh or not self._latest:
-                self._latest = None
+                is_first, self._latest = not self._latest, None
                 self._latest = open_subject(
                     work, self.base, self._readers, as_diffs=self._diffs, reach=self._reach
                 )
                 if self._by_calls:
-                    self._latest.note_callers()
+                    self._latest.note_callers(quickly=not is_first)
             yield self._latest
+
+    def status(self) -> Status | ChangeStatus:
+        """By anyone. It looks for no new files: the front end follows those."""
+        with self._working() as work:
+            subject = open_subject(work, self.base)
+            with subject.viewing(marks_only=True) as places:
+                return subject.status(places, as_gate=False)
 
     def state(self, commits: str | None = None) -> tuple[object, str]:
         """It differs after any event, and once HEAD or the base has moved. To save asking git,
@@ -108,7 +116,7 @@ class Sitting:
         the one before stopped."""
         if self._reach:
             self._reach = reach.of_entries(self.work, self._reach.entries)
-        with self.looking(afresh=True) as it, it.viewing(self._paths, thorough=True) as places:
+        with self.looking(afresh=True) as it, it.viewing(self._paths) as places:
             left = it.related_together(it.waiting(places)) if self._by_calls else it.waiting(places)
             waiting = {id: items for items in left for id in items.ids}
             ids = sorted(it.wanted(waiting), key=lambda id: waiting[id].turn)

@@ -30,6 +30,8 @@ def read(
     names: Sequence[str],
     max_bytes: int | None,
     measure: Callable[[ReadResult], int] | None,
+    *,
+    hand_out: bool,
 ) -> ReadResult:
     work, named = subject.work, subject.to_mark(names)
     limit = _limit(subject, max_bytes or work.recipient.max_bytes, measure)
@@ -40,7 +42,7 @@ def read(
         earned = [each.offer for each in begun if each.start is None]
         finished = _ids(earned) - _ids([each.offer for each in begun if each.start is not None])
         waiting = [id for id in ids if id not in finished]
-        offers, pieces = reading.hand_out(waiting)
+        offers, pieces = reading.hand_out(waiting if hand_out else [])
         subject.remember(pieces)
         # A script has yet to print them.
         ended = 0 if work.recipient.script else sum(not each.chars_after for each in pieces)

@@ -119,10 +119,10 @@ class Subject(ABC):
         return blanked(self.work.db)
 
     @contextmanager
-    def viewing(self, paths: Sequence[str] = (), *, thorough: bool = False) -> Iterator[Places]:
-        """One state to answer from, in which nothing counts that has changed on disk. Unless it is
-        `thorough`, new code may go unnoticed."""
-        freshness.ensure(self.work, self.extent if thorough else Extent.MARKED)
+    def viewing(self, paths: Sequence[str] = (), *, marks_only: bool = False) -> Iterator[Places]:
+        """One state to answer from, which agrees with the disk. With `marks_only` it is quicker,
+        and may lack code that nobody has marked."""
+        freshness.ensure(self.work, Extent.MARKED if marks_only else self.extent)
         if new := targets.unindexed(self.work, paths):
             freshness.ensure(self.work, new)
         with self.work.db.snapshot():
@@ -169,8 +169,9 @@ class Subject(ABC):
         """What is `waiting`, with what calls each other together. It follows `note_callers`."""
         return items
 
-    def note_callers(self) -> None:  # noqa: B027
-        """Let later offers say who calls them, where that matters. Call it without the lock."""
+    def note_callers(self, *, quickly: bool = False) -> None:  # noqa: B027
+        """Let later offers say who calls them, where that matters. Call it without the lock. See
+        `calls.asking.ask` for `quickly`."""
 
     def _unread(self, chunks: Collection[Chunk]) -> set[str]:
         judged = Judge(self.work.db, self.readers).chunks(chunks)

@@ -32,7 +32,7 @@ def verdict(root: Path, base: str | None) -> dict[str, Any]:
     """What a sitting cures comes last, as the page shows that anyway."""
     with _opened(root) as ledger:
         found = ledger.check(base, tree=base is None)
-    reasons = sorted(found.reasons, key=lambda each: "auwai review" in (each.next or ""))
+    reasons = sorted(found.reasons, key=lambda each: each.wants_reader)
     return {
         "passed": found.passed,
         "headline": telling.headline(found),

@@ -85,7 +85,7 @@ def _wanted(change: Division) -> Iterator[_Wanted]:
             yield _Wanted(unit, new.version[:2] if is_known else None, was)
 
 
-def outside(work: Workspace, change: Division) -> dict[str, Callers]:
+def outside(work: Workspace, change: Division, *, quickly: bool) -> dict[str, Callers]:
     """By unit, for those whose callers are known."""
 
     def question(graph: Graph) -> dict[str, Callers]:
@@ -101,7 +101,7 @@ def outside(work: Workspace, change: Division) -> dict[str, Callers]:
     sides = (side for unit in change.differences for side in (unit.old, unit.new))
     if not any(_is_followed(side.version) for side in sides):
         return {}
-    return asking.ask(work, (), question)
+    return asking.ask(work, (), question, quickly=quickly)
 
 
 def _count(graph: Graph, change: Division) -> Iterator[tuple[object, ...]]:

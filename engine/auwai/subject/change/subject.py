@@ -105,10 +105,10 @@ class Change(Subject):
             return by_unit.values()
         return (by_unit[unit]._replace(turn=n) for n, unit in enumerate(units, 1))
 
-    def note_callers(self) -> None:
+    def note_callers(self, *, quickly: bool = False) -> None:
         from auwai.subject.change import calling
 
-        self._callers = calling.outside(self.work, self.division)
+        self._callers = calling.outside(self.work, self.division, quickly=quickly)
 
     def _unread(self, chunks: Collection[Chunk]) -> set[str]:
         judge, ids = self.judge(), {chunk.id for chunk in chunks}
