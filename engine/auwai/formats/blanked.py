@@ -20,7 +20,7 @@ HIDDEN_WORD = "[hidden]"
 _WORD = re.compile(r"""[^\s"'`=,;()\[\]{}<>\\]{8,}""")
 _STOPS = ".:"  # which follow a word in a sentence
 _UNLIKE_A_NAME = re.compile(r"[^A-Za-z_.]|[a-z][A-Z]{2}")
-# An ordinary word is hidden only where it stands as a value: in a sentence, that would give it away.
+# An ordinary word is hidden only as a value: a gap in a sentence would give it away.
 _VALUES = (
     re.compile(r"(?<=:)[^\s:@/]{4,200}(?=@)"),  # a URL's password
     re.compile(r"""(?<=["'`])[^\s"'`]{4,200}(?=["'`](?!\s*(?::|=>)))"""),  # in quotes, but no key

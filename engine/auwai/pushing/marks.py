@@ -1,8 +1,8 @@
 """Which reads, reviews, undos, labels and renames may go."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from auwai.ledger.db.database import Database
@@ -26,6 +26,10 @@ class Mark:
     entry: Data
     waits: str | None = NOT_PUBLIC
     finding: str | None = None  # that it waits for
+    text: Version = field(init=False)  # that it is about
+
+    def __post_init__(self) -> None:
+        self.text = self._text()
 
     @cached_property
     def step(self) -> ReviewEntry:
@@ -35,9 +39,8 @@ class Mark:
     def is_step(self) -> bool:
         return self.list == "units" and self.event.action != "undone"
 
-    @property
-    def text(self) -> Version:
-        """What it is about. A step that leads to no text, such as a removal, has only names."""
+    def _text(self) -> Version:
+        """A step that leads to no text, such as a removal, has only names."""
         if self.list == "chunks":
             return Version(self.entry["path"], self.entry["symbol"], self.entry["hash"] or "")
         if not self.is_step:
@@ -97,9 +100,9 @@ def choose(
         some = [each for each in some if each in chosen]
         if going := [(each.list, each.entry) for each in some if not each.waits]:
             plan.rows[MARKS].append(parts.with_only(row, some[0].event.data, going))
-        for each in some:
-            if (each.event.kind, each.list) != ("review", "chunks"):
-                plan.note(each.event, each.text.path, each.waits, each.finding)
+        told = (each for each in some if (row.kind, each.list) != ("review", "chunks"))
+        for (path, *why), count in Counter((m.text.path, m.waits, m.finding) for m in told).items():
+            plan.note(some[0].event, path, *why, count=count)
 
 
 def _is_replaced(db: Database, mark: Mark) -> bool:

@@ -37,10 +37,16 @@ class Plan:
         self._counts: Counter[Item] = Counter()
 
     def note(
-        self, event: Event, path: str, waits: str | None = None, finding: str | None = None
+        self,
+        event: Event,
+        path: str,
+        waits: str | None = None,
+        finding: str | None = None,
+        *,
+        count: int = 1,
     ) -> None:
         kind = {"undone": "undo", "renamed": "rename"}.get(event.action, event.kind)
-        self._counts[Item(kind, path, 0, finding, waits)] += 1
+        self._counts[Item(kind, path, 0, finding, waits)] += count
         if waits:
             self.waiting.setdefault(event.identity, waits)
 
