@@ -150,6 +150,7 @@ def test_a_key_that_is_removed_or_has_expired_voids_its_reviews_until_they_are_s
     key = public(keys, BOB)
     for listed, codes in (
         (f'\ufeff# Us\r\n{BOB.upper()} valid-before="29990101Z" {key} bob\r\n', set()),
+        (f"# Us\r{BOB} {key}\r", set()),
         (f'{BOB} valid-before="20200101Z" {key}\n', {"unknown_key"}),
         (f'{BOB} namespaces="git" {key}\n', {"unknown_key"}),
         ("", {"unknown_key"}),

@@ -8,6 +8,7 @@ from functools import cache, cached_property
 from typing import NamedTuple
 
 from auwai.formats import disk, mailmap, source
+from auwai.formats.fields import BOM
 from auwai.git import commits, signing
 from auwai.git.signing import Signed
 from auwai.ledger.db.cache import Cache
@@ -41,7 +42,7 @@ def at(db: Database, answers: Cache, repo: Repo, commit: str) -> "Signatures | N
     found = commits.blobs(repo.root, [signers, people])
     if signers not in found:
         return None
-    listed = b"\n".join([*source.split_lines(found[signers]), b""])
+    listed = b"\n".join([*found[signers].removeprefix(BOM).splitlines(), b""])
     anyone = Readers(people=mailmap.people(found.get(people, b"")))
     return Signatures(db, answers, repo, listed, anyone)
 
