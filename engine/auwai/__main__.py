@@ -1,10 +1,13 @@
 """The entry point. It imports nothing until Ctrl-C is seen to."""
 
 import _signal  # type: ignore[import-not-found]  # `signal` takes a millisecond longer
+import atexit
+import gc
 import sys
 
 
 def main() -> None:
+    atexit.register(gc.freeze)  # collecting at exit would be a tenth of a short command's time
     if _signal.getsignal(_signal.SIGINT) is not _signal.default_int_handler:
         from auwai import cli  # started in the background, where Ctrl-C is ignored
 

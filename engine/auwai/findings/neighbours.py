@@ -63,6 +63,8 @@ def _called_by(
     work: Workspace, journal: Journal, ids: Sequence[Sequence[str]]
 ) -> list[list[Callee]]:
     """For each list of chunks."""
+    if not is_own_index(work.db):
+        return [[] for _ in ids]
     from auwai.calls import asking
     from auwai.calls.definitions import FUNCTIONS, Definition
     from auwai.calls.graph import Graph
@@ -85,7 +87,7 @@ def _called_by(
             for some in ids
         ]
 
-    every = {id for some in ids for id in some} if is_own_index(work.db) else set()
+    every = {id for some in ids for id in some}
     chunks = {c.id: c for c in queries.chunks_by_id(work.db, every) if asking.is_known(c)}
     if not chunks:
         return [[] for _ in ids]

@@ -4,10 +4,8 @@ import os
 import re
 import shlex
 from collections.abc import Collection, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from auwai.errors import GitError, InputError, Obstacle
@@ -120,6 +118,8 @@ def _refuse_half_merged(root: Path, own: Path) -> None:
 
 def changed_files(root: Path, commit: str) -> list[Changed]:
     """What `git add --all` would leave different from `commit`, by name."""
+    from concurrent.futures import ThreadPoolExecutor
+
     with ThreadPoolExecutor(2) as beside:
         others = beside.submit(_untracked, root)
         staged = beside.submit(_diff, root, "--cached", commit)
@@ -190,7 +190,7 @@ def _as_added(root: Path, names: list[str], indexed: dict[str, Entry]) -> dict[s
         return {}
     prefix = checkout.prefix(root)
     known = (f"{e.mode} {e.id}\t{prefix}{name}\0" for name in names if (e := indexed.get(name)))
-    with TemporaryDirectory(prefix="auwai-") as folder:
+    with command.scratch_folder() as folder:
         settings = (word for each in _OWN_INDEX for word in ("-c", f"core.{each}"))
         git = partial(command.run, root, *settings, GIT_INDEX_FILE=f"{folder}/index")
         git("update-index", "-z", "--index-info", input=os.fsencode("".join(known)))
@@ -226,7 +226,7 @@ def contents(root: Path, changed: Collection[Changed], most: int) -> dict[str, b
 
 def changed_lines(old: Sequence[bytes], new: Sequence[bytes]) -> tuple[set[int], set[int]]:
     """The numbers of the lines that git's default diff removes, and of those that it adds."""
-    with TemporaryDirectory(prefix="auwai-") as folder:
+    with command.scratch_folder() as folder:
         for name, lines in (("old", old), ("new", new)):
             Path(folder, name).write_bytes(b"\n".join([*lines, b""]))
         options = ("--no-index", "--no-ext-diff", "--no-textconv", "--no-color", "--text", "-U0")

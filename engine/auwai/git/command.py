@@ -4,7 +4,7 @@ import os
 import subprocess
 import threading
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 from auwai.errors import GitError
@@ -89,3 +89,9 @@ def ask(folder: Path, *arguments: str, input: bytes = b"") -> bytes | None:
 def answer(folder: Path, *arguments: str) -> str:
     """As `ask`, for a line of text; "" for no."""
     return os.fsdecode(ask(folder, *arguments) or b"").strip()
+
+
+def scratch_folder() -> AbstractContextManager[str]:
+    from tempfile import TemporaryDirectory  # slow to import, and few commands need one
+
+    return TemporaryDirectory(prefix="auwai-")

@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterable
 from hashlib import sha256
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from auwai.formats.source import MAX_SHOWN_BYTES
@@ -56,7 +55,7 @@ class File(NamedTuple):
         for content in (self.here, self.here.replace(b"\r\n", b"\n")):
             if commits.blob_id(content, id) == id:
                 return content
-        with TemporaryDirectory(prefix="auwai-") as folder:
+        with command.scratch_folder() as folder:
             id = self._hash(self.here, "-w", GIT_OBJECT_DIRECTORY=folder)
             return command.run(self.root, "cat-file", "blob", id, GIT_OBJECT_DIRECTORY=folder)
 

@@ -125,9 +125,13 @@ def search(work: Workspace, words: str, *, raw: bool, limit: int) -> list[Chunk]
         hits = queries.search(work.db, words, raw=raw, limit=limit)
         if raw or len(hits) >= limit or not any(map(str.isalnum, words)):
             return with_renames(work, hits)
-        from auwai.findings import filters, triage
+        from auwai.findings import filters
 
-        found = triage.with_successors(work, filters.with_words(work.db, words))
+        found = filters.with_words(work.db, words)
+        if any(each.stale for each in found):
+            from auwai.findings import triage
+
+            found = triage.with_successors(work, found)
         ids = {each.successor or each.chunk_id or "" for each in found}
         hits = list(dict.fromkeys([*hits, *queries.chunks_by_id(work.db, ids)]))
         return with_renames(work, hits[:limit])
