@@ -4,11 +4,12 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from typing import Any, NamedTuple
 
-from auwai.ledger.db.database import Database, among
+from auwai.ledger.db.database import Database, among, pages
 from auwai.ledger.index.queries import EARLIER_PATHS
 from auwai.ledger.judge.read_counts import COLUMNS, Read
 from auwai.ledger.log.event_types import Version
 
+_GROUPS_AT_ONCE = 50  # an agent may have read each chunk hundreds of times
 # Equal for two chunks only if their reads are. Partial reads, and those that are built on others,
 # put a chunk in a group of its own.
 _SIGNATURE = """(
@@ -54,9 +55,12 @@ def in_groups(db: Database, chunks: str, sums: str, *values: str, by: str = "") 
             FROM {chunks} GROUP BY {by and by + ","} signature""",
         *values,
     )
-    samples = {signature: id for signature, id, *_ in rows}
-    reads = on_chunks(db, samples.values())
-    return (Group(each, reads[samples[each]], lines, rest) for each, _, lines, *rest in rows)
+    for page in pages(rows, _GROUPS_AT_ONCE):
+        samples = {signature: id for signature, id, *_ in page}
+        reads = on_chunks(db, samples.values())
+        yield from (
+            Group(each, reads[samples[each]], lines, rest) for each, _, lines, *rest in page
+        )
 
 
 def of_text(db: Database, text: Version) -> defaultdict[str, list[Read]]:
