@@ -80,9 +80,11 @@ def _text(work: Workspace, path: str, hash: str | None, language: str | None) ->
 
 def lines_with(lines: Sequence[bytes], names: Collection[str]) -> list[int]:
     """The numbers of those that have any of these words."""
-    text, wanted = b"\n".join(lines), _as_words(frozenset(names))
-    found = set()
-    for word in wanted if len(wanted) < _FEW_WORDS else wanted.intersection(_words(text)):
+    wanted = _as_words(frozenset(names))
+    if len(wanted) >= _FEW_WORDS:
+        return [n for n, line in enumerate(lines, 1) if not wanted.isdisjoint(_words(line))]
+    text, found = b"\n".join(lines), set()
+    for word in wanted:
         number, start = 1, 0
         while (at := text.find(word, start)) >= 0:
             number, start = number + text.count(b"\n", start, at), at + len(word)

@@ -98,8 +98,9 @@ def reanchor(work: Workspace, id: str, target: str | None) -> Finding:
             is_news = any(line.get(key) != value for key, value in changes.items())
             return recording.revise(work, journal, finding.id, changes) if is_news else finding
         replaced = 1 + len(placing.first_range(line)) if target else 0
+        lineage = Lineage(work)
         new = {
-            n: followed(work, part, _required_successor(work, finding.id, n, part))
+            n: followed(lineage, part, _required_successor(lineage, finding.id, n, part))
             for n, part in enumerate(parts)
             if part.stale and n >= replaced
         }
@@ -107,7 +108,7 @@ def reanchor(work: Workspace, id: str, target: str | None) -> Finding:
         if target:
             first = placing.of_target(work, target)
             if not targets.select(work, target).line:
-                first = [followed(work, parts[0], targets.one_chunk(work, target)[0])]
+                first = [followed(lineage, parts[0], targets.one_chunk(work, target)[0])]
             changes = placing.fields([*first, *changes.get("also", [])[replaced - 1 :]])
         changes |= neighbours.called(work, journal, _as_now(line, parts) | changes)
         return recording.revise(work, journal, finding.id, changes)
@@ -122,9 +123,9 @@ def _as_now(line: Line, parts: Sequence[Part]) -> Line:
     }
 
 
-def _required_successor(work: Workspace, id: str, position: int, part: Part) -> Chunk:
-    if found := Lineage(work).successor_of(part):
-        shown.warn_if_unseen(work, found)
+def _required_successor(lineage: Lineage, id: str, position: int, part: Part) -> Chunk:
+    if found := lineage.successor_of(part):
+        shown.warn_if_unseen(lineage.work, found)
         return found
     if position and not part.continues:
         raise TargetError(
@@ -137,7 +138,7 @@ def _required_successor(work: Workspace, id: str, position: int, part: Part) -> 
     )
 
 
-def followed(work: Workspace, part: Part, chunk: Chunk) -> Site:
+def followed(lineage: Lineage, part: Part, chunk: Chunk) -> Site:
     """The place that its lines have in `chunk`."""
     length = None if part.end_line is None else part.end_line - (part.line or 0)
     if part.offset is None:
@@ -145,9 +146,9 @@ def followed(work: Workspace, part: Part, chunk: Chunk) -> Site:
     else:
         first = part.offset
     last = first + (length or 0)
-    old, new = old_text.find(work, part.hash), work.sources().text(chunk)
+    old, new = old_text.find(lineage.work, part.hash), lineage.sources.text(chunk)
     if part.offset is not None and old is not None and new is not None:
         comparison = diffs.Comparison(old.split(b"\n"), new.split(b"\n"))
         first, last = comparison.follow(first), comparison.follow(last)
     end = None if length is None else chunk.start_line + last
-    return placing.in_chunk(work.db, chunk, chunk.start_line + first, end)
+    return placing.in_chunk(lineage.work.db, chunk, chunk.start_line + first, end)

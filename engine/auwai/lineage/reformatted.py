@@ -23,7 +23,7 @@ from auwai.lineage.since_marked import Earlier, Lineage
 
 def in_file(lineage: Lineage, path: str) -> list[Difference]:
     """One `layout` for each earlier text that still has a read or a finding to bring along."""
-    work, sources, earlier = lineage.work, lineage.work.sources(), lineage.earlier_in(path)
+    work, sources, earlier = lineage.work, lineage.sources, lineage.earlier_in(path)
     with_finding = set(
         work.db.column(
             """SELECT a.hash FROM json_each(?) CROSS JOIN anchors a ON a.hash = value WHERE EXISTS (

@@ -91,7 +91,7 @@ class Lineage:
     """It remembers what it learns, so it holds for one state of the ledger."""
 
     def __init__(self, work: Workspace) -> None:
-        self.work, self.judge = work, Judge(work.db)
+        self.work, self.judge, self.sources = work, Judge(work.db), work.sources()
         self._file = lru_cache(_FILES_KEPT)(partial(_File, work, self.judge))
         self._linked = lru_cache(_FILES_KEPT)(self._links_in)
         self._moved_to: dict[str, list[Chunk]] = {}  # by symbol
@@ -134,7 +134,7 @@ class Lineage:
         )
         found, named = self.successor(old), file.present.by_symbol.get("")
         if found and not (symbol or found.symbol) and named and len(named.all) > 1:
-            new = Passage.of_chunk(found, self.work.sources())
+            new = Passage.of_chunk(found, self.sources)
             is_alike = likeness.likeness(old.words, new.words) >= likeness.ALIKE_BY_NAME
             return found if is_alike else None
         return found
@@ -149,7 +149,7 @@ class Lineage:
         went into it too. `renamed` are those of another name or file that it succeeds."""
         linked = [*renamed, *self._linked(chunk.path).get(chunk.id, ())]
         named = self._file(chunk.path).read.by_symbol.get(chunk.symbol)
-        new = Passage.of_chunk(chunk, self.work.sources())
+        new = Passage.of_chunk(chunk, self.sources)
         ranked = Candidates(linked).ranked(new) if linked else named.ranked(new) if named else []
         if not (first := next((each for each in ranked if self.text_of(each)), None)):
             return []
@@ -177,8 +177,8 @@ class Lineage:
 
     def _alike_elsewhere(self, old: Earlier) -> list[Chunk]:
         """The one of its name that is most alike. Of two as alike, neither can be told to be it."""
-        sources, named = self.work.sources(), self.named(old.version.symbol)[:_MOST_NAMESAKES]
-        margins = {c: likeness.margin(old, Passage.of_chunk(c, sources)) for c in named}
+        named = self.named(old.version.symbol)[:_MOST_NAMESAKES]
+        margins = {c: likeness.margin(old, Passage.of_chunk(c, self.sources)) for c in named}
         best = [c for c in named if margins[c] == max(margins.values()) >= 0]
         return best if len(best) == 1 else []
 

@@ -72,7 +72,7 @@ def _spots(work: Workspace, lineage: Lineage, finding: Finding) -> Iterator[Spot
         path, first, last = each.path, each.line, each.end_line
         part = stale.get((path, first)) if each.stale else None
         if part and (chunk := lineage.successor_of(part)):
-            site = triage.followed(work, part, chunk)
+            site = triage.followed(lineage, part, chunk)
             path, first, last = chunk.path, site.get("line"), site.get("end_line")
         elif not first and each.chunk_id:
             first = next((c.start_line for c in queries.chunks_by_id(work.db, [each.chunk_id])), 1)

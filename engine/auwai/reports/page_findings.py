@@ -62,7 +62,7 @@ def _present_places(lineage: Lineage, finding: Finding) -> list[dict[str, Any] |
         if not part.stale:
             places[-1].append(part)
         elif chunk := lineage.successor_of(part):
-            site = triage.followed(lineage.work, part, chunk)
+            site = triage.followed(lineage, part, chunk)
             lines = {"line": site["line"], "end_line": site.get("end_line")}
             places[-1].append(part._replace(path=chunk.path, **lines))  # type: ignore[arg-type]
     return list(map(_place, places))

@@ -79,7 +79,7 @@ def _since_read(lineage: Lineage, name: str, chunks: list[Chunk]) -> list[Diff]:
 
 
 def _of_chunks(lineage: Lineage, changed: list[Chunk], fates: lost.Fates) -> Iterator[Diff]:
-    work, sources = lineage.work, lineage.work.sources()
+    work, sources = lineage.work, lineage.sources
     for chunk in changed:
         text = sources.text(chunk)
         earlier = lineage.predecessors(chunk, fates.renamed.get(chunk, ()))
@@ -158,7 +158,7 @@ def _of_part(lineage: Lineage, id: str, part: Part) -> Diff:
     if (chunk := lineage.successor_of(part)) is None:
         unified = _unified(path, None, before, Text())
         return Diff(id, None, path, part.symbol or "", part.hash, None, unified)
-    if (text := work.sources().text(chunk)) is None:
+    if (text := lineage.sources.text(chunk)) is None:
         raise TargetError(f"the source of {chunk.path} is not at hand, or differs from the index")
     work.warn_unless_utf8(chunk.path, text)
     unified = _unified(path, chunk.path, before, Text.at(chunk.start_line, text))

@@ -139,11 +139,11 @@ def _candidates(
 
 def _outdated(judge: Judge, start: Version, file: File | None) -> _ByName:
     """The texts that reviews lead to, and that are not in the file, the latest first."""
-    present = {(row.path, row.symbol, row.hash) for row in file.chunks} if file else set()
     times = {end: max(r.time for r in found) for end, found in judge.reached(start).items()}
     by_name: _ByName = defaultdict(list)
     for end in sorted(times, key=times.__getitem__, reverse=True):
-        for name in (end.symbol, end.hash, None) if end.hash and end not in present else ():
+        is_present = file and end.path == file.path and file.copies[end.symbol, end.hash]
+        for name in (end.symbol, end.hash, None) if end.hash and not is_present else ():
             by_name[name].append(end)
     return by_name
 

@@ -1,6 +1,6 @@
 """Handing chunks out to a plan or a sitting, and crediting what was handed out."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain, groupby
 from operator import attrgetter
@@ -23,7 +23,7 @@ from auwai.ledger.log.event_types import ReadEntry, Start
 from auwai.ledger.marks import finding_queries
 from auwai.lineage import diffs
 from auwai.lineage.diffs import Text
-from auwai.lineage.since_marked import Lineage
+from auwai.lineage.since_marked import Earlier, Lineage
 from auwai.subject.base import Items, Offer, Outdated, Places, ReadResult
 from auwai.subject.tree import overview
 from auwai.viewing import receipts, shown
@@ -37,10 +37,9 @@ def waiting(
     work: Workspace, places: Places, readers: Readers, *, as_diffs: bool
 ) -> Iterator[Items]:
     db, scopes = work.db, work.repo.config.counted_scopes
+    renamed = overview.renamed(work, places)
     # `totals` knows nothing of a choice of readers, nor of renamed code.
-    apart = (
-        places if readers != ANYONE else sorted({c.path for c in overview.renamed(work, places)})
-    )
+    apart = places if readers != ANYONE else sorted({chunk.path for chunk in renamed})
     unread = overview.chunks(work, apart, readers, unread=True)(db)
     found = [
         Items(file, scope, changed, list(sizes), list(sizes.values()))
@@ -51,8 +50,9 @@ def waiting(
     rest = (each for place in places if readers == ANYONE for each in _unread(db, place, scopes))
     for items in chain(found, (each for each in rest if each.path not in apart)):
         if as_diffs and items.changed:
-            offered = offers(work, items.ids, readers, as_diffs=True, lenient=True)
-            tokens = [min(each.handed.tokens, _MOST_TOKENS) for each in offered]
+            chunks = queries.chunks_by_id(db, items.ids)
+            offered = _offers(work, chunks, renamed, readers, as_diffs=True, lenient=True)
+            tokens = [min(offered[id].handed.tokens, _MOST_TOKENS) for id in items.ids]
             items = items._replace(tokens=tokens)
         yield items
 
@@ -88,17 +88,28 @@ def whole_definitions(db: Database, ids: Sequence[str]) -> list[str]:
     ]
 
 
-def offers(
-    work: Workspace, ids: Sequence[str], readers: Readers, *, as_diffs: bool, lenient: bool = False
-) -> list[Offer]:
-    """Unless it is `lenient`, the index must be in step with the source."""
-    db, sources, lineage = work.db, work.sources(), Lineage(work)
-    chunks, found = queries.chunks_by_id(db, ids), {}
+def offers(work: Workspace, ids: Sequence[str], readers: Readers, *, as_diffs: bool) -> list[Offer]:
+    chunks = queries.chunks_by_id(work.db, ids)
     renamed = overview.renamed(work, sorted({chunk.path for chunk in chunks}))
+    found = _offers(work, chunks, renamed, readers, as_diffs=as_diffs)
+    return [found[id] for id in ids]
+
+
+def _offers(
+    work: Workspace,
+    chunks: list[Chunk],
+    renamed: Mapping[Chunk, Sequence[Earlier]],
+    readers: Readers,
+    *,
+    as_diffs: bool,
+    lenient: bool = False,
+) -> dict[str, Offer]:
+    """Unless it is `lenient`, the index must be in step with the source."""
+    db, lineage, found = work.db, Lineage(work), {}
     # The reader must have read the old text in person.
     judge = Judge(db, readers if readers == ANYONE else work.as_reader(readers))
     for chunk, entry in credit.whole_reads(db, chunks).items():
-        text, is_changed = sources.text(chunk), chunk.changed or chunk in renamed
+        text, is_changed = lineage.sources.text(chunk), chunk.changed or chunk in renamed
         if text is None and is_own_index(db) and not lenient:
             raise Outdated({chunk.path for chunk in chunks})
         if text is not None and (digest := source.digest(text)) != chunk.hash:
@@ -114,7 +125,7 @@ def offers(
                 if judge.has_read(start):
                     before = lineage.text_of(old) or b""
                     found[chunk.id] = _as_diff(handed, entry, start, before, text)
-    return [found[id] for id in ids]
+    return found
 
 
 def _as_diff(whole: Handed, entry: ReadEntry, start: Start, before: bytes, text: bytes) -> Offer:
