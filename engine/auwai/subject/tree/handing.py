@@ -40,7 +40,7 @@ def waiting(
     renamed = overview.renamed(work, places)
     # `totals` knows nothing of a choice of readers, nor of renamed code.
     apart = places if readers != ANYONE else sorted({chunk.path for chunk in renamed})
-    unread = overview.chunks(work, apart, readers, unread=True)(db)
+    unread = overview.listed(db, apart, readers, renamed, unread=True)
     found = [
         Items(file, scope, changed, list(sizes), list(sizes.values()))
         for (file, scope, changed), alike in groupby(unread, attrgetter("path", "scope", "changed"))

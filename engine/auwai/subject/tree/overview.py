@@ -1,7 +1,8 @@
 """How much is read, what the count leaves out, and finding chunks."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from auwai import freshness
@@ -49,17 +50,21 @@ def chunks(
     work: Workspace, places: Places, readers: Readers, *, unread: bool = False
 ) -> Callable[[Database], Iterator[Chunk]]:
     """The query that lists them. It may run on another connection, to stream."""
-    ids = {chunk.id for chunk in renamed(work, places)}
-    skips_read = unread and readers == ANYONE
+    return partial(
+        listed, places=places, readers=readers, moved=renamed(work, places), unread=unread
+    )
 
-    def listed(db: Database) -> Iterator[Chunk]:
-        for place in places:
-            found = queries.chunks_under(db, place, "NOT (v.read AND ?)", skips_read)
-            for chunk in Judge(db, readers).chunks(found):
-                if not (chunk.read and unread):
-                    yield replace(chunk, changed=True) if chunk.id in ids else chunk
 
-    return listed
+def listed(
+    db: Database, places: Places, readers: Readers, moved: Iterable[Chunk], *, unread: bool
+) -> Iterator[Chunk]:
+    """`moved` are the `renamed` ones, which count as changed."""
+    ids, skips_read = {chunk.id for chunk in moved}, unread and readers == ANYONE
+    for place in places:
+        found = queries.chunks_under(db, place, "NOT (v.read AND ?)", skips_read)
+        for chunk in Judge(db, readers).chunks(found):
+            if not (chunk.read and unread):
+                yield replace(chunk, changed=True) if chunk.id in ids else chunk
 
 
 def status(work: Workspace, places: Places, readers: Readers, *, as_gate: bool) -> "Status":
